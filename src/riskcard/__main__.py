@@ -1,0 +1,5 @@
+"""`python -m riskcard`."""
+
+from riskcard.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,34 @@
+"""The one exception for a user's mistake, and the wording its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class RiskcardError(ValueError):
+    """A mistake in the user's data, spec or arguments. The message says what to change."""
+
+
+def listing(names: Iterable[object], most: int = 8, joint: str = "and") -> str:
+    """Quote the first few names, and count the rest."""
+    quoted = [repr(str(name)) for name in names]
+    if len(quoted) > most:
+        return f"{', '.join(quoted[:most])} {joint} {len(quoted) - most:,} more"
+    return f" {joint} ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def suggestion(name: object, valid: Iterable[object]) -> str:
+    """A sentence offering the nearest valid name or, when none is near, the choices."""
+    spellings = {str(option).lower(): str(option) for option in valid}
+    if nearest := get_close_matches(str(name).lower(), spellings, n=1):
+        return f"Did you mean {spellings[nearest[0]]!r}?"
+    return f"The choices are {listing(spellings.values())}." if spellings else ""
+
+
+def unknown(kind: str, name: object, valid: Iterable[object]) -> RiskcardError:
+    """The error for a column, factor, client or setting that does not exist."""
+    return RiskcardError(f"Unknown {kind} {str(name)!r}. {suggestion(name, valid)}".strip())
+
+
+def counted(number: float, noun: str) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Validation, comparison of methods and drift."""

@@ -1,0 +1,30 @@
+"""The one way this package compiles a function."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered so that they vectorise. NaN and infinity keep their meaning: NaN is a blank.
+_REORDER_SUMS = {"reassoc", "contract", "nsz"}
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    # Threads, not `parallel=True`, spread the work: that option aborts in a forked process.
+    options |= {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no cache folder is writable
+        return cast(Function, numba.njit(**options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keeping arithmetic in the order written."""
+    return _compile(function)
+
+
+def vector_kernel(function: Function) -> Function:
+    """Compile on first use, letting sums vectorise."""
+    return _compile(function, fastmath=_REORDER_SUMS)

@@ -1,0 +1,141 @@
+"""The one Newton solver for logistic models: equation (3), with a quadratic penalty."""
+
+import numpy as np
+
+from riskcard.arrays import Floats
+from riskcard.kernels.jit import vector_kernel
+
+_CHUNK_ROWS = 512  # a chunk of the design stays in cache while BLAS squares it
+_MOST_HALVINGS = 30
+
+
+@vector_kernel
+def likelihood(design: Floats, events: Floats, weights: Floats, coef: Floats) -> tuple[float, Floats, Floats]:
+    """The log-likelihood (2), its gradient, and each row's curvature, the diagonal of V in (3)."""
+    rows, width = design.shape
+    total, gradient, curvature = 0.0, np.zeros(width), np.empty(rows)
+    for i in range(rows):
+        row, log_odds = design[i], 0.0
+        for j in range(width):
+            log_odds += row[j] * coef[j]
+        odds = np.exp(-abs(log_odds))
+        likelier = 1.0 / (1.0 + odds)
+        risk = likelier if log_odds > 0 else odds * likelier
+        total += weights[i] * (events[i] * log_odds - max(log_odds, 0.0) + np.log(likelier))
+        curvature[i] = weights[i] * odds * likelier * likelier
+        residual = weights[i] * (events[i] - risk)
+        for j in range(width):
+            gradient[j] += residual * row[j]
+    return total, gradient, curvature
+
+
+@vector_kernel
+def information(design: Floats, curvature: Floats) -> Floats:
+    """UᵀVU."""
+    rows, width = design.shape
+    total = np.zeros((width, width))
+    scaled = np.empty((min(rows, _CHUNK_ROWS), width))
+    for start in range(0, rows, _CHUNK_ROWS):
+        count = min(_CHUNK_ROWS, rows - start)
+        for i in range(count):
+            for j in range(width):
+                scaled[i, j] = design[start + i, j] * curvature[start + i]
+        part = np.dot(scaled[:count].T, design[start : start + count])
+        for i in range(width):
+            for j in range(width):
+                total[i, j] += part[i, j]
+    return total
+
+
+@vector_kernel
+def cholesky(matrix: Floats) -> Floats:
+    """The lower factor. A column that earlier ones determine gets an infinite pivot, so solves give it 0."""
+    size = len(matrix)
+    lower = np.zeros((size, size))
+    for i in range(size):
+        row = lower[i]
+        for j in range(i + 1):
+            other, rest = lower[j], matrix[i, j]
+            for k in range(j):
+                rest -= row[k] * other[k]
+            if j < i:
+                row[j] = rest / other[j]
+            else:
+                row[i] = np.sqrt(rest) if rest > 1e-12 * matrix[i, i] else np.inf
+    return lower
+
+
+@vector_kernel
+def solve(lower: Floats, target: Floats) -> Floats:
+    """The x for which lower @ lower.T @ x is the target."""
+    size = len(target)
+    x = np.empty(size)
+    for i in range(size):
+        row, rest = lower[i], target[i]
+        for k in range(i):
+            rest -= row[k] * x[k]
+        x[i] = rest / row[i]
+    for i in range(size - 1, -1, -1):
+        row = lower[i]
+        value = x[i] = x[i] / row[i]
+        for k in range(i):
+            x[k] -= row[k] * value
+    return x
+
+
+@vector_kernel
+def _penalised(
+    design: Floats, events: Floats, weights: Floats, precision: Floats, pull: Floats, coef: Floats
+) -> tuple[float, Floats, Floats]:
+    total, gradient, curvature = likelihood(design, events, weights, coef)
+    for i in range(len(coef)):
+        held = 0.0
+        for j in range(len(coef)):
+            held += precision[i, j] * coef[j]
+        total += coef[i] * (pull[i] - held / 2)
+        gradient[i] += pull[i] - held
+    return total, gradient, curvature
+
+
+@vector_kernel
+def newton(
+    design: Floats,
+    events: Floats,
+    weights: Floats,
+    precision: Floats,
+    pull: Floats,
+    start: Floats,
+    tolerance: float,
+    most_steps: int,
+) -> tuple[Floats, Floats, bool]:
+    """Maximise log-likelihood − ½ aᵀ precision a + pullᵀ a.
+
+    Returns the coefficients, the Cholesky factor of the penalised information where the last step began,
+    and whether a step's predicted gain fell below `tolerance`.
+    """
+    width = len(start)
+    coef, trial = start.copy(), start.copy()
+    value, gradient, curvature = _penalised(design, events, weights, precision, pull, coef)
+    lower = np.zeros((width, width))
+    for _ in range(most_steps):
+        hessian = information(design, curvature)
+        for i in range(width):
+            for j in range(width):
+                hessian[i, j] += precision[i, j]
+        lower = cholesky(hessian)
+        step = solve(lower, gradient)
+        gain = 0.0
+        for j in range(width):
+            gain += step[j] * gradient[j] / 2
+        length, before = 1.0, value
+        for _ in range(_MOST_HALVINGS):
+            for j in range(width):
+                trial[j] = coef[j] + length * step[j]
+            if gain < tolerance:
+                return trial, lower, True
+            value, gradient, curvature = _penalised(design, events, weights, precision, pull, trial)
+            if value >= before - 1e-12 * abs(before):
+                break
+            length /= 2
+        coef, trial = trial, coef
+    return coef, lower, False

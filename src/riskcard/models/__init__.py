@@ -1,0 +1,1 @@
+"""The classifiers. They never print, plot or read files."""

@@ -1,0 +1,147 @@
+"""A fitted model as plain data: all that scoring needs, with no scikit-learn in it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from riskcard.arrays import Floats, Ints, logit, sigmoid
+from riskcard.errors import RiskcardError
+from riskcard.models.card import Card
+from riskcard.models.exhibits import Exhibit
+from riskcard.models.findings import Findings
+from riskcard.schema.columns import Schema
+from riskcard.schema.frame import as_frame
+from riskcard.schema.outcome import event_needed
+
+Label = bool | int | float | str
+
+
+class Predictor(ABC):
+    """What one method learnt. Subclasses are frozen dataclasses, stored field by field in model.json."""
+
+    holds_rows: ClassVar[bool] = False  # whether training rows can be read back from it
+
+    @abstractmethod
+    def probabilities(self, matrix: Floats) -> Floats:
+        """A column per class, from an encoded matrix in which new levels are blanks."""
+
+    @abstractmethod
+    def check(self, schema: Schema, n_classes: int) -> None:
+        """Raise ValueError unless the fields agree with each other and are safe to predict with."""
+
+    def as_card(self) -> Card | None:
+        """The model as a card, where it is one. A card then gives the probabilities."""
+        return None
+
+    def findings(self) -> Findings | None:
+        """What became of the experts' knowledge, for methods that take any."""
+        return None
+
+    def exhibits(self, schema: Schema, classes: Sequence[str]) -> list[Exhibit]:
+        return []
+
+
+def require(condition: Any, problem: str) -> None:
+    """For `Predictor.check`."""
+    if not condition:
+        raise ValueError(problem)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    method: str
+    schema: Schema
+    classes: tuple[Label, ...]
+    event: int | None  # position in `classes`; None when nobody said and the labels do not tell
+    class_weights: Floats  # training weight of each class
+    predictor: Predictor
+    costs: Floats | None = None  # [true class, decided class]
+    threshold: float | None = None  # for two classes: the risk from which the event is decided
+    base_rate: float | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def positive(self) -> int:
+        """The class whose probability is the risk: the event, or else the last."""
+        return len(self.classes) - 1 if self.event is None else self.event
+
+    @property
+    def shift(self) -> float:
+        """What `base_rate` adds to every log-odds."""
+        if self.base_rate is None:
+            return 0.0
+        return float(
+            logit(self.base_rate) - logit(self.class_weights[self.positive] / self.class_weights.sum())
+        )
+
+    @property
+    def average_risk(self) -> float:
+        return self.base_rate or float(self.class_weights[self.positive] / self.class_weights.sum())
+
+    @property
+    def card(self) -> Card | None:
+        """The card for the event's log-odds, `base_rate` included; None for other kinds of model."""
+        card = self.predictor.as_card()
+        return card if card is None or self.base_rate is None else card.shifted(self.shift)
+
+    def require_event(self) -> int:
+        if self.event is None:
+            raise event_needed(self.classes)
+        return self.event
+
+    def encode(self, table: Any) -> Floats:
+        return self.schema.encode(as_frame(table))
+
+    def probabilities(self, matrix: Floats) -> Floats:
+        """A column per class, from a matrix as `encode` gives it."""
+        if (card := self.card) is not None:
+            log_odds = card.log_odds(matrix)
+        else:
+            probabilities = self.predictor.probabilities(self.schema.without_unseen(matrix))
+            if self.base_rate is None:
+                return probabilities
+            log_odds = logit(probabilities[:, self.positive]) + self.shift
+        return two_columns(log_odds if self.positive else -log_odds)
+
+    def decide(self, probabilities: Floats) -> Ints:
+        """The class of least expected cost. A risk equal to the threshold decides for the event."""
+        if self.threshold is not None:
+            return np.where(
+                probabilities[:, self.positive] >= self.threshold, self.positive, 1 - self.positive
+            )
+        if self.costs is None:
+            return probabilities.argmax(axis=1)
+        return (probabilities @ self.costs).argmin(axis=1)
+
+    def exhibits(self) -> list[Exhibit]:
+        return self.predictor.exhibits(self.schema, [str(label) for label in self.classes])
+
+
+def two_columns(log_odds: Floats) -> Floats:
+    """Probabilities of the first and second class from the second's log-odds."""
+    return np.stack([sigmoid(-log_odds), sigmoid(log_odds)], axis=1)
+
+
+def cost_matrix(costs: Any, n_classes: int, positive: int) -> Floats | None:
+    """From a [true, decided] matrix or, for two classes, {"missed": …, "false_alarm": …}."""
+    if costs is None:
+        return None
+    if isinstance(costs, Mapping):
+        if set(costs) != {"missed", "false_alarm"} or n_classes != 2:
+            raise RiskcardError(
+                "Named costs need two classes and exactly the keys 'missed' and 'false_alarm'."
+            )
+        matrix = np.zeros((2, 2))
+        matrix[positive, 1 - positive], matrix[1 - positive, positive] = costs["missed"], costs["false_alarm"]
+    else:
+        matrix = np.array(costs, dtype=np.float64)
+    if matrix.shape != (n_classes, n_classes) or not (np.isfinite(matrix) & (matrix >= 0)).all():
+        raise RiskcardError(f"Costs must be a {n_classes} × {n_classes} matrix of amounts from 0 up.")
+    if matrix.diagonal().any() or not matrix.any(axis=1).all():
+        raise RiskcardError(
+            "A right decision must cost 0, and every class needs a wrong one that costs more."
+        )
+    return matrix

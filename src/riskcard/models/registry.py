@@ -1,0 +1,53 @@
+"""Every method by its `--method` name, found without importing any of them."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from riskcard.errors import unknown
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    class_name: str
+    module: str
+    fitted_name: str
+    fitted_module: str
+
+    def estimator(self) -> Any:
+        """The scikit-learn estimator class."""
+        return getattr(import_module(self.module), self.class_name)
+
+    def predictor(self) -> Any:
+        """The dataclass that holds what the method learnt."""
+        return getattr(import_module(self.fitted_module), self.fitted_name)
+
+
+def _method(title: str, estimator: str, fitted: str) -> Method:
+    module, class_name = f"riskcard.models.{estimator}".split(":")
+    fitted_module, fitted_name = f"riskcard.models.{fitted}".split(":")
+    return Method(title, class_name, module, fitted_name, fitted_module)
+
+
+METHODS = {
+    "risk": _method("Risk model", "risk.estimator:RiskModel", "risk.fitted:RiskFit"),
+    "alrm": _method("Adaptive logistic regression", "alrm.estimator:ALRM", "alrm.fitted:ALRMFit"),
+    "logistic": _method("Logistic regression", "logistic.estimator:Logistic", "logistic.fitted:LogisticFit"),
+    "gaussian-bayes": _method("Gaussian Bayes", "bayes.gaussian:GaussianBayes", "bayes.gaussian:GaussianFit"),
+    "naive-bayes": _method("Naive Bayes", "bayes.naive:NaiveBayes", "bayes.naive:NaiveFit"),
+    "cart": _method("CART", "cart.estimator:CART", "cart.fitted:CARTFit"),
+    "c45": _method("C4.5", "c45.estimator:C45", "c45.fitted:C45Fit"),
+    "chaid": _method("CHAID", "chaid.estimator:CHAID", "chaid.fitted:CHAIDFit"),
+    "knn": _method("Nearest neighbours", "knn.estimator:KNN", "knn.fitted:KNNFit"),
+    "svm": _method("Support vector machine", "svm.estimator:SVM", "svm.fitted:SVMFit"),
+    "bagging": _method("Bagging", "ensembles.forest:Bagging", "ensembles.fitted:ForestFit"),
+    "forest": _method("Random forest", "ensembles.forest:RandomForest", "ensembles.fitted:ForestFit"),
+    "adaboost": _method("AdaBoost", "ensembles.adaboost:AdaBoost", "ensembles.fitted:BoostFit"),
+}
+
+
+def find_method(name: str) -> Method:
+    if (method := METHODS.get(name.strip().lower())) is None:
+        raise unknown("method", name, METHODS)
+    return method

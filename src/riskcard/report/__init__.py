@@ -1,0 +1,1 @@
+"""HTML, terminal and matplotlib views of plain data."""

@@ -1,0 +1,151 @@
+"""The columns a model was trained on, and how a later table is matched to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from riskcard.arrays import Flags, Floats, Ints, plain
+from riskcard.errors import RiskcardError, listing, suggestion, unknown
+from riskcard.schema.frame import Frame, code_text
+from riskcard.schema.text import text_key
+
+UNSEEN = -1.0  # the code of a level that training never saw
+
+
+@dataclass(frozen=True)
+class Column:
+    """One input. For text, the figures describe positions in `levels`."""
+
+    name: str
+    kind: Literal["number", "category", "ordered"]
+    levels: tuple[str, ...]
+    low: float
+    high: float
+    mean: float
+    spread: float  # standard deviation
+    typical: float  # the median, or the commonest level of a category
+    blank_share: float
+
+    def __post_init__(self) -> None:
+        if (self.kind == "number") == bool(self.levels):
+            raise ValueError(f"column {self.name!r} must have levels if, and only if, it holds text")
+        if not self.low <= self.typical <= self.high or (self.levels and self.high != len(self.levels) - 1):
+            raise ValueError(f"column {self.name!r} has an impossible range")
+
+    @property
+    def plausible(self) -> tuple[float, float]:
+        """Numbers outside this are flagged: they lie beyond training by more than its whole range."""
+        width = self.high - self.low
+        return self.low - width, self.high + width
+
+    def show(self, value: float) -> str:
+        """An encoded value in the user's words."""
+        if np.isnan(value):
+            return "blank"
+        if self.levels:
+            return "a new level" if value == UNSEEN else self.levels[int(value)]
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The inputs in use. An encoded matrix has one column for each, in this order."""
+
+    columns: tuple[Column, ...]
+    names_in: tuple[str, ...]  # every training column, unused ones too
+    named: bool
+
+    def __post_init__(self) -> None:
+        if not set(self.names) <= set(self.names_in) or len(set(self.names)) < len(self.names):
+            raise ValueError("the inputs must be distinct columns of the training table")
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def level_counts(self) -> Ints:
+        """Levels per column; 0 for numbers."""
+        return np.array([len(column.levels) for column in self.columns], dtype=np.int64)
+
+    @cached_property
+    def is_category(self) -> Flags:
+        """True where the codes have no order."""
+        return np.array([column.kind == "category" for column in self.columns], dtype=np.bool_)
+
+    @cached_property
+    def _positions(self) -> dict[str, int | None]:
+        unused: dict[str, int | None] = dict.fromkeys(map(text_key, self.names_in))
+        return unused | {text_key(name): j for j, name in enumerate(self.names)}
+
+    def position(self, name: str | int) -> int | None:
+        """Where a column that the user names, or numbers, is encoded; None if it is not in use."""
+        if isinstance(name, int | np.integer) and 0 <= name < len(self.names_in):
+            name = self.names_in[name]
+        if text_key(name) not in self._positions:
+            raise unknown("column", name, self.names_in)
+        return self._positions[text_key(name)]
+
+    def encode(self, frame: Frame) -> Floats:
+        """Numbers as they are, levels by position, NaN for a blank and UNSEEN for a new level.
+
+        The result may be the frame's own array: never write to it.
+        """
+        sources = self._sources(frame)
+        if sources == list(range(len(frame.names))):
+            if not any(frame.levels) and not self.level_counts.any():
+                return frame.values
+            matrix = frame.values.copy()
+        else:
+            matrix = plain(frame.values[:, sources])
+        for j, (column, source) in enumerate(zip(self.columns, sources, strict=True)):
+            if column.levels != (frame.levels[source] or ()):
+                matrix[:, j] = _recode(column, matrix[:, j], frame.levels[source])
+        return matrix
+
+    def without_unseen(self, matrix: Floats) -> Floats:
+        """The matrix with new levels as blanks, for methods that treat the two alike."""
+        if not self.level_counts.any():
+            return matrix
+        return np.where((matrix == UNSEEN) & (self.level_counts > 0), np.nan, matrix)
+
+    def _sources(self, frame: Frame) -> list[int]:
+        by_name = self.named and frame.named
+        if not by_name and len(frame.names) != len(self.names_in):
+            raise RiskcardError(
+                f"X has {len(frame.names)} features, but the model is expecting "
+                f"{len(self.names_in)} features as input."
+            )
+        if not by_name or frame.names == self.names_in:
+            exact = {name: j for j, name in enumerate(self.names_in)}
+            return [exact[name] for name in self.names]
+        found = {text_key(name): j for j, name in enumerate(frame.names)}
+        if missing := [name for name in self.names if text_key(name) not in found]:
+            spare = [name for name in frame.names if text_key(name) not in self._positions]
+            hint = suggestion(missing[0], spare)
+            raise RiskcardError(
+                f"The model needs {listing(missing)}, which the table lacks. "
+                f"{hint if hint.endswith('?') else ''}".strip()
+            )
+        return [found[text_key(name)] for name in self.names]
+
+
+def _recode(column: Column, values: Floats, levels: tuple[str, ...] | None) -> Floats:
+    if levels is None:  # codes such as 1, 2, 3 that were text in training and are numbers now
+        values, levels = code_text(values.tolist())
+    if column.levels:
+        position = {text_key(level): float(i) for i, level in enumerate(column.levels)}
+        meanings = [position.get(text_key(level), UNSEEN) for level in levels]
+    else:
+        meanings = [_number(column, level) for level in levels]
+    return np.array([*meanings, np.nan])[np.where(np.isnan(values), -1, values).astype(np.int64)]
+
+
+def _number(column: Column, text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        raise RiskcardError(f"{column.name!r} held numbers in training, but now holds {text!r}.") from None
+    return value if np.isfinite(value) else np.nan

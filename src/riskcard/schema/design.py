@@ -1,0 +1,71 @@
+"""An encoded table as plain numbers, for methods that know neither text nor blanks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcard.arrays import Floats, Ints
+from riskcard.schema.columns import Schema
+
+AS_NUMBER, IS_BLANK = -1, -2
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A recipe with one entry per output column."""
+
+    source: Ints  # the schema column it reads
+    role: Ints  # AS_NUMBER, IS_BLANK, or the level that it marks with a 1
+    centre: Floats
+    scale: Floats
+    fill: Floats  # the output for a blank
+
+    @classmethod
+    def of(cls, schema: Schema, *, standardise: bool = True, drop_first: bool = False) -> "Design":
+        """Numbers with the median for a blank, a 0/1 column per level, and a mark where blanks occurred.
+
+        With `drop_first`, each text column's first level is the reference. A blank in a text column that
+        had none in training counts as the typical level if so, and otherwise as no level.
+        """
+        entries: list[tuple[int, int, float, float, float]] = []
+        for j, column in enumerate(schema.columns):
+            if column.levels:
+                stand_in = column.typical if drop_first and not column.blank_share else None
+                levels = range(drop_first, len(column.levels))
+                entries += [(j, level, 0.0, 1.0, float(level == stand_in)) for level in levels]
+            elif column.low < column.high:
+                centre, scale = (column.mean, column.spread) if standardise else (0.0, 1.0)
+                entries.append((j, AS_NUMBER, centre, scale, (column.typical - centre) / scale))
+            if column.blank_share:
+                entries.append((j, IS_BLANK, 0.0, 1.0, 1.0))
+        source, role, centres, scales, fill = np.array(entries, dtype=np.float64).reshape(-1, 5).T.copy()
+        return cls(source.astype(np.int64), role.astype(np.int64), centres, scales, fill)
+
+    def __call__(self, matrix: Floats) -> Floats:
+        cells = np.take(matrix, self.source, axis=1)
+        blank = np.isnan(cells)
+        if (marks := self.role != AS_NUMBER).any():
+            cells[:, marks] = (cells[:, marks] == self.role[marks]) & (self.role[marks] >= 0)
+        cells -= self.centre
+        cells /= self.scale
+        np.copyto(cells, self.fill, where=blank)
+        return cells
+
+    def names(self, schema: Schema) -> list[str]:
+        names = []
+        for j, role in zip(self.source, self.role, strict=True):
+            column = schema.columns[j]
+            suffix = (
+                "" if role == AS_NUMBER else " is blank" if role == IS_BLANK else f" = {column.levels[role]}"
+            )
+            names.append(column.name + suffix)
+        return names
+
+    def check(self, schema: Schema) -> None:
+        arrays = (self.source, self.role, self.centre, self.scale, self.fill)
+        if any(array.shape != (len(self.source),) or not np.isfinite(array).all() for array in arrays):
+            raise ValueError("the design's lists must be numbers of one length")
+        if not ((self.source >= 0) & (self.source < len(schema.columns)) & (self.scale > 0)).all():
+            raise ValueError("the design refers to an input that does not exist, or has no scale")
+        if not ((self.role >= IS_BLANK) & (self.role < schema.level_counts[self.source])).all():
+            raise ValueError("the design refers to a level that does not exist")

@@ -1,0 +1,83 @@
+"""Risk factors, the paper's hidden variables, and the directions stated for inputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+
+from riskcard.arrays import Floats
+from riskcard.errors import RiskcardError
+from riskcard.schema.columns import Schema
+from riskcard.schema.text import text_key
+
+LEVELS = ("Low", "Average", "High")
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A group of inputs. `levels` word its score, lowest risk first."""
+
+    inputs: Sequence[str]
+    label: str | None = None
+    levels: Sequence[str] = LEVELS
+
+
+Factors = Mapping[str, Factor | Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Group:
+    """A factor matched to a schema."""
+
+    name: str
+    label: str
+    levels: tuple[str, ...]
+    columns: tuple[int, ...]
+
+
+def group_inputs(factors: Factors | None, schema: Schema) -> list[Group]:
+    """The user's factors, then a factor of its own for each input that none of them names."""
+    groups = []
+    for name, given in (factors or {}).items():
+        factor = given if isinstance(given, Factor) else Factor([given] if isinstance(given, str) else given)
+        if not len(factor.inputs):
+            raise RiskcardError(f"Factor {name!r} has no inputs.")
+        if len(set(map(text_key, factor.levels))) < max(2, len(factor.levels)):
+            raise RiskcardError(f"Factor {name!r} needs two or more levels, all different.")
+        columns = tuple(j for j in dict.fromkeys(map(schema.position, factor.inputs)) if j is not None)
+        groups.append(Group(name, factor.label or name, tuple(factor.levels), columns))
+    grouped = {j for group in groups for j in group.columns}
+    taken = {text_key(group.name) for group in groups}
+    for j, name in enumerate(schema.names):
+        if j not in grouped:
+            if taken and text_key(name) in taken:
+                raise RiskcardError(f"{name!r} names both a factor and an input outside it. Rename one.")
+            groups.append(Group(name, name, LEVELS, (j,)))
+    return groups
+
+
+def direction_signs(directions: Mapping[str, str] | None, schema: Schema) -> Floats:
+    """+1 where more of an input never lowers the risk, −1 where it never raises it, else 0."""
+    signs = np.zeros(len(schema.columns))
+    for name, direction in (directions or {}).items():
+        if direction not in ("+", "-"):
+            raise RiskcardError(f"The direction of {name!r} must be '+' or '-', not {direction!r}.")
+        if (j := schema.position(name)) is None:
+            continue
+        if schema.is_category[j] and schema.level_counts[j] > 1:
+            raise RiskcardError(
+                f"{name!r} has a direction, but its levels have no order. List them in order."
+            )
+        signs[j] = 1.0 if direction == "+" else -1.0
+    return signs
+
+
+@cache
+def level_cuts(count: int) -> tuple[float, ...]:
+    """Where one level ends and the next begins, in spreads of the factor's score about its mean.
+
+    Each level would hold an equal share of clients if the score were normal.
+    """
+    return tuple(NormalDist().inv_cdf(k / count) for k in range(1, count))

@@ -1,0 +1,180 @@
+"""What colleagues know about clients, and which rows each statement is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskcard.arrays import Flags, Floats, Ints
+from riskcard.errors import RiskcardError, suggestion, unknown
+from riskcard.schema.factors import Group
+from riskcard.schema.frame import code_text
+from riskcard.schema.periods import period_order
+from riskcard.schema.text import as_text, is_blank, text_key
+
+Name = str | int | float
+
+
+@dataclass(frozen=True)
+class Riskier:
+    """One client is riskier than another on a factor. `safer_period` defaults to `period`."""
+
+    factor: str
+    riskier: Name
+    safer: Name
+    period: Name | None = None
+    safer_period: Name | None = None
+
+    @property
+    def subjects(self) -> list[tuple[Name, Name | None]]:
+        later = self.period if self.safer_period is None else self.safer_period
+        return [(self.riskier, self.period), (self.safer, later)]
+
+    def __str__(self) -> str:
+        riskier, safer = (_dated(*subject) for subject in self.subjects)
+        return f"{riskier} is riskier than {safer} on {self.factor}"
+
+
+@dataclass(frozen=True)
+class KnownLevel:
+    """A client is at one of a factor's levels."""
+
+    factor: str
+    client: Name
+    level: str
+    period: Name | None = None
+
+    @property
+    def subjects(self) -> list[tuple[Name, Name | None]]:
+        return [(self.client, self.period)]
+
+    def __str__(self) -> str:
+        return f"{_dated(self.client, self.period)} is {self.level!r} on {self.factor}"
+
+
+@dataclass(frozen=True)
+class KnownValue:
+    """A client's factor score is known, in log-odds from the average client."""
+
+    factor: str
+    client: Name
+    value: float
+    period: Name | None = None
+
+    @property
+    def subjects(self) -> list[tuple[Name, Name | None]]:
+        return [(self.client, self.period)]
+
+    def __str__(self) -> str:
+        return f"{_dated(self.client, self.period)} scores {self.value:g} on {self.factor}"
+
+
+Statement = Riskier | KnownLevel | KnownValue
+
+
+def _dated(client: Name, period: Name | None) -> str:
+    return as_text(client) if period is None else f"{as_text(client)} ({as_text(period)})"
+
+
+@dataclass(frozen=True, eq=False)
+class Clients:
+    """Whose each row of a table is, and from which period."""
+
+    ids: NDArray[Any]
+    periods: NDArray[Any] | None = None
+
+    def take(self, rows: NDArray[Any]) -> "Clients":
+        return Clients(self.ids[rows], None if self.periods is None else self.periods[rows])
+
+    @cached_property
+    def codes(self) -> Ints:
+        """A number per client. A row with no id is a client of its own."""
+        codes = self.ids if self.ids.dtype.kind in "iuf" else code_text(self.ids.tolist())[0]
+        return np.unique(codes, return_inverse=True, equal_nan=False)[1].astype(np.int64)
+
+    @cached_property
+    def times(self) -> Floats | None:
+        return None if self.periods is None else period_order(self.periods.tolist())
+
+    @cached_property
+    def _rows(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, client in enumerate(self.ids.tolist()):
+            if not is_blank(client):
+                rows.setdefault(text_key(client), []).append(row)
+        return rows
+
+    def __contains__(self, client: Name) -> bool:
+        return text_key(client) in self._rows
+
+    def rows_of(self, client: Name, period: Name | None) -> Ints:
+        """The client's rows in that period, or in its latest. With no periods, all its rows."""
+        if client not in self:
+            hint = suggestion(client, dict.fromkeys(self.ids.tolist()))
+            raise RiskcardError(f"A statement names the unknown client {as_text(client)!r}. {hint}")
+        rows = np.array(self._rows[text_key(client)], dtype=np.int64)
+        if self.periods is None or self.times is None:
+            if period is not None:
+                raise RiskcardError(f"A statement names the period {period!r}, but the data have no periods.")
+            return rows
+        if period is None:
+            times = np.nan_to_num(self.times[rows], nan=-np.inf)
+            return rows[times == times.max()]
+        labels = self.periods[rows].tolist()
+        matches = np.array([text_key(label) == text_key(period) for label in labels])
+        if not matches.any():
+            times = period_order([*map(as_text, labels), as_text(period)])
+            matches = times[:-1] == times[-1]
+        if not matches.any():
+            raise RiskcardError(
+                f"A statement names {as_text(client)!r} in {as_text(period)!r}, but there is no such row. "
+                f"{suggestion(period, labels)}"
+            )
+        return rows[matches]
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """A statement matched to a factor and to rows: one set of rows per client it names."""
+
+    statement: Statement
+    group: int
+    rows: tuple[Ints, ...]
+    level: int | None = None  # for a KnownLevel, its position among the factor's levels
+
+
+def place_statements(
+    knowledge: Sequence[Statement], groups: Sequence[Group], clients: Clients
+) -> list[Placed]:
+    """Match every statement, or raise an error that names what is unknown."""
+    by_name = {text_key(group.label): g for g, group in enumerate(groups)}
+    by_name |= {text_key(group.name): g for g, group in enumerate(groups)}
+    placed = []
+    for statement in knowledge:
+        if not isinstance(statement, Statement):
+            raise RiskcardError(f"Knowledge holds {statement!r}; use Riskier, KnownLevel or KnownValue.")
+        if (g := by_name.get(text_key(statement.factor))) is None:
+            raise unknown("factor", statement.factor, [group.name for group in groups])
+        rows = tuple(clients.rows_of(*subject) for subject in statement.subjects)
+        if len(rows) == 2 and np.array_equal(*rows):
+            raise RiskcardError(f"The statement '{statement}' compares a client with itself.")
+        level = None
+        if isinstance(statement, KnownLevel):
+            keys = [text_key(name) for name in groups[g].levels]
+            if text_key(statement.level) not in keys:
+                raise unknown(f"{statement.factor!r} level", statement.level, groups[g].levels)
+            level = keys.index(text_key(statement.level))
+        placed.append(Placed(statement, g, rows, level))
+    return placed
+
+
+def statements_within(knowledge: Sequence[Statement], clients: Clients, kept: Flags) -> list[Statement]:
+    """The statements that concern only the kept rows, as a fold may use them."""
+    return [
+        statement
+        for statement in knowledge
+        if all(kept[clients.rows_of(*subject)].all() for subject in statement.subjects)
+    ]

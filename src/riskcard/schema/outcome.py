@@ -1,0 +1,80 @@
+"""The outcome column: its classes, and which of them is the event."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskcard.arrays import Floats, Ints, plain
+from riskcard.errors import RiskcardError, listing, unknown
+from riskcard.schema.frame import code_text
+from riskcard.schema.text import is_blank, text_key
+
+NO_OUTCOME = -1  # the label of a current client, who is scored but not trained on
+
+_YES = {"1", "true", "yes", "y"}
+
+
+def code_outcome(outcome: Any) -> tuple[NDArray[Any], Ints]:
+    """The sorted classes, and each row's position among them or NO_OUTCOME."""
+    cells = np.array(outcome, dtype=object) if isinstance(outcome, list | tuple) else np.asarray(outcome)
+    if cells.ndim != 1:
+        raise RiskcardError(f"y should be a 1d array, got an array of shape {cells.shape} instead.")
+    labels = np.full(len(cells), NO_OUTCOME, dtype=np.int64)
+    if cells.dtype.kind in "biuf":
+        known = cells == cells
+        found = cells[known]
+    else:
+        known = np.array([not is_blank(cell) for cell in cells.tolist()], dtype=np.bool_)
+        found = np.array(cells[known].tolist())
+    if not known.any():
+        raise RiskcardError("No row has an outcome: Input y contains NaN only, or is empty.")
+    if found.dtype.kind == "f" and np.isinf(found).any():
+        raise RiskcardError("Input y contains infinity, which is no outcome.")
+    if found.dtype.kind == "c" or (found.dtype.kind == "f" and (found != np.round(found)).any()):
+        raise RiskcardError("Unknown label type: the outcome must hold classes, not continuous amounts.")
+    if found.dtype.kind in "biuf":
+        classes = np.unique(found)
+        labels[known] = np.searchsorted(classes, found)
+        return classes, labels
+    # Of `Yes ` and `yes`, the commoner spelling names the class.
+    spellings, counts = np.unique(found, return_counts=True)
+    commonest = {text_key(spelling): spelling for spelling in spellings[np.argsort(counts, kind="stable")]}
+    classes = np.array(sorted(commonest.values()))
+    labels[known] = code_text(found.tolist(), classes.tolist())[0]
+    return classes, labels
+
+
+def find_event(classes: Sequence[Any], event: Any) -> int | None:
+    """The event's position among the classes. Unless given, it is 1, true or yes, or else unknown."""
+    keys = [text_key(label) for label in classes]
+    if event is not None and text_key(event) in keys:
+        return keys.index(text_key(event))
+    yes = [i for i, key in enumerate(keys) if key in _YES]
+    # Among codes such as 1 and 2, either could be the event.
+    numbered = any(key.isdigit() and key not in ("0", "1") for key in keys)
+    usual = yes[0] if len(keys) == 2 and len(yes) == 1 and not numbered else None
+    if event is not None and (usual is None or text_key(event) not in _YES):
+        raise unknown("event", event, classes)
+    return usual
+
+
+def event_needed(classes: Sequence[Any]) -> RiskcardError:
+    return RiskcardError(
+        f"The outcome is one of {listing(classes)}. Say which is the event, with --event or event=."
+    )
+
+
+def check_weights(weights: Any, rows: int) -> Floats:
+    """One weight per row. A weight of 2 is a row given twice, and 0 a row left out."""
+    if weights is None:
+        return np.ones(rows)
+    array = plain(np.full(rows, weights) if np.isscalar(weights) else np.asarray(weights))
+    if array.shape != (rows,):
+        raise RiskcardError(f"Expected one weight for each of {rows} rows, got shape {array.shape}.")
+    if (bad := np.flatnonzero(~(np.isfinite(array) & (array >= 0)))).size:
+        raise RiskcardError(f"Weights must be 0 or more, but row {bad[0] + 1} has {array[bad[0]]}.")
+    if not array.any():
+        raise RiskcardError("Every weight is zero; at least one weight must be non-zero.")
+    return array

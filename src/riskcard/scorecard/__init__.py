@@ -1,0 +1,1 @@
+"""Bands, levels, reasons and what-ifs, as plain data."""
