@@ -51,7 +51,7 @@ _PRODUCTS = {
     ("revenue_growth", "price_increase"): -0.9,
     ("return_on_assets", "restructurings"): -0.9,
 }
-_INTERCEPT = 0.22  # makes 79 in 148 the expected share of events
+_INTERCEPT = 0.45  # makes 79 in 148 the expected share of events
 _SHARED_IN_FACTOR = 0.3  # of an input's variance
 _KEPT_OVER_TIME = 0.6
 _QUARTERS = [f"Q{quarter} {year}" for year in (2001, 2002, 2003) for quarter in (1, 2, 3, 4)] + ["Q1 2004"]

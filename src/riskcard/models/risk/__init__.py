@@ -1,0 +1,1 @@
+"""`RiskModel`, the default: a Bayesian card that learns from outcomes and from experts."""
