@@ -1,0 +1,110 @@
+"""`compare`: many methods on the same folds, each set against the best."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from riskcard.errors import RiskcardError, unknown
+from riskcard.evaluation.effort import too_slow
+from riskcard.evaluation.intervals import TAIL
+from riskcard.evaluation.results import METRICS, Comparison, LeftOut, Standing, Validation
+from riskcard.evaluation.sample import gather
+from riskcard.evaluation.validation import Plan
+from riskcard.evaluation.workers import Workers, WorkersError
+from riskcard.models.registry import METHODS, find_method
+from riskcard.schema.frame import as_frame
+
+_SHARED = ("event", "costs", "threshold", "base_rate", "factors", "directions", "knowledge")
+
+
+def compare(
+    X: Any,
+    y: Any,
+    methods: Sequence[Any] | Mapping[str, Any] | None = None,
+    *,
+    metric: str = "auc",
+    groups: Any = None,
+    scheme: str = "repeated",
+    periods: Any = None,
+    ids: Any = None,
+    sample_weight: Any = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    random_state: int | None = 0,
+    progress: bool = False,
+    **shared: Any,
+) -> Comparison:
+    """Validate each method, tuning inside the folds, and say which ones the data cannot tell apart.
+
+    methods: method names or estimators, as a list or a dict by name. By default, every method that is
+        quick enough for a table of this size.
+    metric: "auc", "log_loss", "brier" or "error".
+    shared: `event`, `costs`, `threshold`, `base_rate`, `factors`, `directions` and `knowledge` go to each
+        method given by name that takes them. The other arguments are those of `validate`.
+    """
+    if metric not in METRICS:
+        raise unknown("metric", metric, METRICS)
+    if stray := [name for name in shared if name not in _SHARED]:
+        raise unknown("argument", stray[0], _SHARED)
+    sample = gather(X, as_frame(X), y, sample_weight, groups, ids, periods)
+    plan = Plan(sample, scheme, folds, repeats, random_state, Workers(n_jobs, scheduler, progress))
+    notes = plan.splits.notes  # a mistake in the folds is no one method's failure
+    done: dict[str, Validation] = {}
+    left_out = []
+    for name, method in _by_name(methods).items():
+        reason = too_slow(name, sample, plan.splits) if methods is None else None
+        model = named_estimator(method, shared) if isinstance(method, str) else method
+        try:
+            if reason is None:
+                validation = plan.validate(model, _title(name))
+                validation.measure("auc")  # may fit more folds, which may fail
+                done[name] = validation
+        except WorkersError:
+            raise
+        except RiskcardError as error:
+            reason = str(error)
+        except Exception as error:  # whatever stops one method, the others go on
+            reason = f"It failed with {type(error).__name__}: {error}"
+        if reason is not None:
+            left_out.append(LeftOut(name, _title(name), reason))
+    if not done:
+        raise RiskcardError(f"No method could be validated. {left_out[0].title}: {left_out[0].reason}")
+    every_note = dict.fromkeys([*notes, *(note for result in done.values() for note in result.notes)])
+    return Comparison(metric, _standings(done, metric), tuple(left_out), tuple(every_note))
+
+
+def named_estimator(method: str, shared: Mapping[str, Any]) -> Any:
+    """The method at its defaults, with those of the shared arguments that it takes."""
+    model = find_method(method).estimator()()
+    return model.set_params(**{name: shared[name] for name in model.get_params() if name in shared})
+
+
+def _by_name(methods: Sequence[Any] | Mapping[str, Any] | None) -> dict[str, Any]:
+    if methods is not None and not len(methods):
+        raise RiskcardError("There are no methods to compare.")
+    if isinstance(methods, Mapping):
+        return dict(methods)
+    named: dict[str, Any] = {}
+    for method in [methods] if isinstance(methods, str) else methods or METHODS:
+        name = method.strip().lower() if isinstance(method, str) else type(method).__name__
+        named[f"{name} {len(named) + 1}" if name in named else name] = method
+    return named
+
+
+def _title(name: str) -> str:
+    return METHODS[name].title if name in METHODS else name
+
+
+def _standings(done: dict[str, Validation], metric: str) -> tuple[Standing, ...]:
+    measures = {name: validation.measure(metric) for name, validation in done.items()}
+    order = sorted(done, key=lambda name: measures[name].value, reverse=metric == "auc")
+    # The best of many is partly lucky, so the tail is shared out among its rivals, as in Hsu's comparisons.
+    tail = min(TAIL, 2 * TAIL / max(len(order) - 1, 1))
+    standings = []
+    for name in order:
+        difference = (measures[name] - measures[order[0]]).plain(tail)
+        tie = difference.low - 1e-12 <= 0 <= difference.high + 1e-12
+        verdict = "best" if name == order[0] else "tie" if tie else "worse"
+        standings.append(Standing(name, _title(name), done[name], difference, verdict))
+    return tuple(standings)

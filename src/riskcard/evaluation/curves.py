@@ -1,0 +1,119 @@
+"""ROC, gains, calibration and cost as plain data, for the event against the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcard.arrays import Floats, logit, sigmoid
+from riskcard.evaluation.held_out import HeldOut
+from riskcard.evaluation.intervals import Estimate, wilson
+
+_GRID = np.linspace(0.0, 1.0, 101)
+_CLIENTS_A_BIN, _MOST_BINS = 15, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    predicted: float  # mean risk
+    observed: Estimate  # share of events
+    rows: int
+
+
+@dataclass(frozen=True)
+class Calibration:
+    bins: tuple[CalibrationBin, ...]
+    predicted: float
+    observed: Estimate
+    slope: float | None  # 1 is right, less is too bold; None if risks are all alike or separate the classes
+
+
+@dataclass(frozen=True, eq=False)
+class CostCurve:
+    """Per row, the share of missed events, of false alarms, and their cost, at each threshold."""
+
+    thresholds: Floats
+    missed: Floats
+    false_alarms: Floats
+    cost: Floats
+
+
+def roc(held: HeldOut) -> Curve:
+    """Events caught (y) against false alarms (x), averaged over folds so that its area is the AUC."""
+    curve = _caught(held, held.weights * ~held.events)
+    return Curve(np.append(0.0, curve.x), np.append(0.0, curve.y))
+
+
+def gains(held: HeldOut) -> Curve:
+    """Events caught (y) against the share of rows looked at, riskiest first (x)."""
+    return _caught(held, held.weights)
+
+
+def _caught(held: HeldOut, effort: Floats) -> Curve:
+    caught, total, events = np.zeros(len(_GRID)), 0.0, held.weights * held.events
+    for risks, folds in zip(held.risks, held.folds, strict=True):
+        for fold in np.unique(folds):
+            rows = folds == fold
+            step = np.unique(-risks[rows], return_inverse=True)[1] + 1
+            x, y = (np.cumsum(np.bincount(step, amounts[rows])) for amounts in (effort, events))
+            if x[-1] and y[-1]:
+                caught += x[-1] * np.interp(_GRID, x / x[-1], y)
+                total += x[-1] * y[-1]
+    return Curve(_GRID, caught / total if total else _GRID)
+
+
+def calibration(held: HeldOut) -> Calibration:
+    risks = held.risks.mean(axis=0)
+    count = int(np.clip(held.effective_clients() // _CLIENTS_A_BIN, 2, _MOST_BINS))
+    place = np.searchsorted(np.quantile(risks, np.arange(1, count) / count), risks)
+
+    def summarise(rows: np.ndarray) -> CalibrationBin:
+        weights = held.weights[rows] / held.weights[rows].sum()
+        observed = wilson(weights @ held.events[rows], held.effective_clients(rows))
+        return CalibrationBin(float(weights @ risks[rows]), observed, int(rows.sum()))
+
+    whole = summarise(place >= 0)
+    bins = tuple(summarise(place == i) for i in np.unique(place))
+    return Calibration(bins, whole.predicted, whole.observed, _slope(held))
+
+
+def _slope(held: HeldOut) -> float | None:
+    """Of the outcome's log-odds on the predicted log-odds."""
+    from scipy.optimize import minimize
+
+    repeats = len(held.risks)
+    log_odds = logit(held.risks.clip(1e-6, 1 - 1e-6)).ravel()
+    events, weights = np.tile(held.events, repeats), np.tile(held.weights, repeats) / repeats
+    lower, upper = log_odds[~events], log_odds[events]
+    if not (len(lower) and len(upper) and lower.max() > upper.min() and upper.max() > lower.min()):
+        return None
+    design = np.stack([np.ones(len(log_odds)), log_odds - log_odds.mean()])
+
+    def loss(line: Floats) -> tuple[float, Floats]:
+        fitted = line @ design
+        misses = weights * (sigmoid(fitted) - events)
+        return weights @ (np.logaddexp(0, fitted) - events * fitted), design @ misses
+
+    return float(minimize(loss, [log_odds.mean(), 1.0], jac=True, tol=1e-8).x[1])
+
+
+def cost_curve(held: HeldOut, costs: Floats | None) -> CostCurve:
+    """Without costs, each error costs 1."""
+    reached = np.searchsorted(_GRID, held.risks.ravel(), side="right")
+
+    def passed_over(side: np.ndarray) -> Floats:
+        weights = np.tile(held.weights * side, len(held.risks)) / len(held.risks)
+        return np.cumsum(np.bincount(reached, weights, len(_GRID) + 1))
+
+    missed, cleared = passed_over(held.events), passed_over(~held.events)
+    missed, false_alarms = missed[:-1], cleared[-1] - cleared[:-1]
+    if costs is None or len(costs) > 2:
+        return CostCurve(_GRID, missed, false_alarms, missed + false_alarms)
+    event, other = held.positive, 1 - held.positive
+    cost = costs[event, other] * missed + costs[other, event] * false_alarms
+    return CostCurve(_GRID, missed, false_alarms, cost)

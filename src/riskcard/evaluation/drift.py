@@ -1,0 +1,167 @@
+"""Whether inputs have moved since training by more than so few clients would show by chance."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from riskcard.arrays import Floats, Ints
+from riskcard.schema.columns import UNSEEN, Column, Schema
+
+FALSE_ALERTS = 0.05  # the chance of any alert, over all inputs, when nothing has moved
+LEAST_INDEX = 0.1  # a smaller stability index raises no alert, however many clients show it
+
+_BINS = 5
+_LEAST_EXPECTED = 4.0  # clients in a cell, for the chi-squared approximation
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """Shares of clients: one per level or span between cuts, then one for new levels and one for blank."""
+
+    cuts: Floats  # a number equal to a cut is in the lower span
+    shares: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """All that a model file keeps of the training rows."""
+
+    clients: float
+    histograms: tuple[Histogram, ...]  # one per input
+
+    def check(self, schema: Schema) -> None:
+        if len(self.histograms) != len(schema.columns) or not self.clients > 0:
+            raise ValueError("the summary needs a count of clients and a histogram for each input")
+        for column, item in zip(schema.columns, self.histograms, strict=True):
+            rising = item.cuts.ndim == 1 and np.isfinite(item.cuts).all() and (np.diff(item.cuts) > 0).all()
+            if not rising or item.shares.shape != (_cell_count(column, item.cuts),):
+                raise ValueError(f"the histogram of {column.name!r} needs rising cuts and a share per cell")
+            if not ((item.shares >= 0).all() and abs(item.shares.sum() - 1) < 1e-6):
+                raise ValueError(f"the shares of {column.name!r} must add up to 1")
+
+
+@dataclass(frozen=True)
+class Drift:
+    name: str
+    alert: bool
+    p_value: float  # already allows for the number of inputs
+    index: float  # the population stability index
+    chance_index: float  # what it reads on average, for this many clients, when nothing has moved
+    cells: tuple[str, ...]
+    before: tuple[float, ...]
+    after: tuple[float, ...]
+
+    @property
+    def description(self) -> str:
+        """The cell that grew most, in words."""
+        i = int(np.argmax(np.subtract(self.after, self.before)))
+        return (
+            f"{self.name} is {self.cells[i]} for {self.after[i]:.0%} of clients, against {self.before[i]:.0%}"
+        )
+
+
+def summarise(schema: Schema, matrix: Floats, clients: Ints, weights: Floats | None = None) -> Summary:
+    shares, count = _client_shares(clients, weights)
+    histograms = []
+    for column, values in zip(schema.columns, matrix.T, strict=True):
+        cuts = np.zeros(0) if column.levels else _cuts(values, shares)
+        histograms.append(Histogram(cuts, _histogram(column, cuts, values, shares)))
+    return Summary(count, tuple(histograms))
+
+
+def find_drift(
+    schema: Schema, summary: Summary, matrix: Floats, clients: Ints, weights: Floats | None = None
+) -> list[Drift]:
+    """Every input, the clearest change first."""
+    shares, count = _client_shares(clients, weights)
+    size = 1 / (1 / count + 1 / summary.clients)
+    found = []
+    for column, histogram, values in zip(schema.columns, summary.histograms, matrix.T, strict=True):
+        before, after = histogram.shares, _histogram(column, histogram.cuts, values, shares)
+        pooled = (before * summary.clients + after * count) / (summary.clients + count)
+        p_value = _p_value(after - before, pooled, size, column.kind != "category")
+        p_value = min(p_value * len(schema.columns), 1.0)
+        used = pooled > 0
+        # Half a client in each cell keeps an empty one from making the index infinite.
+        old, new = before[used] + 0.5 / summary.clients, after[used] + 0.5 / count
+        old, new = old / old.sum(), new / new.sum()
+        index = float((new - old) @ np.log(new / old))
+        cells = tuple(
+            name for name, kept in zip(_cell_names(column, histogram.cuts), used, strict=True) if kept
+        )
+        alert = p_value < FALSE_ALERTS and index >= LEAST_INDEX
+        shown = tuple(before[used].tolist()), tuple(after[used].tolist())
+        found.append(Drift(column.name, alert, p_value, index, (len(cells) - 1) / size, cells, *shown))
+    return sorted(found, key=lambda drift: (not drift.alert, drift.p_value, -drift.index))
+
+
+def _client_shares(clients: Ints, weights: Floats | None) -> tuple[Floats, float]:
+    """Each row's share, and the effective number of clients. A client's rows together count as one."""
+    shares = (1.0 if weights is None else weights) / np.bincount(clients)[clients]
+    shares = shares / shares.sum()
+    return shares, float(1 / (np.bincount(clients, shares) ** 2).sum())
+
+
+def _cuts(values: Floats, shares: Floats) -> Floats:
+    """Quintiles. A value that fills one alone, as 0 often does, gets a span to itself."""
+    known = ~np.isnan(values) & (shares > 0)
+    if not known.any():
+        return np.zeros(0)
+    levels = np.arange(1, _BINS) / _BINS
+    cuts = np.unique(np.quantile(values[known], levels, weights=shares[known], method="inverted_cdf"))
+    common = [cut for cut in cuts if shares[values == cut].sum() >= shares[known].sum() / _BINS]
+    return np.union1d(cuts, np.nextafter(common, -np.inf))
+
+
+def _cell_count(column: Column, cuts: Floats) -> int:
+    return (len(column.levels) or len(cuts) + 1) + 2
+
+
+def _histogram(column: Column, cuts: Floats, values: Floats, shares: Floats) -> Floats:
+    count = _cell_count(column, cuts)
+    cells = np.where(values == UNSEEN, count - 2, values) if column.levels else np.searchsorted(cuts, values)
+    cells = np.where(np.isnan(values), count - 1, cells).astype(np.int64)
+    return np.bincount(cells, shares, count).astype(np.float64)
+
+
+def _cell_names(column: Column, cuts: Floats) -> list[str]:
+    def span(low: float, high: float) -> str:
+        if np.nextafter(low, np.inf) == high:
+            return column.show(high)
+        if high == np.inf:
+            return "given" if low == -np.inf else f"over {column.show(low)}"
+        opens_common = np.nextafter(high, np.inf) in cuts
+        end = column.show(np.nextafter(high, np.inf) if opens_common else high)
+        if low == -np.inf:
+            return f"under {end}" if opens_common else f"up to {end}"
+        return f"between {column.show(low)} and {end}"
+
+    names = column.levels or [span(*ends) for ends in pairwise([-np.inf, *cuts, np.inf])]
+    return [*names, "a new level", "blank"]
+
+
+def _p_value(change: Floats, pooled: Floats, size: float, ordered: bool) -> float:
+    """Pearson's test of any change and, where cells have an order, a sharper rank test of a shift."""
+    from scipy.special import chdtrc
+
+    merged = _merge_rare(pooled * size)
+    cell_change, cell_share = np.bincount(merged, change), np.bincount(merged, pooled)
+    if len(cell_share) < 2:
+        return 1.0
+    any_change = float(chdtrc(len(cell_share) - 1, size * (cell_change**2 / cell_share).sum()))
+    known = pooled[:-2]
+    ranks = np.cumsum(known) - known / 2 - known.sum() / 2
+    if not ordered or (variance := known @ ranks**2) < 1e-12:
+        return any_change
+    return 2 * min(any_change, float(chdtrc(1, size * (change[:-2] @ ranks) ** 2 / variance)))
+
+
+def _merge_rare(expected: Floats) -> Ints:
+    """A group for each cell, the rarest joined until every group is expected to hold enough clients."""
+    groups, group, held = np.empty(len(expected), dtype=np.int64), 0, 0.0
+    for cell in np.argsort(expected, kind="stable"):
+        groups[cell] = group
+        if (held := held + expected[cell]) >= _LEAST_EXPECTED:
+            group, held = group + 1, 0.0
+    return groups.clip(max=max(group - 1, 0))

@@ -1,0 +1,45 @@
+"""Predictions for rows that the model had not seen, beside what happened."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from riskcard.arrays import Flags, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    rows: Ints  # positions in the user's table
+    labels: Ints
+    sample_weights: Floats
+    clients: Ints  # numbered from 0
+    positive: int  # the class whose probability is the risk
+    probabilities: Floats  # [repeat, row, class]
+    decisions: Ints  # [repeat, row]
+    folds: Ints  # [repeat, row]; rows of one fold were scored by one fitted model
+    base_rate: float | None = None
+    refitted: bool = True  # False where one saved model scored every row
+
+    @cached_property
+    def events(self) -> Flags:
+        return self.labels == self.positive
+
+    @property
+    def risks(self) -> Floats:
+        """[repeat, row]."""
+        return self.probabilities[:, :, self.positive]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each row's share of the whole. Risks corrected to a base rate are judged on rows weighed to it."""
+        shares = self.sample_weights / self.sample_weights.sum()
+        if self.base_rate is None or self.events.all() or not self.events.any():
+            return shares
+        rate = shares[self.events].sum()
+        return shares * np.where(self.events, self.base_rate / rate, (1 - self.base_rate) / (1 - rate))
+
+    def effective_clients(self, chosen: Flags | slice = slice(None)) -> float:
+        """How many clients of equal weight would tell as much as the chosen rows do (Kish's count)."""
+        totals = np.bincount(self.clients[chosen], self.weights[chosen])
+        return float(totals.sum() ** 2 / (totals @ totals)) if totals.any() else 0.0

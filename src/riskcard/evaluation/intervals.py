@@ -1,0 +1,76 @@
+"""Intervals whose width comes from the differences between clients, never from the spread over repeats."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcard.arrays import Floats
+
+TAIL = 0.025  # on each side of a 95% interval
+
+# Held-out rows are not independent, since each trains the models that score the others, and the final model
+# differs from those of the folds. This doubles the variance of a model that fits only noise and adds nothing
+# to that of a stable one. benchmarks/honesty.py measures the coverage that the midpoint gives.
+_REFITTING = 1.5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+    def __format__(self, style: str) -> str:
+        style = style or ".3f"
+        return f"{self.estimate:{style}} ({self.low:{style}} to {self.high:{style}})"
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A metric and each client's pull on it. The pulls sum to 0, and their squares to its variance."""
+
+    value: float
+    pulls: Floats
+    refitted: bool
+
+    def __sub__(self, other: "Measure") -> "Measure":
+        """The paired difference, for measures of the same rows."""
+        return Measure(self.value - other.value, self.pulls - other.pulls, self.refitted)
+
+    @property
+    def variance(self) -> float:
+        clients = len(self.pulls)
+        return float(self.pulls @ self.pulls) * clients / max(clients - 1, 1) * (_REFITTING**self.refitted)
+
+    def _quantile(self, tail: float = TAIL) -> float:
+        from scipy.special import stdtrit
+
+        return float(stdtrit(max(len(self.pulls) - 1, 1), 1 - tail))
+
+    def plain(self, tail: float = TAIL) -> Estimate:
+        margin = self._quantile(tail) * self.variance**0.5
+        return Estimate(self.value, self.value - margin, self.value + margin)
+
+    def positive(self, most: float) -> Estimate:
+        """For a loss, which is skewed and lies between 0 and `most`."""
+        stretch = float(np.exp(min(self._quantile() * self.variance**0.5 / max(self.value, 1e-300), 50.0)))
+        return Estimate(self.value, self.value / stretch, max(min(self.value * stretch, most), self.value))
+
+    def share(self, most_trials: float) -> Estimate:
+        """For a figure between 0 and 1. The cap on trials keeps a perfect score from looking certain."""
+        spread = self.value * (1 - self.value)
+        trials = spread / self.variance if spread > 1e-12 and self.variance > 0 else most_trials
+        return wilson(self.value, min(trials, most_trials), self._quantile())
+
+
+def wilson(share: float, trials: float, quantile: float = 1.96) -> Estimate:
+    """The score interval for a proportion."""
+    share = min(max(float(share), 0.0), 1.0)
+    if trials <= 0:
+        return Estimate(share, 0.0, 1.0)
+    pull = quantile**2 / trials
+    centre = (share + pull / 2) / (1 + pull)
+    margin = (pull * share * (1 - share) + pull**2 / 4) ** 0.5 / (1 + pull)
+    return Estimate(share, min(max(centre - margin, 0.0), share), max(min(centre + margin, 1.0), share))

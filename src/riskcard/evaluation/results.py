@@ -1,0 +1,302 @@
+"""What `validate` and `compare` return. Each figure is worked out when first asked for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from riskcard.arrays import Floats
+from riskcard.errors import counted
+from riskcard.evaluation import curves, metrics
+from riskcard.evaluation.held_out import HeldOut
+from riskcard.evaluation.intervals import Estimate, Measure
+
+METRICS = {"auc": "AUC", "log_loss": "Log loss", "brier": "Brier score", "error": "Error"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Accuracy:
+    """How predictions for unseen rows compare with what happened."""
+
+    held_out: HeldOut
+    classes: tuple[Any, ...]
+    threshold: float | None  # for two classes
+    costs: Floats | None
+
+    @property
+    def _ranked(self) -> HeldOut:
+        """The predictions from which rows can be ranked against each other."""
+        return self.held_out
+
+    def measure(self, metric: str) -> Measure:
+        """One of METRICS, in the form that paired differences need."""
+        return getattr(metrics, metric)(self._ranked if metric == "auc" else self.held_out)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.held_out.labels)
+
+    @property
+    def n_clients(self) -> int:
+        return int(self.held_out.clients.max()) + 1
+
+    @property
+    def n_events(self) -> int:
+        return int(self.held_out.events.sum())
+
+    @cached_property
+    def auc(self) -> Estimate:
+        return self.measure("auc").share(metrics.auc_trials(self._ranked))
+
+    @cached_property
+    def log_loss(self) -> Estimate:
+        return self.measure("log_loss").positive(metrics.WORST_LOG_LOSS)
+
+    @cached_property
+    def brier(self) -> Estimate:
+        return self.measure("brier").positive(1.0 if len(self.classes) == 2 else 2.0)
+
+    @cached_property
+    def error(self) -> Estimate:
+        return self.measure("error").share(self.held_out.effective_clients())
+
+    @cached_property
+    def skill(self) -> Estimate:
+        """The share of log loss saved over giving every client the average risk."""
+        skill = metrics.skill(self.held_out).plain()
+        return Estimate(skill.estimate, skill.low, min(skill.high, 1.0))
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return {metric: getattr(self, metric) for metric in METRICS}
+
+    @cached_property
+    def confusion(self) -> Floats:
+        """Rows by [true class, decided class], averaged over repeats and weighed as the metrics are."""
+        held, size = self.held_out, len(self.classes)
+        weights = np.tile(held.weights, len(held.decisions)) * held.sample_weights.sum() / len(held.decisions)
+        cells = np.bincount((held.labels * size + held.decisions).ravel(), weights, size * size)
+        return cells.reshape(size, size).round(9)
+
+    @cached_property
+    def calibration(self) -> curves.Calibration:
+        return curves.calibration(self.held_out)
+
+    @cached_property
+    def roc(self) -> curves.Curve:
+        return curves.roc(self._ranked)
+
+    @cached_property
+    def gains(self) -> curves.Curve:
+        return curves.gains(self._ranked)
+
+    @cached_property
+    def cost_curve(self) -> curves.CostCurve:
+        return curves.cost_curve(self.held_out, self.costs)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, ready for JSON."""
+        return {name: asdict(value) for name, value in self.estimates.items()} | {
+            "skill": asdict(self.skill),
+            "rows": self.n_rows,
+            "clients": self.n_clients,
+            "classes": list(self.classes),
+            "threshold": self.threshold,
+            "confusion": self.confusion.tolist(),
+            "calibration": asdict(self.calibration),
+        }
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{METRICS[name]:<12} {value}" for name, value in self.estimates.items())
+
+
+@dataclass(frozen=True)
+class KnowledgeEffect:
+    """With the experts' statements and directions minus without, on the same folds."""
+
+    auc: Estimate
+    log_loss: Estimate
+
+    def __str__(self) -> str:
+        if self.log_loss.high < 0 or self.log_loss.low > 0:
+            finding = "a clear gain" if self.log_loss.high < 0 else "a clear loss"
+        else:
+            finding = "too small a change to tell from chance"
+        return (
+            f"The experts' knowledge changed validated AUC by {self.auc:+.3f} "
+            f"and log loss by {self.log_loss:+.3f}: {finding}."
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Accuracy):
+    scheme: str  # "repeated", "loo" or "forward"
+    table_rows: int
+    # For each pair of inputs, in alphabetical order, the share of folds whose model held their product.
+    interactions: dict[tuple[str, str], float]
+    notes: tuple[str, ...]
+    _for_ranking: Callable[[], HeldOut] | None = None
+    _without_knowledge: Callable[[], "Validation"] | None = None
+
+    @cached_property
+    def _ranked(self) -> HeldOut:
+        return self.held_out if self._for_ranking is None else self._for_ranking()
+
+    @property
+    def folds(self) -> int:
+        return int(self.held_out.folds.max()) + 1
+
+    @property
+    def repeats(self) -> int:
+        return len(self.held_out.folds)
+
+    @cached_property
+    def repeat_probabilities(self) -> Floats:
+        """[repeat, row of the table, class], with NaN for rows that were not validated."""
+        probabilities = np.full((self.repeats, self.table_rows, len(self.classes)), np.nan)
+        probabilities[:, self.held_out.rows] = self.held_out.probabilities
+        return probabilities
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """Out of fold, averaged over repeats and shaped like `predict_proba`."""
+        return self.repeat_probabilities.mean(axis=0)
+
+    def recurrence(self, first: str, second: str) -> float:
+        """The share of folds whose model held the product of these inputs."""
+        return self.interactions.get((min(first, second), max(first, second)), 0.0)
+
+    def band_changes(self, cuts: Sequence[float]) -> Floats | None:
+        """Shares of rows by [band in one repeat, band in another]; None where there is only one repeat."""
+        held, size = self._ranked, len(cuts) + 1
+        if (repeats := len(held.risks)) < 2:
+            return None
+        times = np.eye(size)[np.searchsorted(cuts, held.risks, side="right")].sum(axis=0)
+        pairs = (times.T * held.weights) @ times - np.diag(held.weights @ times)
+        return pairs.clip(0) / (repeats * (repeats - 1))
+
+    def band_stability(self, cuts: Sequence[float]) -> float | None:
+        """How often a row keeps its band when the model is fitted to a different fold."""
+        changes = self.band_changes(cuts)
+        return None if changes is None else float(changes.trace())
+
+    @cached_property
+    def knowledge_effect(self) -> KnowledgeEffect | None:
+        """None for a model that was given no knowledge."""
+        if self._without_knowledge is None:
+            return None
+        plain = self._without_knowledge()
+        return KnowledgeEffect(*((self.measure(m) - plain.measure(m)).plain() for m in ("auc", "log_loss")))
+
+    @property
+    def description(self) -> str:
+        """How the validation was done."""
+        size = f"{counted(self.n_rows, 'row')} of {counted(self.n_clients, 'client')}"
+        if self.scheme == "forward":
+            steps = counted(self.folds, "step")
+            return f"Forward in time, in {steps}: {size}, each scored by a model of earlier periods only."
+        unseen = f"{size}, each scored by a model that never saw that client."
+        if self.scheme == "loo":
+            return f"Leave one client out: {unseen} AUC, ROC and gains come from repeated folds."
+        return f"{self.folds} folds{f', repeated {self.repeats} times' * (self.repeats > 1)}: {unseen}"
+
+    def to_dict(self) -> dict[str, Any]:
+        effect = self.knowledge_effect
+        return super().to_dict() | {
+            "scheme": self.scheme,
+            "folds": self.folds,
+            "repeats": self.repeats,
+            "description": self.description,
+            "interactions": [{"inputs": pair, "share_of_folds": s} for pair, s in self.interactions.items()],
+            "knowledge_effect": None if effect is None else asdict(effect),
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        return "\n".join([self.description, super().__repr__(), *self.notes])
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """One method's place in a comparison."""
+
+    name: str
+    title: str
+    validation: Validation
+    difference: Estimate  # its metric minus the best method's, paired by client
+    verdict: str  # "best", "tie" or "worse"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    name: str
+    title: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    metric: str  # the key of METRICS that ranks the methods
+    standings: tuple[Standing, ...]  # best first; never empty
+    left_out: tuple[LeftOut, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def best(self) -> Standing:
+        return self.standings[0]
+
+    def __getitem__(self, name: str) -> Validation:
+        return {standing.name: standing.validation for standing in self.standings}[name]
+
+    @property
+    def description(self) -> str:
+        return self.best.validation.description
+
+    @property
+    def verdict(self) -> str:
+        metric = "AUC" if self.metric == "auc" else METRICS[self.metric].lower()
+        lead = f"{self.best.title} has the best {metric}"
+        ties, others = sum(s.verdict == "tie" for s in self.standings), len(self.standings) - 1
+        if all(standing.validation.auc.low <= 0.5 for standing in self.standings):
+            return (
+                "The data cannot support a model: no method ranks unseen clients clearly better than chance."
+            )
+        if not others:
+            return f"{self.best.title} is the only method that ran."
+        if ties:
+            return f"{lead}, but these data cannot tell it from {ties} of the {counted(others, 'other')}."
+        return f"{lead}, clearly ahead of every other method."
+
+    def table(self) -> list[dict[str, Any]]:
+        """A record per method, best first, ready for a data frame."""
+        return [
+            {"method": s.name, "verdict": s.verdict, "difference": s.difference.estimate}
+            | {"difference_low": s.difference.low, "difference_high": s.difference.high}
+            | {name: value.estimate for name, value in s.validation.estimates.items()}
+            for s in self.standings
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "metric": self.metric,
+            "verdict": self.verdict,
+            "description": self.description,
+            "methods": [
+                {"method": s.name, "verdict": s.verdict, "difference": asdict(s.difference)}
+                | {name: asdict(value) for name, value in s.validation.estimates.items()}
+                for s in self.standings
+            ],
+            "left_out": [{"method": item.name, "reason": item.reason} for item in self.left_out],
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        lines = [
+            f"{s.name:<15} {s.validation.estimates[self.metric]}  {s.difference:+.3f}  {s.verdict}"
+            for s in self.standings
+        ]
+        return "\n".join(
+            [self.verdict, *lines, *(f"{item.name:<15} {item.reason}" for item in self.left_out)]
+        )

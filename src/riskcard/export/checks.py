@@ -1,0 +1,24 @@
+"""What a model read from a file must satisfy before it is trusted to predict."""
+
+import numpy as np
+
+from riskcard.models.fitted import FittedModel, cost_matrix, require
+
+
+def check_fitted(fitted: FittedModel) -> None:
+    """Raise ValueError, saying what is wrong."""
+    count, weights = len(fitted.classes), fitted.class_weights
+    require(len(set(fitted.classes)) == count >= 2, "it needs two or more different classes")
+    require(fitted.event is None or 0 <= fitted.event < count, "the event is none of the classes")
+    require(weights.shape == (count,) and (weights > 0).all(), "each class needs a weight above 0")
+    require((fitted.threshold is None) == (count > 2), "two classes need a threshold, and more have none")
+    require(fitted.base_rate is None or count == 2, "a base rate needs two classes")
+    for share in (fitted.threshold, fitted.base_rate):
+        require(share is None or 0 < share < 1, "the threshold and the base rate must lie between 0 and 1")
+    cost_matrix(fitted.costs, count, fitted.positive)
+    fitted.predictor.check(fitted.schema, count)
+    require(fitted.card is None or count == 2, "a card needs two classes")
+    trial = np.array([[c.typical, c.low, c.high, np.nan] for c in fitted.schema.columns]).reshape(-1, 4)
+    probabilities = fitted.probabilities(trial.T.copy())
+    sound = probabilities.shape == (4, count) and (probabilities >= 0).all()
+    require(sound and np.allclose(probabilities.sum(axis=1), 1), "it does not give probabilities")

@@ -1,0 +1,176 @@
+"""model.json: a fitted model as readable data, checked when read. Nothing in it is ever run."""
+
+import json
+import warnings
+from dataclasses import dataclass, field, fields, make_dataclass
+from functools import cache
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from riskcard.errors import RiskcardError, suggestion
+from riskcard.evaluation.drift import Summary
+from riskcard.evaluation.intervals import Estimate
+from riskcard.export.checks import check_fitted
+from riskcard.export.parameters import from_json, to_json
+from riskcard.models.fitted import FittedModel
+from riskcard.models.registry import METHODS, find_method
+from riskcard.schema.spec import Spec
+from riskcard.tables.reading import Reading
+from riskcard.tables.write import replacing
+
+FORMAT, VERSION = "riskcard model", 1
+HOLDS_ROWS = "A saved {} model holds the training rows. Guard its file as you guard the data."
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SavedModel:
+    """A model saved from Python has only `parameters` and `fitted`."""
+
+    spec: Spec = field(default_factory=Spec)
+    parameters: dict[str, Any] = field(default_factory=dict)  # the estimator's, as `to_json` gives them
+    accuracy: dict[str, Estimate] = field(default_factory=dict)  # as validated, by metric
+    trained_until: str | None = None  # the last period whose outcomes the model learnt from
+    reading: Reading | None = None  # how the training file's columns were typed
+    summary: Summary | None = None  # of the training rows, for finding drift
+    fitted: FittedModel
+
+    @classmethod
+    def of(cls, model: Any, **more: Any) -> "SavedModel":
+        """From a fitted estimator."""
+        if not isinstance(getattr(model, "fitted_", None), FittedModel):
+            raise RiskcardError(
+                f"Only a fitted riskcard estimator can be saved, not this {type(model).__name__}."
+            )
+        parameters = {name: to_json(name, value) for name, value in model.get_params(deep=False).items()}
+        return cls(fitted=model.fitted_, parameters=parameters, **more)
+
+    @property
+    def notice(self) -> str | None:
+        """What whoever passes the file on should know."""
+        holds_rows = self.fitted.predictor.holds_rows
+        return HOLDS_ROWS.format(METHODS[self.fitted.method].class_name) if holds_rows else None
+
+
+def save(model: Any, path: str | PathLike[str]) -> None:
+    """Write a fitted estimator as JSON. Warns if training rows can be read back from the file."""
+    saved = SavedModel.of(model)
+    write_model(saved, path)
+    if saved.notice:
+        warnings.warn(saved.notice, stacklevel=2)
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """The estimator that was saved, ready to predict, clone or fit again."""
+    saved = read_model(path)
+    try:
+        model = find_method(saved.fitted.method).estimator()(**from_json(saved.parameters))
+    except (TypeError, ValueError, KeyError, OverflowError) as error:
+        raise _damaged(path, f"its parameters cannot be used ({error})") from None
+    return model._adopt(saved.fitted)
+
+
+def write_model(saved: SavedModel, path: str | PathLike[str]) -> None:
+    text = model_text(saved)
+    with replacing(Path(path)) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+
+
+def model_text(saved: SavedModel) -> str:
+    stored, stored_fitted, adapter = _stored_types(saved.fitted.method)
+    body = adapter.dump_json(_as(stored, saved, fitted=_as(stored_fitted, saved.fitted)))
+    header = {"format": FORMAT, "version": VERSION, "written_by": f"riskcard {version('riskcard')}"}
+    return json_text(header | json.loads(body))
+
+
+def json_text(value: Any) -> str:
+    """Indented, with each plain list on one line."""
+    return _lay_out(value, "") + "\n"
+
+
+def _lay_out(value: Any, indent: str) -> str:
+    inner = indent + "  "
+    if isinstance(value, dict) and value:
+        lines = [f"{inner}{_lay_out(key, '')}: {_lay_out(item, inner)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list | tuple) and value and isinstance(value[0], dict | list | tuple):
+        return "[\n" + ",\n".join(inner + _lay_out(item, inner) for item in value) + f"\n{indent}]"
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+
+def read_model(path: str | PathLike[str]) -> SavedModel:
+    content = _read_content(path)
+    fitted = content.get("fitted")
+    method = fitted.get("method") if isinstance(fitted, dict) else None
+    if not isinstance(method, str) or method not in METHODS:
+        raise _damaged(path, f"it names no known method. {suggestion(method, METHODS)}"[:-1])
+    try:
+        with np.errstate(all="ignore"):
+            stored = _stored_types(method)[2].validate_python(content)
+            saved = _as(SavedModel, stored, fitted=_as(FittedModel, stored.fitted))
+            check_fitted(saved.fitted)
+            if saved.summary is not None:
+                saved.summary.check(saved.fitted.schema)
+    except ValidationError as error:
+        raise _damaged(path, _first_problem(error)) from None
+    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+        raise _damaged(path, str(error)) from None
+    return saved
+
+
+def _read_content(path: str | PathLike[str]) -> dict[str, Any]:
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise RiskcardError(f"Cannot read the model {str(path)!r}: {error.strerror}.") from None
+    except (ValueError, RecursionError):
+        raise RiskcardError(
+            f"{str(path)!r} is damaged or is no model file: it is not complete JSON. "
+            "Give the model.json that `riskcard fit` wrote."
+        ) from None
+    if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
+        raise RiskcardError(f"{str(path)!r} is no model file. Give the model.json that `riskcard fit` wrote.")
+    found = content.pop("version", None)
+    if type(found) is not int or found < 1:
+        raise _damaged(path, "it has no version number")
+    if found > VERSION:
+        raise RiskcardError(
+            f"{str(path)!r} was written by a newer riskcard, in format version {found}; "
+            f"this one reads up to version {VERSION}. Upgrade riskcard."
+        )
+    content.pop("written_by", None)
+    return content
+
+
+def _first_problem(error: ValidationError) -> str:
+    problems = error.errors()
+    missing = [problem["loc"][-1] for problem in problems if problem["type"] == "missing"]
+    strays = [p for p in problems if p["type"] in ("unexpected_keyword_argument", "extra_forbidden")]
+    first = (strays or problems)[0]
+    place = ".".join(map(str, first["loc"]))
+    if not strays:
+        return f"at {place!r}, {first['msg'].removeprefix('Value error, ').lower()}"
+    return f"{place!r} is no known key" + (f", and {missing[0]!r} is missing" if missing else "")
+
+
+def _damaged(path: str | PathLike[str], problem: str) -> RiskcardError:
+    return RiskcardError(f"The model {str(path)!r} is damaged: {problem}. Restore it, or fit again.")
+
+
+@cache
+def _stored_types(method: str) -> tuple[type, type, TypeAdapter[Any]]:
+    """SavedModel and FittedModel narrowed to one method, so that pydantic knows the predictor's fields."""
+    config = {"__pydantic_config__": ConfigDict(extra="forbid", allow_inf_nan=False)}
+    options: dict[str, Any] = {"frozen": True, "eq": False, "kw_only": True, "namespace": config}
+    predictor = METHODS[method].predictor()
+    fitted = make_dataclass("Fitted", [("predictor", predictor)], bases=(FittedModel,), **options)
+    saved = make_dataclass("Saved", [("fitted", fitted)], bases=(SavedModel,), **options)
+    return saved, fitted, TypeAdapter(saved)
+
+
+def _as(kind: type, record: Any, **changes: Any) -> Any:
+    return kind(**{item.name: getattr(record, item.name) for item in fields(record)} | changes)
