@@ -1,0 +1,21 @@
+"""A factor's score in words."""
+
+import numpy as np
+
+from riskcard.arrays import Floats, Ints
+from riskcard.models.card import CardFactor
+from riskcard.schema.factors import level_cuts
+
+NO_EVIDENCE = "No evidence"
+
+
+def level_scale(factor: CardFactor) -> tuple[tuple[str, ...], tuple[float, ...]]:
+    """The words, lowest risk first, and the scores at which each later word begins."""
+    if not (factor.has_evidence and factor.spread):
+        return (NO_EVIDENCE,), ()
+    return factor.levels, tuple(cut * factor.spread for cut in level_cuts(len(factor.levels)))
+
+
+def place_levels(factor: CardFactor, scores: Floats) -> Ints:
+    """Each score's position among the words of `level_scale`. A score equal to a cut takes the higher."""
+    return np.searchsorted(level_scale(factor)[1], scores, side="right")

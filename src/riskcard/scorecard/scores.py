@@ -1,0 +1,95 @@
+"""The scores table: a row of risk, band, factors, reasons and flags for each encoded row."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from riskcard.arrays import Floats, Ints
+from riskcard.models.card import Card
+from riskcard.models.fitted import FittedModel
+from riskcard.schema.columns import Schema
+from riskcard.schema.text import text_key
+from riskcard.scorecard.bands import BandScale
+from riskcard.scorecard.flags import flag_rows
+from riskcard.scorecard.levels import level_scale, place_levels
+from riskcard.scorecard.reasons import NO_REASON, input_pushes, strongest, word_reasons
+
+_CHUNK_CELLS = 1_000_000  # bounds the working arrays, however long the table
+
+
+def score_column(factor: str) -> str:
+    """No fixed column ends in `_score` or `_level`, so no factor's name can collide with one."""
+    return f"{factor}_score"
+
+
+def level_column(factor: str) -> str:
+    return f"{factor}_level"
+
+
+def probability_column(label: object) -> str:
+    return f"probability_{label}"
+
+
+def has_risk(fitted: FittedModel) -> bool:
+    """False for several classes of which none is named the event: no one probability is then a risk."""
+    return fitted.event is not None or len(fitted.classes) == 2
+
+
+def score_rows(fitted: FittedModel, matrix: Floats, scale: BandScale) -> pl.DataFrame:
+    """A row for each row of the matrix, in order. The columns depend on the model alone."""
+    if has_risk(fitted):
+        fitted.require_event()
+    step = _CHUNK_CELLS // max(matrix.shape[1], 1)
+    chunks = [_score(fitted, matrix[start : start + step], scale) for start in range(0, len(matrix), step)]
+    if not chunks:
+        return _score(fitted, np.full((1, matrix.shape[1]), np.nan), scale).clear()
+    return pl.concat(chunks)
+
+
+def with_carried(scores: pl.DataFrame, carried: Mapping[str, Any]) -> pl.DataFrame:
+    """Put the user's columns, such as id and period, first. One named like a score gains " (input)"."""
+    taken, columns = set(map(text_key, scores.columns)), []
+    for name, values in carried.items():
+        while text_key(name) in taken:
+            name = f"{name} (input)"
+        taken.add(text_key(name))
+        columns.append(pl.Series(name, values))
+    return pl.DataFrame([*columns, *scores])
+
+
+def _score(fitted: FittedModel, matrix: Floats, scale: BandScale) -> pl.DataFrame:
+    card = fitted.card
+    if card is not None:
+        matrix = np.asfortranarray(matrix)  # a card reads one column at a time
+    probabilities = fitted.probabilities(matrix)
+    risk = probabilities[:, fitted.positive]
+    band = scale.place(risk)
+    empty = pl.Series(dtype=pl.Float64).extend_constant(None, len(matrix))
+    columns = {"risk": risk, "risk_low": empty, "risk_high": empty, "band": _words(scale.names, band)}
+    if not has_risk(fitted):
+        columns |= {"risk": empty, "band": empty.cast(pl.String)}
+    if len(fitted.classes) > 2:
+        columns["decided"] = pl.Series(fitted.classes).gather(fitted.decide(probabilities))
+        columns |= dict(zip(map(probability_column, fitted.classes), probabilities.T, strict=True))
+    if card is not None:
+        columns["risk_low"], columns["risk_high"] = card.interval(matrix)
+        columns |= _explanation(card, fitted.schema, matrix, band)
+    return pl.DataFrame(columns | {"flags": flag_rows(fitted.schema, matrix)})
+
+
+def _explanation(card: Card, schema: Schema, matrix: Floats, band: Ints) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    for factor, scores in zip(card.factors, card.factor_scores(matrix).T, strict=True):
+        columns[score_column(factor.name)] = scores
+        columns[level_column(factor.name)] = _words(level_scale(factor)[0], place_levels(factor, scores))
+    reasons = strongest(input_pushes(card, schema, matrix))
+    reasons[band == 0] = NO_REASON  # a safe client has no main risk
+    for rank, inputs in enumerate(reasons.T, start=1):
+        columns[f"reason_{rank}"] = word_reasons(schema, matrix, inputs)
+    return columns
+
+
+def _words(words: Sequence[str], positions: Ints) -> pl.Series:
+    return pl.Series(words, dtype=pl.String).gather(positions)
