@@ -1,11 +1,34 @@
 """The spec: everything a user can say about a table and the model to fit to it."""
 
-from typing import Any, Literal
+import json
+from dataclasses import replace
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from riskcard.schema.factors import Factor
 from riskcard.schema.knowledge import Name, Statement
+from riskcard.schema.periods import DateOrder
+from riskcard.schema.text import text_key
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    keys = set(map(text_key, names)) - {""}
+    if len(keys) < max(2, len(names)):
+        raise ValueError("needs two or more names, all different")
+    return names
+
+
+def _whole_factor(factor: Factor) -> Factor:
+    if not factor.inputs:
+        raise ValueError("needs at least one input")
+    if len(set(map(text_key, factor.levels)) - {""}) < max(2, len(factor.levels)):
+        raise ValueError("needs two or more levels, all different")
+    return replace(factor, inputs=tuple(factor.inputs), levels=tuple(factor.levels))
+
+
+Levels = Annotated[tuple[str, ...], AfterValidator(_distinct)]
 
 
 class _Section(BaseModel):
@@ -19,7 +42,26 @@ class FileOptions(_Section):
     encoding: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    date_order: DateOrder | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "a".encode(name or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError(f"must name an encoding, such as utf-8 or windows-1252, not {name!r}") from None
+        return name
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        if separator is None:
+            return None
+        separator = "\t" if separator.lower() in ("tab", "\\t") else separator
+        if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0' or separator.isalnum():
+            raise ValueError(f"must be one character, such as ';', or the word tab, not {separator!r}")
+        return separator
 
 
 class Costs(_Section):
@@ -30,14 +72,26 @@ class Costs(_Section):
 class Bands(_Section):
     """Band names, lowest risk first, and the risks at which each later band begins."""
 
-    names: tuple[str, ...] = ("Low", "Medium", "High")
+    names: Levels = ("Low", "Medium", "High")
     cuts: tuple[float, ...] | None = None
+
+    @model_validator(mode="after")
+    def _cuts_fit_names(self) -> Self:
+        if self.cuts is None:
+            return self
+        if len(self.cuts) != len(self.names) - 1:
+            raise ValueError(
+                f"needs one cut fewer than names, but has {len(self.cuts)} and {len(self.names)}"
+            )
+        if not all(low < high for low, high in pairwise((0, *self.cuts, 1))):
+            raise ValueError("needs cuts that rise and lie between 0 and 1, such as [0.2, 0.5]")
+        return self
 
 
 class ValidationOptions(_Section):
     scheme: Literal["repeated", "loo", "forward"] = "repeated"
     folds: int | None = Field(default=None, ge=2)
-    repeats: int | None = Field(default=None, ge=1)
+    repeats: int | None = Field(default=None, ge=1, le=1000)
 
 
 class Spec(_Section):
@@ -56,8 +110,25 @@ class Spec(_Section):
     bands: Bands = Bands()
     file: FileOptions = FileOptions()
     validation: ValidationOptions = ValidationOptions()
-    types: dict[str, Literal["number", "category"] | tuple[str, ...]] = {}  # a list gives levels in order
-    factors: dict[str, Factor] = {}
+    types: dict[str, Literal["number", "category"] | Levels] = {}  # a list gives levels in order
+    factors: dict[str, Annotated[Factor, AfterValidator(_whole_factor)]] = {}
     directions: dict[str, Literal["+", "-"]] = {}
     knowledge: tuple[Statement, ...] = ()
     settings: dict[str, Any] = {}  # arguments of the method's estimator
+
+    @field_validator("settings")
+    @classmethod
+    def _storable(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return json.loads(json.dumps(settings, allow_nan=False))
+        except (TypeError, ValueError):
+            raise ValueError("can hold only text, finite numbers, true, false, lists and tables") from None
+
+    @field_validator("factors", "types", "directions")
+    @classmethod
+    def _named_once(cls, entries: dict[str, Any]) -> dict[str, Any]:
+        first_with: dict[str, str] = {}
+        for name in entries:
+            if (other := first_with.setdefault(text_key(name), name)) != name:
+                raise ValueError(f"has both {other!r} and {name!r}, which are one name")
+        return entries

@@ -1,0 +1,194 @@
+"""A spec from TOML as people type it, with one plain message for the first mistake."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Collection, Mapping
+from dataclasses import MISSING, fields
+from datetime import date, time
+from math import isfinite
+from typing import Any
+
+from pydantic import ValidationError
+
+from riskcard.errors import RiskcardError, listing, suggestion
+from riskcard.schema.factors import Factor
+from riskcard.schema.knowledge import KnownLevel, KnownValue, Riskier, Statement
+from riskcard.schema.spec import Bands, Costs, FileOptions, Spec, ValidationOptions
+from riskcard.schema.text import as_text
+
+_SECTIONS: dict[str, Any] = {
+    "costs": Costs,
+    "bands": Bands,
+    "file": FileOptions,
+    "validation": ValidationOptions,
+}
+_LISTS = ("ignore", "actionable", "inputs", "levels", "names")
+_NAMES = ("target", "id", "period", "weight", "value", "label", "sheet")
+_KEYWORDS = ("method", "scheme", "date_order")
+_STATEMENTS = {"riskier": Riskier, "safer": Riskier, "level": KnownLevel, "value": KnownValue}
+_EXPECTED = {
+    "string_type": "must be text in quotes",
+    "tuple_type": "must be a list in square brackets",
+    "missing": "is missing",
+}
+
+
+def parse_spec(text: str) -> Spec:
+    text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+    text = re.sub(r"(?m)^```\w*[ \t]*$", "", text.replace("\xa0", " "))
+    try:
+        return build_spec(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise RiskcardError(_syntax_message(str(error), text)) from None
+    except RecursionError:
+        raise RiskcardError("The spec nests lists or tables too deeply.") from None
+
+
+def build_spec(entries: Mapping[str, Any]) -> Spec:
+    """Check plain entries, from TOML or the command line. Keys may be in any letter case."""
+    given = _entries(entries, Spec.model_fields, "the spec")
+    for name in given.keys() & _SECTIONS:
+        given[name] = _entries(given[name], _SECTIONS[name].model_fields, f"[{name}]")
+    given["factors"] = {name: _factor(name, entry) for name, entry in _table(given, "factors").items()}
+    given["types"] = {name: _type(name, entry) for name, entry in _table(given, "types").items()}
+    given["directions"] = {name: _sign(name, entry) for name, entry in _table(given, "directions").items()}
+    statements = given.get("knowledge", [])
+    statements = statements if isinstance(statements, list) else [statements]
+    given["knowledge"] = [_statement(entry, number) for number, entry in enumerate(statements, 1)]
+    if "event" in given and not isinstance(given["event"], bool):
+        given["event"] = _name(given["event"], "event")
+    try:
+        return Spec.model_validate(given)
+    except ValidationError as error:
+        raise RiskcardError(_value_message(error.errors()[0])) from None
+
+
+def _syntax_message(problem: str, text: str) -> str:
+    lines = text.rstrip().split("\n")
+    found = re.search(r"at line (\d+)", problem)
+    line = lines[min(int(found[1]) if found else len(lines), len(lines)) - 1].strip()
+    hint = ""
+    if re.search("[“”‘’„]", line):
+        hint = ' Use straight quotes (") in place of curly ones.'
+    elif problem.startswith("Invalid value"):
+        hint = ' Text needs quotes, as in target = "left".'
+    elif problem.startswith(("Cannot overwrite", "Cannot declare")):
+        hint = " It is given twice."
+    elif problem.startswith("Expected '='"):
+        hint = ' Write key = value, with quotes round a key that has spaces: "net margin" = "-".'
+    return f"The spec is not valid TOML: {problem}, in {line[:80]!r}.{hint}"
+
+
+def _value_message(error: Any) -> str:
+    place = ".".join(part for part in error["loc"] if isinstance(part, str) and "[" not in part)
+    if error["type"] == "value_error":
+        return f"The setting {place!r} {error['ctx']['error']}."
+    problem = _EXPECTED.get(error["type"]) or re.sub(r"^\w+ should", "must", error["msg"])
+    found = "" if error["type"] == "missing" else f", not {error['input']!r:.60}"
+    return f"The setting {place!r} {problem}{found}."
+
+
+def _misplaced(key: str) -> str:
+    """TOML puts every key under the last heading above it, which surprises people."""
+    if key.lower() in Spec.model_fields:
+        return f"Move {key!r} to the top of the spec, above the first [heading]."
+    homes = [name for name, section in _SECTIONS.items() if key.lower() in section.model_fields]
+    return f"It belongs under [{homes[0]}]." if homes else ""
+
+
+def _entries(table: Any, valid: Collection[str], where: str) -> dict[str, Any]:
+    """The table with its keys in their proper spelling, and a lone name where a list is due as a list."""
+    if not isinstance(table, Mapping):
+        raise RiskcardError(f"{where} must be a table with keys among {listing(valid)}.")
+    entries: dict[str, Any] = {}
+    for written, value in table.items():
+        key = re.sub(r"[\s-]+", "_", written.strip().lower())
+        if key not in valid:
+            hint = _misplaced(key) or suggestion(key, valid)
+            raise RiskcardError(f"Unknown key {written!r} in {where}. {hint}")
+        if key in entries:
+            raise RiskcardError(f"The key {key!r} is given twice in {where}.")
+        if key in _LISTS:
+            value = [_text(item, key) for item in (value if isinstance(value, list | tuple) else [value])]
+        elif key in _NAMES and type(value) is int:
+            value = str(value)
+        elif key in _KEYWORDS and isinstance(value, str):
+            value = value.strip().lower()
+        entries[key] = value
+    return entries
+
+
+def _table(given: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    if not isinstance(table := given.get(key, {}), Mapping):
+        raise RiskcardError(f"{key!r} must be a table: write [{key}] on a line, and its entries below.")
+    return table
+
+
+def _name(value: Any, key: str) -> str | int | float:
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 1e300):
+        return value
+    raise RiskcardError(f"{key!r} must hold text or a number, not {value!r:.60}.")
+
+
+def _text(value: Any, key: str) -> str:
+    return as_text(_name(value, key))
+
+
+def _factor(name: str, entry: Any) -> dict[str, Any]:
+    entry = entry if isinstance(entry, Mapping) else {"inputs": entry}
+    return _entries(entry, [field.name for field in fields(Factor)], f"[factors.{name}]")
+
+
+def _type(name: str, entry: Any) -> str | tuple[str, ...]:
+    if isinstance(entry, list):
+        levels = tuple(_text(level, name) for level in entry)
+        if len({level.lower() for level in levels} - {""}) < max(2, len(levels)):
+            raise RiskcardError(f"The levels of {name!r} in [types] must be two or more, all different.")
+        return levels
+    if (kind := str(entry).strip().lower()) not in ("number", "category"):
+        raise RiskcardError(
+            f'The type of {name!r} must be "number", "category" or a list of levels in order, '
+            f"not {entry!r:.60}. {_misplaced(name)}".strip()
+        )
+    return kind
+
+
+def _sign(name: str, entry: Any) -> str:
+    if (sign := re.sub("[−–—]", "-", str(entry).strip())) not in ("+", "-"):
+        raise RiskcardError(
+            f'The direction of {name!r} must be "+" or "-", not {entry!r:.60}. {_misplaced(name)}'.strip()
+        )
+    return sign
+
+
+def _statement(entry: Any, number: int) -> Statement:
+    where = f"[[knowledge]] number {number}"
+    valid = dict.fromkeys(field.name for kind in _STATEMENTS.values() for field in fields(kind))
+    given = {key: _name(value, key) for key, value in _entries(entry, valid, where).items()}
+    kinds = {kind for key, kind in _STATEMENTS.items() if key in given}
+    if len(kinds) != 1:
+        raise RiskcardError(f"{where} needs either riskier and safer, client and level, or client and value.")
+    kind = kinds.pop()
+    if missing := [f.name for f in fields(kind) if f.default is MISSING and given.get(f.name, "") == ""]:
+        raise RiskcardError(f"{where} lacks {listing(missing)}.")
+    if spare := sorted(given.keys() - {field.name for field in fields(kind)}):
+        raise RiskcardError(f"{where} has {listing(spare)}, which its kind of statement does not take.")
+    texts: dict[str, Any] = {key: as_text(given[key]) for key in ("factor", "level") if key in given}
+    if "value" in given:
+        texts["value"] = _score(given["value"], where)
+    return kind(**(given | texts))
+
+
+def _score(value: Any, where: str) -> float:
+    try:
+        score = float(value)
+    except ValueError:
+        score = float("nan")
+    if not isfinite(score):
+        raise RiskcardError(f"The value in {where} must be a number, not {value!r:.60}.")
+    return score

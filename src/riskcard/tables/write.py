@@ -1,0 +1,95 @@
+"""Writing results: whole or not at all, and with text that no spreadsheet runs as a formula."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+import polars as pl
+
+from riskcard.errors import RiskcardError
+
+_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
+_NEGATIVE_NUMBER = r"^-[0-9]+(?:\.[0-9]+)?$"
+_NOT_WRITTEN = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """A temporary path, which replaces `path` only if the block ends without an error."""
+    path = Path(path)
+    try:
+        if path.is_dir():
+            raise RiskcardError(f"Cannot write {str(path)!r}: it is a folder. Name a file.")
+        if path.exists() and not path.is_file():  # a pipe or a device is written to, never replaced
+            yield path
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".riskcard-", dir=target.parent) as folder:
+            temporary = Path(folder, target.name)
+            yield temporary
+            if target.exists():
+                temporary.chmod(target.stat().st_mode)
+            temporary.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise RiskcardError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from None
+
+
+def refuse_overwriting(output: str | Path, inputs: Iterable[str | Path | None]) -> None:
+    """Raise if `output` is one of the files being read, under any of its names."""
+    for source in inputs:
+        if source and os.access(source, os.F_OK) and os.access(output, os.F_OK):
+            if Path(output).is_file() and Path(output).samefile(source):
+                raise RiskcardError(f"{str(output)!r} is also an input. Choose another place with --out.")
+
+
+def write_scores(frame: pl.DataFrame, path: str | Path) -> None:
+    """Parquet or tab-separated if the suffix says so, else CSV."""
+    write_batches([frame], path)
+
+
+def write_batches(batches: Iterable[pl.DataFrame], path: str | Path) -> None:
+    """As `write_scores`, holding one batch in memory at a time."""
+    suffix = Path(path).suffix.lower()
+    if suffix in _NOT_WRITTEN:
+        raise RiskcardError(f"Scores are written as .csv, .tsv or .parquet, not as {suffix}.")
+    with replacing(path) as temporary, temporary.open("wb") as stream:
+        if suffix == ".parquet":
+            _write_parquet(batches, stream)
+        else:
+            write_csv(batches, stream, "\t" if suffix == ".tsv" else ",")
+
+
+def write_csv(batches: Iterable[pl.DataFrame], stream: IO[bytes], separator: str = ",") -> None:
+    """UTF-8, with an apostrophe before any text or header that a spreadsheet would take for a formula."""
+    for number, batch in enumerate(batches):
+        if number == 0:
+            header = _as_text(pl.Series(batch.columns)).to_frame().transpose()
+            header.write_csv(stream, include_header=False, separator=separator)
+        safe = pl.DataFrame([_as_text(column) for column in batch])
+        safe.write_csv(stream, include_header=False, separator=separator)
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return column
+    text = column.cast(pl.String)
+    risky = text.str.contains(_FORMULA)
+    if not risky.any():
+        return text
+    return ("'" + text).zip_with(risky & ~text.str.contains(_NEGATIVE_NUMBER), text).alias(column.name)
+
+
+def _write_parquet(batches: Iterable[pl.DataFrame], stream: IO[bytes]) -> None:
+    # polars cannot append to a Parquet file, so the batches wait on disk and are joined in one pass.
+    with TemporaryDirectory(prefix="riskcard-") as folder:
+        parts = []
+        for number, batch in enumerate(batches):
+            parts.append(Path(folder, f"{number}.parquet"))
+            batch.write_parquet(parts[-1], compression="lz4", statistics=False)
+        pl.scan_parquet(parts, glob=False).sink_parquet(stream, row_group_size=50_000)
