@@ -61,3 +61,10 @@ def _tidy(log_odds: Floats) -> tuple[float, ...]:
     """Risks with two significant digits in their distance from 0 or 1, as a person would choose them."""
     digits = 1 - np.floor(np.log10(sigmoid(-np.abs(log_odds)))).astype(np.int64)
     return tuple(map(round, sigmoid(log_odds).tolist(), digits.tolist()))
+
+
+def percent(share: float) -> str:
+    """Whole percents, but a tenth under 10%, and never 0% or 100% for what is not quite that."""
+    if 0 < share < 0.001 or 0.99 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99%"
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"

@@ -1,10 +1,12 @@
 """Why a client's risk is what it is: the inputs that set it furthest from a typical client."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from riskcard.arrays import Flags, Floats, Ints
-from riskcard.models.card import Card
+from riskcard.models.card import Card, Table
 from riskcard.schema.columns import Schema
 
 MOST_REASONS = 4
@@ -13,26 +15,34 @@ NO_REASON = -1
 _LEAST_PUSH = 0.1  # in log-odds: an input that moves the odds by less than a tenth explains nothing
 
 
+def input_effect(card: Card, matrix: Floats, j: int, values: Floats) -> Floats:
+    """The part of each row's log-odds that input j has a hand in, were it to hold `values`.
+
+    `values` is one column, with a value for each row, or one row of values to try in every row.
+    """
+
+    def read(table: Table) -> Floats:
+        if table.column == j:
+            return table(values.ravel()).reshape(values.shape)
+        return table(matrix[:, table.column])[:, None]
+
+    effect = sum((read(term.table) for term in card.terms if term.table.column == j), np.zeros(values.shape))
+    for product in card.products:
+        if j in (product.left.column, product.right.column):
+            effect = effect + product.weight * read(product.left) * read(product.right)
+    return effect
+
+
 def input_pushes(card: Card, schema: Schema, matrix: Floats) -> Floats:
     """[row, input]: the log-odds now, less what they would be with that one input at its typical value.
 
     A factor with no evidence pushes nothing, so that it is never offered as a reason.
     """
-    typical = np.array([[column.typical for column in schema.columns]])
-    pushes = np.zeros(matrix.shape, order="F")
-    for term in card.terms:
-        if card.factors[term.factor].has_evidence:
-            j = term.table.column
-            pushes[:, j] += term.table(matrix[:, j]) - term.table(typical[:, j])
-    for product in card.products:
-        a, b = product.left.column, product.right.column
-        left, right = product.left(matrix[:, a]), product.right(matrix[:, b])
-        usual_left, usual_right = product.left(typical[:, a]), product.right(typical[:, b])
-        if a == b:
-            pushes[:, a] += product.weight * (left * right - usual_left * usual_right)
-        else:
-            pushes[:, a] += product.weight * (left - usual_left) * right
-            pushes[:, b] += product.weight * left * (right - usual_right)
+    card = replace(card, terms=tuple(term for term in card.terms if card.factors[term.factor].has_evidence))
+    pushes = np.empty(matrix.shape, order="F")
+    for j, column in enumerate(schema.columns):
+        usual = input_effect(card, matrix, j, np.array([[column.typical]]))
+        pushes[:, j : j + 1] = input_effect(card, matrix, j, matrix[:, j : j + 1]) - usual
     return pushes
 
 

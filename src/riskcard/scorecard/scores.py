@@ -1,6 +1,6 @@
 """The scores table: a row of risk, band, factors, reasons and flags for each encoded row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,15 +48,21 @@ def score_rows(fitted: FittedModel, matrix: Floats, scale: BandScale) -> pl.Data
     return pl.concat(chunks)
 
 
-def with_carried(scores: pl.DataFrame, carried: Mapping[str, Any]) -> pl.DataFrame:
-    """Put the user's columns, such as id and period, first. One named like a score gains " (input)"."""
-    taken, columns = set(map(text_key, scores.columns)), []
-    for name, values in carried.items():
-        while text_key(name) in taken:
+def carried_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """Output names for the user's own columns. One that is named like a score gains " (input)"."""
+    used, free = set(map(text_key, taken)), []
+    for name in names:
+        while text_key(name) in used:
             name = f"{name} (input)"
-        taken.add(text_key(name))
-        columns.append(pl.Series(name, values))
-    return pl.DataFrame([*columns, *scores])
+        used.add(text_key(name))
+        free.append(name)
+    return free
+
+
+def with_carried(scores: pl.DataFrame, carried: Mapping[str, Any]) -> pl.DataFrame:
+    """Put the user's columns, such as id and period, first."""
+    names = carried_names(carried, scores.columns)
+    return pl.DataFrame([*map(pl.Series, names, carried.values()), *scores])
 
 
 def _score(fitted: FittedModel, matrix: Floats, scale: BandScale) -> pl.DataFrame:

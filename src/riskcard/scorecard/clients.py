@@ -1,0 +1,191 @@
+"""Scorecards in Python: the scores table of a fitted estimator, and one client's card."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+import riskcard
+from riskcard.arrays import Floats
+from riskcard.errors import RiskcardError, counted, unknown
+from riskcard.models.fitted import FittedModel, Label
+from riskcard.schema.frame import Frame, as_frame, table_like
+from riskcard.schema.knowledge import Clients, Name
+from riskcard.schema.spec import Bands
+from riskcard.schema.text import as_text, text_key
+from riskcard.scorecard.bands import BandScale, band_scale, percent
+from riskcard.scorecard.reasons import NO_REASON, explaining, input_pushes
+from riskcard.scorecard.scores import level_column, score_column, score_rows
+from riskcard.scorecard.whatif import lower_band
+
+
+@dataclass(frozen=True)
+class FactorLevel:
+    name: str
+    label: str
+    level: str
+    score: float  # its push, in log-odds from the average client
+
+
+@dataclass(frozen=True)
+class Reason:
+    input: str
+    value: str
+    typical: str
+    push: float  # the log-odds now, less what they would be at the typical value
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClientCard:
+    """The paper's Figure 3. A model that is no card gives no interval, factors or reasons."""
+
+    client: str
+    period: str | None
+    scale: BandScale
+    _fitted: FittedModel
+    _frame: Frame  # the client's one row
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        return self._fitted.encode(self._frame)
+
+    @cached_property
+    def _scores(self) -> dict[str, Any]:
+        return score_rows(self._fitted, self._matrix, self.scale).row(0, named=True)
+
+    @property
+    def risk(self) -> float | None:
+        """None for several classes of which none is named the event."""
+        return self._scores["risk"]
+
+    @property
+    def band(self) -> str | None:
+        return self._scores["band"]
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Holds the true risk nine times in ten."""
+        low, high = self._scores["risk_low"], self._scores["risk_high"]
+        return None if low is None else (low, high)
+
+    @property
+    def borderline(self) -> bool:
+        """Whether the interval spans bands."""
+        return self.interval is not None and len(set(self.scale.place(np.array(self.interval)))) > 1
+
+    @property
+    def safe(self) -> bool:
+        return self.band == self.scale.names[0]
+
+    @property
+    def probabilities(self) -> dict[Label, float]:
+        probabilities = self._fitted.probabilities(self._matrix)[0].tolist()
+        return dict(zip(self._fitted.classes, probabilities, strict=True))
+
+    @property
+    def flags(self) -> str | None:
+        return self._scores["flags"]
+
+    @property
+    def factors(self) -> list[FactorLevel]:
+        card, scores = self._fitted.card, self._scores
+        return [
+            FactorLevel(f.name, f.label, scores[level_column(f.name)], scores[score_column(f.name)])
+            for f in (() if card is None else card.factors)
+        ]
+
+    @property
+    def reasons(self) -> list[Reason]:
+        """What raises the risk most. A safe client has none: see `strengths`."""
+        return [] if self.safe else self._explain()
+
+    @property
+    def strengths(self) -> list[Reason]:
+        """What keeps a safe client's risk low."""
+        return self._explain() if self.safe else []
+
+    def _explain(self) -> list[Reason]:
+        if (card := self._fitted.card) is None:
+            return []
+        pushes = input_pushes(card, self._fitted.schema, self._matrix)
+        inputs = [j for j in explaining(pushes, np.array([self.safe]))[0] if j != NO_REASON]
+        return [
+            Reason(
+                column.name, column.show(self._matrix[0, j]), column.show(column.typical), float(pushes[0, j])
+            )
+            for j in inputs
+            for column in [self._fitted.schema.columns[j]]
+        ]
+
+    def what_if(self, changes: Mapping[str, Any] | None = None, /, **more: Any) -> "ClientCard":
+        """The card this client would have with other values. It shows association, not cause."""
+        frame = self._frame
+        values, levels, keys = frame.values.copy(), list(frame.levels), list(map(text_key, frame.names))
+        for name, value in {**(changes or {}), **more}.items():
+            if text_key(name) not in keys:
+                raise unknown("column", name, frame.names)
+            j, cell = keys.index(text_key(name)), as_frame([[value]])
+            values[0, j], levels[j] = cell.values[0, 0], cell.levels[0]
+        return replace(self, _frame=replace(frame, values=values, levels=tuple(levels)))
+
+    def smallest_change(self, actionable: Sequence[str] | str) -> dict[str, Any] | None:
+        """New values, ready for `what_if`, that lower the band; None if none is found or the band is lowest."""
+        self._fitted.require_event()
+        names = [actionable] if isinstance(actionable, str) else actionable
+        changed, reached = lower_band(self._fitted, self._matrix, self.scale, names)
+        if not reached[0]:
+            return None
+        moved = np.flatnonzero((changed[0] != self._matrix[0]) & ~np.isnan(changed[0]))
+        return {
+            column.name: column.show(changed[0, j]) if column.levels else float(changed[0, j])
+            for j in moved
+            for column in [self._fitted.schema.columns[j]]
+        }
+
+    def __repr__(self) -> str:
+        title = self.client if self.period is None else f"{self.client} ({self.period})"
+        if self.risk is None:
+            lines = [title, *(f"  {label}: {percent(p)}" for label, p in self.probabilities.items())]
+        else:
+            spread = f" ({' to '.join(map(percent, self.interval))})" if self.interval else ""
+            lines = [f"{title}: {self.band}, {percent(self.risk)}{spread}{', borderline' * self.borderline}"]
+        lines += [f"  {factor.label}: {factor.level}" for factor in self.factors]
+        lead = "Keeps it low" if self.safe else "Raises it"
+        lines += [f"  {lead}: {r.input} is {r.value} (typical {r.typical})" for r in self._explain()]
+        return "\n".join(lines + ([f"  Flags: {self.flags}"] if self.flags else []))
+
+    def _repr_html_(self) -> str:
+        return riskcard.to_html(self)
+
+
+def fitted_of(model: Any) -> FittedModel:
+    if not isinstance(fitted := getattr(model, "fitted_", None), FittedModel):
+        raise RiskcardError(f"Expected a fitted riskcard estimator, not this {type(model).__name__}.")
+    return fitted
+
+
+def scorecards(model: Any, X: Any, *, bands: Bands | None = None) -> Any:
+    """Risk, interval, band, factors, reasons and flags for each row, as the kind of frame that X is."""
+    fitted = fitted_of(model)
+    return table_like(X, score_rows(fitted, fitted.encode(X), band_scale(fitted, bands or Bands())).to_dict())
+
+
+def client_card(
+    model: Any, X: Any, client: Name, *, ids: Any = None, periods: Any = None, bands: Bands | None = None
+) -> ClientCard:
+    """One client's card, from its latest row. `ids` defaults to X's index, or else to row numbers."""
+    fitted, frame = fitted_of(model), as_frame(X)
+    clients = Clients(
+        frame.index if ids is None else np.asarray(ids), None if periods is None else np.asarray(periods)
+    )
+    for name, column in (("ids", clients.ids), ("periods", clients.periods)):
+        if column is not None and len(column) != len(frame):
+            raise RiskcardError(f"X has {counted(len(frame), 'row')}, but {name} has {len(column):,}.")
+    if client not in clients:
+        raise unknown("client", client, dict.fromkeys(clients.ids.tolist()))
+    row = clients.rows_of(client, None)[-1:]
+    period = None if clients.periods is None else as_text(clients.periods[row[0]])
+    scale = band_scale(fitted, bands or Bands())
+    return ClientCard(as_text(clients.ids[row[0]]), period, scale, fitted, frame.take(row))

@@ -1,0 +1,133 @@
+"""The smallest change to a client's inputs that would put it in a lower band.
+
+A change's size is the sum, over the inputs it moves, of the distance in standard deviations; another level
+of a category counts as one. The model describes association, so making the change need not have that effect.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcard.arrays import Flags, Floats, Ints, logit
+from riskcard.models.fitted import FittedModel
+from riskcard.schema.columns import UNSEEN, Column
+from riskcard.scorecard.bands import BandScale
+from riskcard.scorecard.reasons import input_effect
+
+_LEAST_STEPS = 30  # across the training range; a step is a power of ten, so there are up to 300
+_HAIR = 1e-9  # of log-odds, so that rounding cannot leave a risk on the cut
+
+
+def step_size(column: Column, values: Floats) -> float:
+    """The finest change worth suggesting; at least 1 where training and these values look like counts."""
+    if column.levels or column.low == column.high:
+        return 1.0
+    step = 10.0 ** np.floor(np.log10((column.high - column.low) / _LEAST_STEPS))
+    seen = np.append(values[~np.isnan(values)], [column.low, column.high, 2 * column.typical])
+    return float(max(step, 1.0) if (seen == seen.round()).all() else step)
+
+
+def _choices(column: Column, values: Floats) -> Floats:
+    """Round values within the training range, and its two ends."""
+    step = step_size(column, values)
+    multiples = np.arange(np.ceil(column.low / step), np.floor(column.high / step) + 1) * step
+    multiples = multiples.round(1 - int(np.log10(step))).clip(column.low, column.high)
+    return np.union1d(multiples + 0.0, [column.low, column.high])
+
+
+@dataclass(frozen=True, eq=False)
+class _Lever:
+    """One input that may be changed."""
+
+    fitted: FittedModel
+    position: int
+    choices: Floats
+    start: Floats  # each row's real value
+
+    def distance(self, rows: Ints, values: Floats) -> Floats:
+        """[row, value]. Filling in a blank or replacing a new level is no action, so it is out of reach."""
+        column, start = self.fitted.schema.columns[self.position], self.start[rows, None]
+        gap = np.abs(values - start) / (column.spread or 1.0)
+        gap = np.sign(gap) if column.kind == "category" else gap
+        return np.where(np.isnan(start) | (bool(column.levels) & (start == UNSEEN)), np.inf, gap)
+
+    def log_odds(self, state: Floats, now: Floats, values: Floats) -> Floats:
+        """[row, value]: where setting this input would take rows whose log-odds are `now`."""
+        j = self.position
+        if (card := self.fitted.card) is not None:
+            rest = now[:, None] - input_effect(card, state, j, state[:, j : j + 1])
+            return rest + input_effect(card, state, j, values)
+        tried = np.repeat(state, values.shape[1], axis=0)
+        tried[:, j] = np.broadcast_to(values, (len(state), values.shape[1])).ravel()
+        return _log_odds(self.fitted, tried).reshape(len(state), -1)
+
+
+def _log_odds(fitted: FittedModel, matrix: Floats) -> Floats:
+    if (card := fitted.card) is not None:
+        return card.log_odds(matrix)
+    return logit(fitted.probabilities(matrix)[:, fitted.positive].clip(1e-12, 1 - 1e-12))
+
+
+def lower_band(
+    fitted: FittedModel, matrix: Floats, scale: BandScale, actionable: Sequence[str]
+) -> tuple[Floats, Flags]:
+    """The rows with their changes made, and which of them reach a lower band.
+
+    A row that does not is left at the lowest risk found, or unchanged if it is in the lowest band already.
+    """
+    columns = fitted.schema.columns
+    positions = [j for j in dict.fromkeys(map(fitted.schema.position, actionable)) if j is not None]
+    levers = [_Lever(fitted, j, _choices(columns[j], matrix[:, j])[None], matrix[:, j]) for j in positions]
+    band = scale.place(fitted.probabilities(matrix)[:, fitted.positive])
+    goal = logit(np.array([0.0, *scale.cuts]))[band] - _HAIR
+    changed, reached = _descend(fitted, matrix, levers, goal, np.flatnonzero(band))
+    if len(rows := np.flatnonzero(reached)):
+        for lever in levers:
+            changed[rows, lever.position] = _take_back(lever, changed[rows], rows, goal[rows])
+    return changed, reached
+
+
+def _descend(
+    fitted: FittedModel, matrix: Floats, levers: list[_Lever], goal: Floats, rows: Ints
+) -> tuple[Floats, Flags]:
+    """Keep making the move that lowers the risk most for its size, noting the cheapest way to finish."""
+    state, best = matrix.copy(), matrix.copy()
+    spent, least = np.zeros((len(levers), len(matrix))), np.full(len(matrix), np.inf)
+    while len(rows):
+        here, each, so_far = state[rows], np.arange(len(rows)), spent[:, rows]
+        now, steepest = _log_odds(fitted, here), np.zeros(len(rows))
+        for k, lever in enumerate(levers):
+            log_odds, distance = lever.log_odds(here, now, lever.choices), lever.distance(rows, lever.choices)
+            extra = distance - so_far[k, :, None]
+            total = extra + so_far.sum(axis=0)[:, None]
+            finishes = log_odds < goal[rows, None]
+            pick = np.where(finishes, total, np.inf).argmin(axis=1)
+            won = finishes[each, pick] & (total[each, pick] < least[rows])
+            least[rows[won]], best[rows[won]] = total[each, pick][won], here[won]
+            best[rows[won], lever.position] = lever.choices[0, pick[won]]
+            drop = now[:, None] - log_odds
+            worth = ~finishes & (drop > _HAIR) & (total < least[rows, None])
+            # The exponent prefers the longest of equally steep moves, which crosses a straight line at once.
+            slope = np.where(worth, drop, 0.0) / np.maximum(extra, _HAIR) ** 0.999
+            pick = slope.argmax(axis=1)
+            won = slope[each, pick] > steepest
+            steepest[won], state[rows[won]], spent[:, rows[won]] = (
+                slope[each, pick][won],
+                here[won],
+                so_far[:, won],
+            )
+            state[rows[won], lever.position] = lever.choices[0, pick[won]]
+            spent[k, rows[won]] = distance[each, pick][won]
+        rows = rows[steepest > 0]
+    reached = np.isfinite(least)
+    return np.where(reached[:, None], best, state), reached
+
+
+def _take_back(lever: _Lever, changed: Floats, rows: Ints, goal: Floats) -> Floats:
+    """The value nearest the real one that still reaches the goal, now that the other inputs have moved."""
+    now, start = _log_odds(lever.fitted, changed), lever.start[rows]
+    enough = lever.log_odds(changed, now, lever.choices) < goal[:, None]
+    nearest = np.where(enough, lever.distance(rows, lever.choices), np.inf).argmin(axis=1)
+    needless = lever.log_odds(changed, now, start[:, None])[:, 0] < goal
+    return np.where(needless, start, lever.choices[0, nearest])
