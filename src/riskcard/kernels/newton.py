@@ -3,9 +3,13 @@
 import numpy as np
 
 from riskcard.arrays import Floats
+from riskcard.kernels.elementary import decay, log_one_plus
 from riskcard.kernels.jit import vector_kernel
 
-_CHUNK_ROWS = 512  # a chunk of the design stays in cache while BLAS squares it
+_CHUNK_ROWS = 512  # a chunk of the design stays in cache between its passes
+_ONE_THREAD_PRODUCT = 262_144  # OpenBLAS starts threads for a product with more multiplications
+_WORTH_THREADS = 20_000_000
+_REUSE_WIDTH = 32  # from here a new factor costs several times a new gradient
 _MOST_HALVINGS = 30
 
 
@@ -14,18 +18,29 @@ def likelihood(design: Floats, events: Floats, weights: Floats, coef: Floats) ->
     """The log-likelihood (2), its gradient, and each row's curvature, the diagonal of V in (3)."""
     rows, width = design.shape
     total, gradient, curvature = 0.0, np.zeros(width), np.empty(rows)
-    for i in range(rows):
-        row, log_odds = design[i], 0.0
-        for j in range(width):
-            log_odds += row[j] * coef[j]
-        odds = np.exp(-abs(log_odds))
-        likelier = 1.0 / (1.0 + odds)
-        risk = likelier if log_odds > 0 else odds * likelier
-        total += weights[i] * (events[i] * log_odds - max(log_odds, 0.0) + np.log(likelier))
-        curvature[i] = weights[i] * odds * likelier * likelier
-        residual = weights[i] * (events[i] - risk)
-        for j in range(width):
-            gradient[j] += residual * row[j]
+    work = np.empty(min(rows, _CHUNK_ROWS))
+    for start in range(0, rows, _CHUNK_ROWS):
+        stop = min(rows, start + _CHUNK_ROWS)
+        chunk, happened, weight = design[start:stop], events[start:stop], weights[start:stop]
+        bend = curvature[start:stop]
+        for i in range(len(chunk)):
+            log_odds = 0.0
+            for j in range(width):
+                log_odds += chunk[i, j] * coef[j]
+            work[i] = log_odds
+        for i in range(len(chunk)):
+            log_odds = work[i]
+            odds = decay(abs(log_odds))
+            likelier = 1.0 / (1.0 + odds)
+            risk = likelier if log_odds > 0 else odds * likelier
+            surprise = happened[i] - 1.0 if log_odds > 0 else happened[i]
+            total += weight[i] * (surprise * log_odds - log_one_plus(odds))
+            bend[i] = weight[i] * odds * likelier * likelier
+            work[i] = weight[i] * (happened[i] - risk)
+        for i in range(len(chunk)):
+            residual = work[i]
+            for j in range(width):
+                gradient[j] += residual * chunk[i, j]
     return total, gradient, curvature
 
 
@@ -33,14 +48,18 @@ def likelihood(design: Floats, events: Floats, weights: Floats, coef: Floats) ->
 def information(design: Floats, curvature: Floats) -> Floats:
     """UᵀVU."""
     rows, width = design.shape
-    total = np.zeros((width, width))
-    scaled = np.empty((min(rows, _CHUNK_ROWS), width))
-    for start in range(0, rows, _CHUNK_ROWS):
-        count = min(_CHUNK_ROWS, rows - start)
-        for i in range(count):
+    step = _CHUNK_ROWS
+    if width <= 64 or rows * width * width < _WORTH_THREADS:
+        step = max(16, min(step, _ONE_THREAD_PRODUCT // max(width * width, 1)))
+    total, part = np.zeros((width, width)), np.empty((width, width))
+    scaled = np.empty((min(rows, step), width))
+    for start in range(0, rows, step):
+        chunk = design[start : start + step]
+        for i in range(len(chunk)):
+            bend = curvature[start + i]
             for j in range(width):
-                scaled[i, j] = design[start + i, j] * curvature[start + i]
-        part = np.dot(scaled[:count].T, design[start : start + count])
+                scaled[i, j] = chunk[i, j] * bend
+        np.dot(scaled[: len(chunk)].T, chunk, part)
         for i in range(width):
             for j in range(width):
                 total[i, j] += part[i, j]
@@ -117,16 +136,25 @@ def newton(
     coef, trial = start.copy(), start.copy()
     value, gradient, curvature = _penalised(design, events, weights, precision, pull, coef)
     lower = np.zeros((width, width))
-    for _ in range(most_steps):
-        hessian = information(design, curvature)
-        for i in range(width):
+    gain = 0.0
+    for count in range(most_steps):
+        # The last factor serves again while steps shrink fast, but never for the final step.
+        reuse = width >= _REUSE_WIDTH and 0 < count < most_steps - 1
+        shrunk = gain / 50
+        while True:
+            if not reuse:
+                hessian = information(design, curvature)
+                for i in range(width):
+                    for j in range(width):
+                        hessian[i, j] += precision[i, j]
+                lower = cholesky(hessian)
+            step = solve(lower, gradient)
+            gain = 0.0
             for j in range(width):
-                hessian[i, j] += precision[i, j]
-        lower = cholesky(hessian)
-        step = solve(lower, gradient)
-        gain = 0.0
-        for j in range(width):
-            gain += step[j] * gradient[j] / 2
+                gain += step[j] * gradient[j] / 2
+            if not reuse or tolerance <= gain < shrunk:
+                break
+            reuse = False
         length, before = 1.0, value
         for _ in range(_MOST_HALVINGS):
             for j in range(width):

@@ -1,0 +1,122 @@
+"""The maximum of the likelihood, and whether there is one."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.linalg import eigh, lapack
+
+from riskcard.arrays import Floats, plain
+from riskcard.kernels.newton import cholesky, information, likelihood, newton, solve
+from riskcard.models.blocks import BLOCK_ROWS, in_blocks
+
+_MOST_STEPS = 100
+_SAMPLE_ROWS_A_COLUMN = 400
+# A Newton step that moves no row's log-odds by 1 proves that the classes overlap: the residuals it predicts
+# keep their signs and still balance. Under separation every step moves some row by 1 or more.
+_SAFE_MOVE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Rows, and a ridge penalty of ½ aᵀ precision a."""
+
+    design: Floats
+    events: Floats
+    weights: Floats
+    precision: Floats
+
+    def newton(
+        self, start: Floats, tolerance: float, most_steps: int = _MOST_STEPS
+    ) -> tuple[Floats, Floats, bool]:
+        no_pull = np.zeros(len(start))
+        return newton(
+            self.design, self.events, self.weights, self.precision, no_pull, start, tolerance, most_steps
+        )
+
+    def log_likelihood(self, coef: Floats) -> float:
+        return likelihood(self.design, self.events, self.weights, coef)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Maximum:
+    coef: Floats
+    lower: Floats  # Cholesky factor of the information there
+    log_likelihood: float
+    separated: bool  # the likelihood keeps rising as the coefficients run off
+
+    @property
+    def collinear(self) -> bool:
+        """Whether some column may be determined by the others."""
+        return not least_novelty(self.lower) > 1e-7
+
+
+def least_novelty(lower: Floats) -> Floats:
+    """The smallest share of a column that earlier columns leave unexplained, for each Cholesky factor."""
+    pivots = np.diagonal(lower, axis1=-2, axis2=-1)
+    with np.errstate(invalid="ignore"):
+        return np.nan_to_num((pivots**2 / np.einsum("...j,...j", lower, lower)).min(axis=-1))
+
+
+def inverse(lower: Floats) -> Floats:
+    """Of the matrix whose Cholesky factor is `lower`."""
+    root = lapack.dtrtri(lower, lower=1)[0]
+    return root.T @ root
+
+
+def maximise(problem: Problem, start: Floats | None = None, n_jobs: int | None = 1) -> Maximum:
+    rows, width = problem.design.shape
+    stride = rows // max(_SAMPLE_ROWS_A_COLUMN * width, BLOCK_ROWS // 8)
+    if stride > 1 and (found := _from_sample(problem, stride, n_jobs)) is not None:
+        return found
+    near = problem.newton(np.zeros(width) if start is None else start, 1e-9 * problem.weights.mean())[0]
+    coef, lower, _ = problem.newton(near, np.inf, 1)
+    moved = np.abs(problem.design @ (coef - near)).max()
+    separated = not (moved < _SAFE_MOVE or problem.precision.any())
+    return Maximum(coef, lower, problem.log_likelihood(coef), separated)
+
+
+def _from_sample(problem: Problem, stride: int, n_jobs: int | None) -> Maximum | None:
+    """Start at a sample's fit and step with the sample's information, which is far cheaper than the table's.
+
+    None if the sample is too unlike the table for that.
+    """
+    design, events, weights = (plain(a[::stride]) for a in (problem.design, problem.events, problem.weights))
+    sample = Problem(design, events, weights * (problem.weights.sum() / weights.sum()), problem.precision)
+    unit = problem.weights.mean()
+    coef, lower, _ = sample.newton(np.zeros(design.shape[1]), unit, 15)
+    gain = np.inf
+    while True:
+        exact = gain < 1e-4 * unit
+        parts = in_blocks(partial(_block, problem, coef, exact), len(problem.events), n_jobs)
+        value, gradient, hessian = map(sum, zip(*parts, strict=True))
+        gradient = gradient - problem.precision @ coef
+        if exact:
+            lower = cholesky(hessian + problem.precision)
+        step = solve(lower, gradient)
+        before, gain, coef = gain, step @ gradient / 2, coef + step
+        if exact and gain < 1e-7 * unit:
+            safe = np.abs(problem.design @ step).max() < _SAFE_MOVE
+            return Maximum(coef, lower, value + gain, separated=False) if safe else None
+        if not (gain < before / 5 or gain < 1e-7 * unit):
+            return None
+
+
+def _block(problem: Problem, coef: Floats, exact: bool, rows: slice) -> tuple[float, Floats, Floats | float]:
+    design = problem.design[rows]
+    value, gradient, curvature = likelihood(design, problem.events[rows], problem.weights[rows], coef)
+    return value, gradient, information(design, curvature) if exact else 0.0
+
+
+def spanning_basis(gram: Floats, metric: Floats) -> Floats:
+    """Columns that span the smallest coefficients, by `metric`, for every fit the design can give.
+
+    `gram` is the design's weighted cross-product, intercept first. Unlike dropping the later of two
+    collinear columns, this does not depend on their order.
+    """
+    centred = gram[1:, 1:] - np.outer(gram[0, 1:], gram[0, 1:]) / gram[0, 0]
+    sizes, directions = eigh(centred, metric[1:, 1:], check_finite=False)
+    kept = directions[:, sizes > 1e-11 * gram.diagonal().max()]
+    basis = np.zeros((len(gram), 1 + kept.shape[1]))
+    basis[0, 0], basis[1:, 1:] = 1.0, kept
+    return basis

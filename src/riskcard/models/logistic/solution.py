@@ -1,0 +1,78 @@
+"""A finite fit for any design: by maximum likelihood where that exists, else the nearest thing to it."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from riskcard.arrays import Floats, plain
+from riskcard.kernels.newton import cholesky, information, likelihood
+from riskcard.models.logistic.firth import climb, firth_point, with_pseudo_rows
+from riskcard.models.logistic.maximum import Problem, inverse, maximise, spanning_basis
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    coef: Floats
+    covariance: Floats
+    log_likelihood: float
+    kind: Literal["maximum likelihood", "Firth", "ridge"]
+    # Its plain Newton fit is `coef`: it holds the ridge, or Firth's penalty as pseudo-rows.
+    equivalent: Problem
+    basis: Floats  # its columns span the coefficients that the data can tell apart
+    runaway: Floats | None = None  # under separation, where maximum likelihood was heading
+
+    @property
+    def rank(self) -> int:
+        return self.basis.shape[1]
+
+    @property
+    def too_wide(self) -> bool:
+        return self.runaway is not None and self.kind == "ridge"
+
+
+def solve_logistic(
+    design: Floats,
+    events: Floats,
+    weights: Floats,
+    metric: Floats,
+    *,
+    ridge: float = 0.0,
+    firth: bool = False,
+    n_jobs: int | None = 1,
+) -> Solution:
+    """`metric` measures the coefficients: for the ridge, and to choose among fits that are equally good."""
+    width = design.shape[1]
+    problem = Problem(design, events, weights, ridge * metric)
+    found, basis, reduced = maximise(problem, n_jobs=n_jobs), np.eye(width), problem
+    if found.collinear and not ridge:
+        basis = spanning_basis(information(design, weights), metric)
+        reduced = Problem(design @ basis, events, weights, np.zeros((basis.shape[1],) * 2))
+        found = maximise(reduced, n_jobs=n_jobs)
+        # With collinear columns gone, only separation can make the information singular.
+        found = replace(found, separated=found.separated or not np.isfinite(found.lower).all())
+    runaway = basis @ found.coef if found.separated else None
+    if found.separated and _has_fewer_rows_than(design, events, width):
+        # Such rows always separate, and Firth's fit would reproduce their noise. This prior gives the
+        # log-odds a variance of about 1.
+        return replace(solve_logistic(design, events, weights, metric, ridge=width - 1.0), runaway=runaway)
+    coef, lower, log_likelihood = found.coef, found.lower, found.log_likelihood
+    if firth := firth or found.separated:
+        point = climb(reduced, firth_point, np.zeros(len(coef)))
+        coef, problem = point.coef, with_pseudo_rows(problem, point.leverage)
+        log_likelihood, _, curvature = likelihood(reduced.design, events, weights, coef)
+        lower = cholesky(information(reduced.design, curvature))
+    kind: Literal["maximum likelihood", "Firth", "ridge"]
+    kind = "Firth" if firth else "ridge" if ridge else "maximum likelihood"
+    covariance = plain(basis @ inverse(lower) @ basis.T)
+    return Solution(basis @ coef, covariance, log_likelihood, kind, problem, basis, runaway)
+
+
+def _has_fewer_rows_than(design: Floats, events: Floats, count: int) -> bool:
+    """Counting repeated rows once, since they stand for weights."""
+    seen = set()
+    for row, event in zip(design, events, strict=True):
+        seen.add((row.tobytes(), event))
+        if len(seen) >= count:
+            return False
+    return True
