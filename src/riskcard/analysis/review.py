@@ -1,54 +1,24 @@
 """A later period, seen through a saved model: who moved, what drifted, and whether accuracy held."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
+import numpy as np
 import polars as pl
 
+from riskcard.analysis.changes import Changes, Snapshot, find_changes
+from riskcard.analysis.outcomes import Outcomes, judge_outcomes
 from riskcard.analysis.portfolio import Portfolio
-from riskcard.arrays import Floats, Ints
-from riskcard.evaluation.drift import Drift
-from riskcard.evaluation.results import Accuracy
+from riskcard.analysis.timeline import last_period, later_than, latest_rows, portfolio_clients
+from riskcard.arrays import Flags, Floats, Ints
+from riskcard.errors import counted
+from riskcard.evaluation.drift import Drift, find_drift, summarise
 from riskcard.export.model_file import SavedModel
-from riskcard.scorecard.bands import BandScale
-
-
-@dataclass(frozen=True)
-class Move:
-    """A client whose band has changed."""
-
-    client: str
-    row: int  # in the portfolio
-    band_before: str
-    band: str
-    risk_before: float
-    risk: float
-    driver: str  # the factor or interaction that pushed hardest that way
-
-
-@dataclass(frozen=True)
-class Departure:
-    client: str
-    band: str  # when last seen
-    risk: float
-
-
-@dataclass(frozen=True)
-class Changes:
-    period: str | None  # the last one before the review
-    moves: tuple[Move, ...]  # the largest rise first, the largest fall last
-    transitions: Ints  # clients by [band before, band now]
-    new: Ints  # rows of the portfolio
-    departed: tuple[Departure, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Outcomes:
-    """Accuracy on outcomes that came after training; `SavedModel.accuracy` has what validation promised."""
-
-    accuracy: Accuracy
-    ranking_held: bool | None  # None where there is nothing to compare
-    calibration_held: bool
-    verdict: str
+from riskcard.schema.knowledge import Clients
+from riskcard.schema.text import as_text, is_blank
+from riskcard.scorecard.bands import BandScale, band_scale
+from riskcard.scorecard.flags import count_flags, flag_messages
+from riskcard.scorecard.scores import has_risk, score_rows, with_carried
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,4 +34,133 @@ class Review:
     drift: tuple[Drift, ...]  # every input, alerts first
     outcomes: Outcomes | None  # None until outcomes are in
     notes: tuple[str, ...]
-    verdict: str
+
+    @property
+    def verdict(self) -> str:
+        parts = []
+        if self.changes is not None:
+            rose = sum(move.risk > move.risk_before for move in self.changes.moves)
+            parts.append(f"{rose:,} moved to a higher band and {len(self.changes.moves) - rose:,} to a lower")
+        if self.drift:
+            alerts = sum(drift.alert for drift in self.drift)
+            parts.append(f"{counted(alerts, 'input')} drifted" if alerts else "no input has clearly drifted")
+        if self.outcomes is None:
+            parts.append("there are no new outcomes yet")
+        elif self.outcomes.ranking_held is False or not self.outcomes.calibration_held:
+            parts.append("the new outcomes say that the model should be fitted again")
+        else:
+            parts.append("the new outcomes do not contradict the model")
+        when = f" in {self.period}" if self.period else ""
+        return f"{counted(len(self.current), 'client')}{when}: {'; '.join(parts)}."
+
+    def to_dict(self) -> dict[str, Any]:
+        """As review.json."""
+        record: dict[str, Any] = {
+            "verdict": self.verdict,
+            "period": self.period,
+            "clients": len(self.current),
+        }
+        changes, outcomes = self.changes, self.outcomes
+        record["changes"] = changes and {
+            "since": changes.period,
+            "moves": [{k: v for k, v in asdict(move).items() if k != "row"} for move in changes.moves],
+            "bands": self.scale.names,
+            "transitions": changes.transitions.tolist(),
+            "new": self.new_clients,
+            "departed": [asdict(departure) for departure in changes.departed],
+        }
+        record["outcomes"] = outcomes and outcomes.accuracy.to_dict() | {
+            "verdict": outcomes.verdict,
+            "ranking_held": outcomes.ranking_held,
+            "calibration_held": outcomes.calibration_held,
+        }
+        return record | {"drift": [asdict(drift) for drift in self.drift], "notes": self.notes}
+
+    @property
+    def new_clients(self) -> list[str]:
+        ids = [] if self.changes is None else portfolio_clients(self.portfolio).ids[self.changes.new].tolist()
+        return ["(no id)" if is_blank(name) else as_text(name) for name in ids]
+
+
+def run_review(saved: SavedModel, portfolio: Portfolio, previous: Portfolio | None = None) -> Review:
+    """Without `previous`, the portfolio's own earlier periods serve."""
+    fitted, clients = saved.fitted, portfolio_clients(portfolio)
+    scale, matrix = band_scale(fitted, saved.spec.bands), fitted.encode(portfolio.inputs)
+    notes = list(portfolio.notes)
+    under_review = _under_review(clients, previous)
+    now = _snapshot(clients, matrix, under_review)
+    if repeats := under_review.sum() - len(now.rows):
+        notes.append(
+            f"Each client is reviewed at its latest row; {counted(repeats, 'other row')} only scored."
+        )
+    outcomes = judge_outcomes(saved, portfolio, matrix, notes)
+    if previous is None:
+        before = _snapshot(clients, matrix, ~under_review)
+    else:
+        notes += [f"{previous.source}: {note}" for note in previous.notes]
+        old_matrix = fitted.encode(previous.inputs)
+        before = _snapshot(portfolio_clients(previous), old_matrix, np.ones(len(old_matrix), dtype=np.bool_))
+        outcomes = outcomes or judge_outcomes(saved, previous, old_matrix, notes)
+    obstacle = _why_no_changes(saved, [portfolio, previous or portfolio], before)
+    drift = _drift(saved, portfolio, before, now, notes)
+    notes += [obstacle or "", *flag_messages(count_flags(fitted.schema, now.matrix))]
+    return Review(
+        saved,
+        portfolio,
+        matrix,
+        scale,
+        with_carried(score_rows(fitted, matrix, scale), portfolio.carried),
+        now.rows,
+        last_period(now.clients),
+        None if obstacle else find_changes(saved, scale, before, now),
+        drift,
+        outcomes,
+        tuple(filter(None, notes)),
+    )
+
+
+def _under_review(clients: Clients, previous: Portfolio | None) -> Flags:
+    """Rows later than the previous table or, where the table holds its own history, its last period."""
+    everything = np.ones(len(clients.ids), dtype=np.bool_)
+    if previous is not None:
+        later = later_than(clients, last_period(portfolio_clients(previous)))
+        if later.any():
+            return later
+    if clients.times is None or clients.codes.max() + 1 == len(everything):
+        return everything
+    return ~(clients.times < np.nanmax(clients.times, initial=-np.inf))
+
+
+def _snapshot(clients: Clients, matrix: Floats, among: Flags) -> Snapshot:
+    rows = latest_rows(clients, among)
+    return Snapshot(rows, clients.take(rows), matrix[rows])
+
+
+def _why_no_changes(saved: SavedModel, tables: list[Portfolio], before: Snapshot) -> str | None:
+    if not has_risk(saved.fitted):
+        return "The model has no event, and so no bands to move between. Fit it with --event."
+    if any(table.ids is None for table in tables):
+        return "With no id column, clients cannot be followed from one period to the next."
+    return (
+        None if len(before.rows) else "There is no earlier period to compare with. Give one with --previous."
+    )
+
+
+def _drift(
+    saved: SavedModel, portfolio: Portfolio, before: Snapshot, now: Snapshot, notes: list[str]
+) -> tuple[Drift, ...]:
+    schema, summary = saved.fitted.schema, saved.summary
+    if summary is None:
+        instead = "measured from the earlier period" if len(before.rows) else "not measured"
+        notes.append(
+            f"The model was saved from Python, with no summary of its training rows: drift is {instead}."
+        )
+        if not len(before.rows):
+            return ()
+        summary = summarise(schema, before.matrix, before.clients.codes)
+    weights = (
+        None
+        if portfolio.weights is None or not portfolio.weights[now.rows].any()
+        else portfolio.weights[now.rows]
+    )
+    return tuple(find_drift(schema, summary, now.matrix, now.clients.codes, weights))

@@ -1,5 +1,6 @@
 """A portfolio and its spec, turned into a fitted, validated model and a score for every row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,11 +8,22 @@ import numpy as np
 import polars as pl
 
 from riskcard.analysis.portfolio import Portfolio
+from riskcard.analysis.timeline import last_period, portfolio_clients
+from riskcard.analysis.verdict import judge
 from riskcard.arrays import Floats
-from riskcard.evaluation.results import Validation
+from riskcard.errors import RiskcardError, listing, unknown
+from riskcard.evaluation.comparison import compare, named_estimator
+from riskcard.evaluation.drift import summarise
+from riskcard.evaluation.results import Comparison, Validation
+from riskcard.evaluation.validation import validate
 from riskcard.export.model_file import SavedModel
 from riskcard.models.fitted import FittedModel
-from riskcard.scorecard.bands import BandScale
+from riskcard.schema.frame import as_frame
+from riskcard.schema.outcome import NO_OUTCOME, code_outcome, event_needed, find_event
+from riskcard.schema.spec import Spec
+from riskcard.scorecard.bands import BandScale, band_scale
+from riskcard.scorecard.flags import count_flags, flag_messages
+from riskcard.scorecard.scores import has_risk, score_rows, with_carried
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,3 +43,113 @@ class Study:
     @property
     def fitted(self) -> FittedModel:
         return self.saved.fitted
+
+    def validation_record(self) -> dict[str, Any]:
+        """As validation.json."""
+        head = {"method": self.fitted.method, "verdict": self.verdict, "supported": self.supported}
+        stability = self.validation.band_stability(self.scale.cuts)
+        return head | self.validation.to_dict() | {"band_stability": stability, "notes": list(self.notes)}
+
+
+def run_study(portfolio: Portfolio, **workers: Any) -> Study:
+    """`workers` are `validate`'s n_jobs, scheduler and progress."""
+    spec, frame = portfolio.spec, as_frame(portfolio.inputs)
+    _require_event(portfolio)
+    model = spec_estimator(spec)
+    model.fit(frame, portfolio.outcome, portfolio.weights, portfolio.ids, portfolio.periods)
+    fitted = model.fitted_
+    scale = band_scale(fitted, spec.bands)
+    validation = validate(model, frame, portfolio.outcome, **_fold_options(portfolio), **workers)
+    matrix, out_of_fold = fitted.encode(frame), validation.probabilities[:, fitted.positive]
+    saved = _saved(model, portfolio, matrix, validation)
+    scores = score_rows(fitted, matrix, scale)
+    held_out = pl.Series("risk_out_of_fold", out_of_fold).fill_nan(None)
+    scores = scores.insert_column(
+        scores.get_column_index("band") + 1, held_out if has_risk(fitted) else held_out.clear(len(scores))
+    )
+    flags = flag_messages(count_flags(fitted.schema, matrix))
+    notes = [
+        *portfolio.notes,
+        *_unused_sections(spec, model),
+        *fitted.notes,
+        *validation.notes,
+        *flags,
+        saved.notice,
+    ]
+    verdict, supported = judge(validation, fitted)
+    return Study(
+        portfolio,
+        model,
+        saved,
+        matrix,
+        scale,
+        with_carried(scores, portfolio.carried),
+        validation,
+        out_of_fold,
+        tuple(dict.fromkeys(filter(None, notes))),
+        verdict,
+        supported,
+    )
+
+
+def run_comparison(portfolio: Portfolio, methods: Sequence[str] | None = None, **options: Any) -> Comparison:
+    """Every method at its defaults, with the spec's event, costs and knowledge. `options` go to `compare`."""
+    _require_event(portfolio)
+    options |= _fold_options(portfolio) | _shared_arguments(portfolio.spec)
+    return compare(portfolio.inputs, portfolio.outcome, methods, **options)
+
+
+def spec_estimator(spec: Spec) -> Any:
+    """The spec's method, unfitted."""
+    shared = _shared_arguments(spec)
+    model = named_estimator(spec.method, shared)
+    for name in spec.settings:
+        if name in shared or name in Spec.model_fields:
+            raise RiskcardError(f"{name!r} belongs at the top of the spec, not under [settings].")
+        if name not in model.get_params():
+            own = [known for known in model.get_params() if known not in Spec.model_fields]
+            raise unknown(f"{spec.method} setting", name, own)
+    return model.set_params(**spec.settings)
+
+
+def _shared_arguments(spec: Spec) -> dict[str, Any]:
+    arguments = {
+        "costs": spec.costs and spec.costs.model_dump(),
+        "threshold": spec.threshold,
+        "base_rate": spec.base_rate,
+        "factors": spec.factors,
+        "directions": spec.directions,
+        "knowledge": list(spec.knowledge),
+    }
+    return {name: value for name, value in arguments.items() if value} | {"event": spec.event}
+
+
+def _unused_sections(spec: Spec, model: Any) -> list[str]:
+    unused = [name for name in _shared_arguments(spec) if name not in model.get_params()]
+    return [f"The {model.method} method makes no use of the spec's {listing(unused)}."] if unused else []
+
+
+def _require_event(portfolio: Portfolio) -> None:
+    """Before any work: a risk has no meaning until it is known which of two outcomes it is of."""
+    classes = code_outcome(portfolio.outcome)[0].tolist()
+    if find_event(classes, portfolio.spec.event) is None and len(classes) == 2:
+        raise event_needed(classes)
+
+
+def _fold_options(portfolio: Portfolio) -> dict[str, Any]:
+    rows = {"ids": portfolio.ids, "periods": portfolio.periods, "sample_weight": portfolio.weights}
+    return rows | {"groups": portfolio.ids} | portfolio.spec.validation.model_dump()
+
+
+def _saved(model: Any, portfolio: Portfolio, matrix: Floats, validation: Validation) -> SavedModel:
+    weights = np.ones(len(matrix)) if portfolio.weights is None else portfolio.weights
+    rows = np.flatnonzero((code_outcome(portfolio.outcome)[1] != NO_OUTCOME) & (weights > 0))
+    clients = portfolio_clients(portfolio).take(rows)
+    return SavedModel.of(
+        model,
+        spec=portfolio.spec,
+        accuracy=validation.estimates,
+        trained_until=last_period(clients),
+        reading=portfolio.reading,
+        summary=summarise(model.fitted_.schema, matrix[rows], clients.codes, weights[rows]),
+    )

@@ -11,6 +11,7 @@ from riskcard.arrays import Flags, Floats, Ints
 from riskcard.evaluation.sample import Sample
 from riskcard.evaluation.schemes import Splits
 from riskcard.models.base import Classifier
+from riskcard.schema.frame import as_frame
 from riskcard.schema.knowledge import Clients, statements_within
 from riskcard.schema.outcome import NO_OUTCOME
 
@@ -54,7 +55,7 @@ def _fit_ours(model: Any, sample: Sample, names: Clients, kept: Flags, allowed: 
         parameters["knowledge"] = statements_within(parameters["knowledge"], names, allowed)
         clients = names.take(rows)
     if parameters.get("states") is not None:
-        parameters["states"] = _safe_indexing(parameters["states"], rows)
+        parameters["states"] = as_frame(parameters["states"]).take(rows)
     # A weight of 0 leaves a row with no outcome out of the fit, whatever label stands in for it.
     labels = sample.labels[rows]
     weights = np.where(labels == NO_OUTCOME, 0.0, sample.weights[rows])

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import riskcard
 from riskcard.arrays import Floats
 from riskcard.errors import counted
 from riskcard.evaluation import curves, metrics
@@ -107,6 +108,9 @@ class Accuracy:
             "confusion": self.confusion.tolist(),
             "calibration": asdict(self.calibration),
         }
+
+    def _repr_html_(self) -> str:
+        return riskcard.to_html(self)
 
     def __repr__(self) -> str:
         return "\n".join(f"{METRICS[name]:<12} {value}" for name, value in self.estimates.items())
@@ -291,6 +295,9 @@ class Comparison:
             "left_out": [{"method": item.name, "reason": item.reason} for item in self.left_out],
             "notes": list(self.notes),
         }
+
+    def _repr_html_(self) -> str:
+        return riskcard.to_html(self)
 
     def __repr__(self) -> str:
         lines = [

@@ -70,9 +70,7 @@ def gather(table: Any, frame: Frame, y: Any, weights: Any, groups: Any, ids: Any
     groups, ids, periods = (None if item is None else np.asarray(item) for item in (groups, ids, periods))
     for name, column in (("y", labels), ("groups", groups), ("ids", ids), ("periods", periods)):
         if column is not None and column.shape != (len(frame),):
-            raise RiskcardError(
-                f"X has {counted(len(frame), 'row')}, so {name} needs one value for each, not {column.size:,}."
-            )
+            raise RiskcardError(f"X has {counted(len(frame), 'row')}, but {name} has {column.size:,}.")
     checked = check_weights(weights, len(frame))
     rows = np.flatnonzero((labels != NO_OUTCOME) & (checked > 0))
     present, known = np.unique(labels[rows], return_inverse=True)

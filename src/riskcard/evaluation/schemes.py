@@ -81,7 +81,7 @@ def _repeated(
     wanted, times = folds or usual_folds, repeats or usual_repeats
     if repeats is None and times < REPEATS:
         notes.append(
-            f"With {len(sample.rows):,} rows, validation uses {counted(times, 'repeat')} in place of {REPEATS}."
+            f"With {len(sample.rows):,} rows, validation uses {counted(times, 'repeat')}, not {REPEATS}."
         )
     # AUC compares rows within a fold, so each fold should hold every class.
     having = np.where(sample.clients_by_class < 2, np.inf, sample.clients_by_class)

@@ -1,0 +1,109 @@
+"""Whether a saved model's accuracy and calibration held once later outcomes came in."""
+
+from dataclasses import dataclass
+from math import hypot
+
+import numpy as np
+
+from riskcard.analysis.portfolio import Portfolio
+from riskcard.analysis.timeline import later_than, portfolio_clients
+from riskcard.arrays import Floats, Ints
+from riskcard.errors import counted, unknown
+from riskcard.evaluation.held_out import HeldOut
+from riskcard.evaluation.metrics import auc_trials
+from riskcard.evaluation.results import Accuracy
+from riskcard.export.model_file import SavedModel
+from riskcard.models.fitted import FittedModel
+from riskcard.schema.outcome import NO_OUTCOME
+from riskcard.schema.text import is_blank, text_key
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Accuracy on outcomes that came after training; `SavedModel.accuracy` has what validation promised."""
+
+    accuracy: Accuracy
+    ranking_held: bool | None  # None where there is nothing to compare
+    calibration_held: bool
+    verdict: str
+
+
+def judge_outcomes(
+    saved: SavedModel, portfolio: Portfolio, matrix: Floats, notes: list[str]
+) -> Outcomes | None:
+    """None until there are outcomes that the model did not learn from."""
+    if portfolio.outcome is None:
+        return None
+    fitted, clients = saved.fitted, portfolio_clients(portfolio)
+    labels = _labels(fitted, portfolio.outcome.tolist())
+    weights = np.ones(len(labels)) if portfolio.weights is None else portfolio.weights
+    known = (labels != NO_OUTCOME) & (weights > 0)
+    rows = np.flatnonzero(known & later_than(clients, saved.trained_until))
+    if _trained_on(fitted, matrix[rows], labels[rows], weights[rows]):
+        rows = rows[:0]
+    if seen := known.sum() - len(rows):
+        notes.append(
+            f"Accuracy leaves out {counted(seen, 'outcome')} in {portfolio.source} that training covered."
+        )
+    if not len(rows):
+        return None
+    probabilities = fitted.probabilities(matrix[rows])
+    scored = (
+        probabilities[None],
+        fitted.decide(probabilities)[None],
+        np.zeros((1, len(rows)), dtype=np.int64),
+    )
+    held = HeldOut(
+        rows, labels[rows], weights[rows], clients.take(rows).codes, fitted.positive, *scored, refitted=False
+    )
+    accuracy = Accuracy(held, fitted.classes, fitted.threshold, fitted.costs)
+    (ranking_held, ranking), (calibration_held, calibration) = (
+        _ranking(accuracy, saved),
+        _calibration(accuracy),
+    )
+    verdict = f"On {counted(len(rows), 'new outcome')}, {ranking}, and {calibration}."
+    return Outcomes(accuracy, ranking_held, calibration_held, verdict)
+
+
+def _labels(fitted: FittedModel, outcome: list[object]) -> Ints:
+    position = {text_key(label): i for i, label in enumerate(fitted.classes)}
+    if strays := [
+        cell for cell in dict.fromkeys(outcome) if not is_blank(cell) and text_key(cell) not in position
+    ]:
+        raise unknown("outcome", strays[0], fitted.classes)
+    return np.array(
+        [NO_OUTCOME if is_blank(cell) else position[text_key(cell)] for cell in outcome], dtype=np.int64
+    )
+
+
+def _trained_on(fitted: FittedModel, matrix: Floats, labels: Ints, weights: Floats) -> bool:
+    """Whether these are the training rows themselves, which a table with no periods can show no other way."""
+    if not np.allclose(np.bincount(labels, weights, len(fitted.classes)), fitted.class_weights, rtol=1e-9):
+        return False
+    means = (weights @ np.nan_to_num(matrix)) / np.maximum(weights @ ~np.isnan(matrix), 1e-300)
+    return bool(np.allclose(means, [column.mean for column in fitted.schema.columns], rtol=1e-9, atol=1e-12))
+
+
+def _ranking(accuracy: Accuracy, saved: SavedModel) -> tuple[bool | None, str]:
+    if not auc_trials(accuracy.held_out):
+        return None, "all alike, the ranking cannot be judged"
+    found, promised = accuracy.auc, saved.accuracy.get("auc")
+    if promised is None:
+        return None, f"AUC is {found:.2f}"
+    margin = hypot(found.high - found.estimate, promised.estimate - promised.low)
+    held = promised.estimate - found.estimate <= margin
+    figures = f"AUC {found.estimate:.2f} against {promised.estimate:.2f} in validation"
+    return held, f"the ranking {'held, within chance' if held else 'got worse'} ({figures})"
+
+
+def _calibration(accuracy: Accuracy) -> tuple[bool, str]:
+    predicted, observed = accuracy.calibration.predicted, accuracy.calibration.observed
+    figures = f"{predicted:.1%} expected, {observed.estimate:.1%} seen"
+    if not observed.low <= predicted <= observed.high:
+        return False, f"the risks were too {'low' if predicted < observed.low else 'high'} ({figures})"
+    # Risks can be right on average and still too extreme: log loss then exceeds what they themselves expect.
+    probabilities = accuracy.held_out.probabilities[0].clip(1e-300)
+    expected = -accuracy.held_out.weights @ (probabilities * np.log(probabilities)).sum(axis=1)
+    if accuracy.log_loss.low > expected:
+        return False, f"the risks were too extreme, though right on average ({figures})"
+    return True, f"calibration held ({figures})"

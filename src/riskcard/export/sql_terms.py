@@ -1,0 +1,45 @@
+"""Small pieces of SQL, as sqlglot trees. Users' text enters only as quoted names and literals."""
+
+import re
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from sqlglot import exp
+
+Sql = Any  # a sqlglot expression; its operators build larger ones
+
+
+def number(value: float) -> Sql:
+    """With an exponent, or DuckDB and Spark would read a decimal and round sums of them."""
+    literal = exp.Literal.number(np.format_float_scientific(abs(value), trim="0", exp_digits=1))
+    return exp.Neg(this=literal) if value < 0 else literal
+
+
+def text(value: str) -> Sql:
+    """Spark fills in ${name} even inside a literal, so those two characters are kept apart."""
+    parts = [exp.Literal.string(part) for part in re.split(r"(?<=\$)(?=\{)", value)]
+    return parts[0] if len(parts) == 1 else exp.paren(joined(parts))
+
+
+def joined(parts: Iterable[Sql]) -> Sql:
+    return reduce(lambda left, right: exp.DPipe(this=left, expression=right), parts)
+
+
+def total(parts: Iterable[Sql]) -> Sql:
+    return reduce(lambda left, right: exp.Add(this=left, expression=right), list(parts) or [number(0.0)])
+
+
+def case(branches: Iterable[tuple[Sql, Sql]], otherwise: Sql = None, of: Sql = None) -> Sql:
+    ifs = [exp.If(this=condition, true=result) for condition, result in branches]
+    return exp.Case(this=of, ifs=ifs, default=otherwise) if ifs else otherwise
+
+
+def call(name: str, *arguments: Sql) -> Sql:
+    """A function that is spelt alike wherever we use it, and that sqlglot should leave alone."""
+    return exp.Anonymous(this=name, expressions=list(arguments))
+
+
+def is_null(value: Sql) -> Sql:
+    return value.is_(exp.null())

@@ -1,0 +1,214 @@
+"""A card as a workbook: its points table, and a sheet that scores one client by live formulas."""
+
+from collections.abc import Sequence
+from functools import reduce
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import xlsxwriter
+
+from riskcard.arrays import sigmoid
+from riskcard.export.cards import OTHER_SPACES, require_card
+from riskcard.export.model_file import SavedModel
+from riskcard.export.sheets import Formula, Sheet
+from riskcard.models.card import Table
+from riskcard.models.wording import describe_product
+from riskcard.schema.columns import Column
+from riskcard.schema.text import text_key
+from riskcard.scorecard.bands import band_scale
+from riskcard.scorecard.flags import SEPARATOR, flag_rules
+from riskcard.scorecard.levels import level_scale
+
+_RISK_ROW, _BAND_ROW, _FLAGS_ROW = 3, 4, 5
+
+
+def card_workbook(saved: SavedModel) -> bytes:
+    """The content of an .xlsx file."""
+    content = BytesIO()
+    book = xlsxwriter.Workbook(content, {"in_memory": True})
+    _Workbook(book, saved).write()
+    book.close()
+    return content.getvalue()
+
+
+class _Workbook:
+    """Score is typed in, Points holds every number of the model, and Working joins the two."""
+
+    def __init__(self, book: Any, saved: SavedModel) -> None:
+        self.book, self.fitted, self.schema = book, saved.fitted, saved.fitted.schema
+        self.card, self.scale = require_card(saved.fitted), band_scale(saved.fitted, saved.spec.bands)
+        self.target = saved.spec.target or "the outcome"
+        self.score = Sheet(book, "Score", [36, 22, 22, 34, 48])
+        self.points = Sheet(book, "Points", [36, 30, 22, 12])
+        self.working = Sheet(book, "Working", [40, 22, 22, 22, 22])
+        self.typical = np.array([[column.typical for column in self.schema.columns]])
+        self.input_rows: list[int] = []
+        self.values: list[str] = []  # the address of each input, cleaned
+
+    def write(self) -> None:
+        self._write_headings()
+        self._write_inputs()
+        baseline = self.points.at(self.points.add("Baseline", None, None, (self.card.intercept, "points")), 3)
+        terms = [self._table(term.table, self.card.factors[term.factor].label) for term in self.card.terms]
+        for j, row in enumerate(self.input_rows):
+            own = [
+                (term, cell)
+                for term, cell in zip(self.card.terms, terms, strict=True)
+                if term.table.column == j
+            ]
+            self.score.put(row, 2, self._sum(own), "points")
+        parts = self._write_factors(terms, baseline)
+        risk = float(sigmoid(self.card.log_odds(self.typical))[0])
+        self._result(_RISK_ROW, "Risk", Formula(f"1/(1+EXP(-MAX(-700,MIN(700,SUM({parts})))))", risk), "risk")
+        band = self._in_words("Band", self.score.at(_RISK_ROW, 1), risk, self.scale.names, self.scale.cuts)
+        self._result(_BAND_ROW, "Band", band, "result")
+        self._result(_FLAGS_ROW, "Flags", self._write_flags(), "flag")
+
+    def _write_headings(self) -> None:
+        self.score.add(
+            f"Risk that {self.target} is {self.fitted.classes[self.fitted.positive]}", style="title"
+        )
+        self.score.add(
+            "Type over the shaded cells, which start at typical values. Empty means blank.", style="remark"
+        )
+        self.score.page.freeze_panes(_FLAGS_ROW + 1, 0)
+        self.score.row = _FLAGS_ROW + 2
+        self.points.add("Points", style="title")
+        for remark in (
+            "Points are log-odds. Add the baseline, each input's points and each interaction's: "
+            "risk = 1 / (1 + exp(-total)).",
+            "A number between two rows gets points in proportion. A level that is not listed gets 0.",
+            "An interaction is its weight times the entries of its two tables.",
+        ):
+            self.points.add(remark, style="remark")
+        self.points.add("Part", "Input", "Value", "Points", style="heading")
+        self.points.page.freeze_panes(self.points.row, 0)
+        self.working.add("Steps of the calculation. There is nothing to type here.", style="remark")
+
+    def _result(self, row: int, name: str, formula: Formula, style: str) -> None:
+        self.score.put(row, 0, name, "result")
+        self.score.put(row, 1, formula, style)
+        self.book.define_name(name, f"={self.score.at(row, 1)}")
+
+    def _write_inputs(self) -> None:
+        self.score.add("Input", "Value", "Points", "In training", "Flag", style="heading")
+        for column in self.schema.columns:
+            if column.levels:
+                start = (column.show(column.typical), "text entry")
+                seen, shown = f"{len(column.levels)} levels", text_key(start[0])
+            else:
+                start = (column.typical, "number entry")
+                seen, shown = f"{column.show(column.low)} to {column.show(column.high)}", column.typical
+            row = self.score.add(column.name, start, None, (seen, "remark"))
+            cleaned = Formula(_cleaned(column, self.score.at(row, 1)), shown)
+            self.input_rows.append(row)
+            self.values.append(self.working.at(self.working.add(column.name, cleaned), 1))
+
+    def _table(self, table: Table, part: str) -> str:
+        """List the table, and return the address of the client's entry in it."""
+        column, x = self.schema.columns[table.column], self.values[table.column]
+        first, size = self.points.row, len(table.values)
+        for label, value in zip(column.levels or table.knots, table.values, strict=True):
+            self.points.add(part, column.name, (label, "value"), (value, "points"))
+        blank = self.points.at(self.points.add(part, column.name, "(blank)", (table.blank, "points")), 3)
+        labels, values = self.points.at(first, 2, size), self.points.at(first, 3, size)
+        segment = None
+        if column.levels:  # MATCH and its like would take * and ? for wildcards
+            found = f"SUMPRODUCT(EXACT(LOWER({labels}),{x})*{values})"
+        elif size == 1:
+            found = values
+        else:
+            ends = "continues in a straight line" if table.extends else "stays at the nearer end's points"
+            self.points.add(None, None, f"Beyond these values it {ends}.", style="remark")
+            segment = Formula(f'IF({x}="",1,MIN({size - 1},MATCH(MAX({x},MIN({labels})),{labels},1)))')
+            i = self.working.at(self.working.row, 2)
+            left, right = (f"INDEX({labels},{i})", f"INDEX({labels},{i}+1)")
+            along = f"({x}-{left})/({right}-{left})"
+            along = along if table.extends else f"MAX(0,MIN(1,{along}))"
+            found = f"INDEX({values},{i})+{along}*(INDEX({values},{i}+1)-INDEX({values},{i}))"
+        entry = Formula(f'IF({x}="",{blank},{found})', self._typical(table))
+        return self.working.at(self.working.add(f"{part}: {column.name}", entry, segment), 1)
+
+    def _typical(self, table: Table) -> float:
+        return float(table(self.typical[:, table.column])[0])
+
+    def _sum(self, terms: list[tuple[Any, str]]) -> Formula:
+        shown = sum(self._typical(term.table) for term, _ in terms)
+        return Formula("+".join(cell for _, cell in terms) or "0", shown)
+
+    def _write_factors(self, terms: list[str], baseline: str) -> str:
+        """Returns the address of all that adds up to the log-odds."""
+        card = self.card
+        products = []
+        for number, product in enumerate(card.products, 1):
+            part = f"Interaction {number}"
+            weight = self.points.at(self.points.add(part, "Weight", None, (product.weight, "points")), 3)
+            products.append(f"{weight}*{self._table(product.left, part)}*{self._table(product.right, part)}")
+        self.score.add()
+        self.score.add("Factor", "Level", "Points", None, None, style="heading")
+        first = self.score.add("Baseline", None, (Formula(baseline, card.intercept), "points"))
+        for i, factor in enumerate(card.factors):
+            score = self._sum([pair for pair in zip(card.terms, terms, strict=True) if pair[0].factor == i])
+            here = self.score.at(self.score.row, 2)
+            level = self._in_words(factor.label, here, float(score.shown), *level_scale(factor))
+            self.score.add(factor.label, level, (score, "points"))
+        for i, shown in enumerate(card.product_scores(self.typical)[0]):
+            words = describe_product(card, card.products[i], self.schema)
+            self.score.add(
+                f"Interaction {i + 1}", None, (Formula(products[i], shown), "points"), (words, "remark")
+            )
+        return self.score.at(first, 2, self.score.row - first)
+
+    def _in_words(
+        self, title: str, cell: str, shown: float, words: Sequence[str], cuts: Sequence[float]
+    ) -> Formula:
+        self.points.add()
+        self.points.add(title, "Word", "From", None, style="heading")
+        first = self.points.row
+        for word, cut in zip(words, (None, *cuts), strict=True):
+            self.points.add(None, word, (cut, "value"))
+        passed = f"SUMPRODUCT(--({self.points.at(first + 1, 2, len(cuts))}<={cell}))" if cuts else "0"
+        word = words[int(np.searchsorted(cuts, shown, side="right"))]
+        return Formula(f"INDEX({self.points.at(first, 1, len(words))},1+{passed})", word)
+
+    def _write_flags(self) -> Formula:
+        so_far, by_input = '""', [[] for _ in self.values]  # type: ignore[var-annotated]
+        for rule in flag_rules(self.schema):
+            x, column = self.values[rule.position], rule.column
+            if rule.kind == "blank":
+                broken = f'{x}=""'
+            elif rule.kind == "range":
+                broken = f'AND({x}<>"",OR({x}<{column.plausible[0]!r},{x}>{column.plausible[1]!r}))'
+            else:
+                broken = f'AND({x}<>"",SUMPRODUCT(--EXACT(LOWER({self._offer_levels(rule.position)}),{x}))=0)'
+            wording, raised, running = (self.working.at(self.working.row, k) for k in range(3))
+            appended = Formula(f'{so_far}&IF({raised}="","","{SEPARATOR}"&{raised})')
+            self.working.add(rule.text, Formula(f'IF({broken},{wording},"")'), appended)
+            by_input[rule.position].append(raised)
+            so_far = running
+        for row, x, raised_cells in zip(self.input_rows, self.values, by_input, strict=True):
+            unread = f'AND({x}="",TRIM({self.score.at(row, 1)})<>"")'
+            flag = f'IF({unread},"cannot be read, so counts as blank",{"&".join(raised_cells)})'
+            self.score.put(row, 4, Formula(flag), "flag")
+        return Formula(f"MID({so_far},{len(SEPARATOR) + 1},32767)")
+
+    def _offer_levels(self, position: int) -> str:
+        """List an input's levels, offer them in its cell, and return their address."""
+        column, row = self.schema.columns[position], self.input_rows[position]
+        first = self.working.row
+        for level in column.levels:
+            self.working.add(f"A level of {column.name}", level)
+        levels = self.working.at(first, 1, len(column.levels))
+        self.score.page.data_validation(
+            row, 1, row, 1, {"validate": "list", "source": f"={levels}", "show_error": False}
+        )
+        return levels
+
+
+def _cleaned(column: Column, cell: str) -> str:
+    """A number or a level's key; empty text for a blank."""
+    if not column.levels:
+        return f'IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{cell}*1,IFERROR(VALUE({cell}&""),""))'
+    spaced = reduce(lambda inner, code: f'SUBSTITUTE({inner},_xlfn.UNICHAR({code})," ")', OTHER_SPACES, cell)
+    return f"LOWER(TRIM({spaced}))"
