@@ -1,0 +1,1 @@
+"""The compiled steps of growing trees and predicting with them."""

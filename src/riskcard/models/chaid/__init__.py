@@ -1,0 +1,1 @@
+"""Chi-square automatic interaction detection."""

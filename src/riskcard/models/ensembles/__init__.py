@@ -1,0 +1,1 @@
+"""Bagging, random forests and AdaBoost."""

@@ -1,0 +1,48 @@
+"""Fitted ensembles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcard.arrays import Floats
+from riskcard.models.exhibits import Exhibit, Listing
+from riskcard.models.fitted import require
+from riskcard.models.tree.fitted import TreesFit
+from riskcard.schema.columns import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class ForestFit(TreesFit):
+    out_of_bag_error: float | None  # None if every tree drew every client
+
+    def exhibits(self, schema: Schema, classes: Sequence[str]) -> list[Exhibit]:
+        count, error = len(self.trees.roots), self.out_of_bag_error
+        rows = [
+            ("Trees", f"{count:,}"),
+            ("Leaves in a tree, on average", f"{(self.trees.branches == 0).sum() / count:,.1f}"),
+            ("Out-of-bag error", "unknown" if error is None else f"{error:.1%}"),
+        ]
+        caption = "Out of bag, a row gets the most probable class from the trees that never saw its client."
+        return [*super().exhibits(schema, classes), Listing("The trees", caption, ["Figure", "Value"], rows)]
+
+
+@dataclass(frozen=True, eq=False)
+class BoostFit(TreesFit):
+    """The trees' values are votes. With `offsets`, they add up to log-probabilities, but for a constant."""
+
+    offsets: Floats
+
+    def probabilities(self, matrix: Floats) -> Floats:
+        return softmax(self.trees.sums(matrix) + self.offsets)
+
+    def _check_values(self) -> None:
+        require(
+            self.offsets.shape == self.trees.values.shape[1:] and (np.abs(self.offsets) < 1e9).all(),
+            "each class needs an offset",
+        )
+
+
+def softmax(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)

@@ -1,0 +1,159 @@
+"""Bagging and random forests: many trees, each grown on clients drawn with replacement."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from riskcard.arrays import Flags, Floats, Ints
+from riskcard.errors import RiskcardError
+from riskcard.kernels.trees.bootstrap import grow_bagged
+from riskcard.kernels.trees.records import TIE, Sample, Settings
+from riskcard.models.ensembles.fitted import ForestFit
+from riskcard.models.training import Training
+from riskcard.models.tree.estimator import TreeClassifier
+from riskcard.models.tree.flat import Trees
+from riskcard.models.tree.grower import Grower, Growth
+from riskcard.models.tree.sorting import ranked, sort_rows
+
+_NODES_PER_CALL = 100_000
+_ROWS_PER_THREAD = 1_000  # fewer are predicted sooner than a thread starts
+
+
+@dataclass(repr=False, eq=False)
+class Bagging(TreeClassifier):
+    """The lecture's Algorithm 3: unpruned trees on bootstrap samples.
+
+    n_estimators: the number of trees.
+    voting: "probability" averages the leaves' class shares; "majority" counts one vote per tree.
+    min_leaf, max_depth, criterion, categories: as for `CART`.
+    n_jobs: threads, −1 for all cores. The result does not depend on it.
+    """
+
+    method: ClassVar[str] = "bagging"
+
+    n_estimators: int = 100
+    voting: str = "probability"
+    min_leaf: float = 3
+    max_depth: int | None = None
+    criterion: str = "gini"
+    categories: str = "subset"
+    n_jobs: int | None = None
+    random_state: Any = 0
+
+    @property
+    def oob_error_(self) -> float | None:
+        """The share of rows misclassified by the trees that never saw their client."""
+        return self._predictor.out_of_bag_error
+
+    def predict_proba(self, X: Any) -> Floats:
+        matrix = self._encode(X)
+        blocks = np.array_split(matrix, min(self._threads(), len(matrix) // _ROWS_PER_THREAD + 1))
+        return np.concatenate(_on_threads(self._fitted.probabilities, blocks))
+
+    def _threads(self) -> int:
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
+            raise RiskcardError(f"n_jobs must be a number of threads, or -1 for all, not {self.n_jobs!r}.")
+        return int(effective_n_jobs(self.n_jobs))
+
+    def _columns_tried(self, n_columns: int) -> int:
+        return n_columns
+
+    def _fit(self, data: Training) -> ForestFit:
+        self._check_number("n_estimators", least=1, whole=True)
+        self._check_number("min_leaf", least=1)
+        self._check_choice("voting", "probability", "majority")
+        n_columns = len(data.schema.columns)
+        settings = self._binary_settings(self.criterion, self.categories, self.min_leaf, self.max_depth)
+        settings = settings._replace(tried=self._columns_tried(n_columns))
+        table, codes = sort_rows(data), data.client_codes
+        clients = ranked(np.bincount(codes, table.keys), np.bincount(codes, data.weights))[codes]
+        seeds = np.random.default_rng(self.random_state).integers(
+            2**64, size=self.n_estimators, dtype=np.uint64
+        )
+        shares = np.array_split(seeds, min(self._threads(), len(seeds)))
+        grown = _on_threads(lambda seeds: self._grow(data, table.sample, settings, clients, seeds), shares)
+        parts, gains, out_of_bag = zip(*(batch for batches in grown for batch in batches), strict=True)
+        trees = Trees.joined(parts, shared_values=data.n_classes)
+        importances = np.bincount(trees.questions.columns, np.concatenate(gains), n_columns)
+        error = self._out_of_bag_error(data, trees, np.concatenate(out_of_bag))
+        return ForestFit(trees, importances.astype(np.float64), error)
+
+    def _grow(
+        self, data: Training, sample: Sample, settings: Settings, clients: Ints, seeds: Any
+    ) -> list[tuple[Trees, Floats, Flags]]:
+        """In batches: the trees, their splits' gains, and the rows that each tree left out."""
+        grower = Grower(data, sample, settings, 2 * len(clients) + _NODES_PER_CALL)
+        draws = np.empty(clients.max() + 1, dtype=np.int64)
+        out_of_bag = np.empty((len(seeds), len(clients)), dtype=np.bool_)
+        batches, done = [], 0
+        while done < len(seeds):
+            rest = (seeds[done:], clients, draws, out_of_bag[done:])
+            growth = grower.run(
+                lambda work, grown, rest=rest: grow_bagged(sample, settings, work, grown, *rest)
+            )  # type: ignore[misc]
+            trees = self._voters(growth)
+            batches.append((trees, growth.questions["score"].copy(), rest[-1][: len(trees.roots)]))
+            done += len(trees.roots)
+        return batches
+
+    def _voters(self, growth: Growth) -> Trees:
+        """Leaves that vote for one class share a line of values, which keeps a forest small."""
+        leaves = np.flatnonzero(growth.nodes["branches"] == 0)
+        counts = np.ascontiguousarray(growth.counts[leaves].T)
+        if self.voting == "majority":  # a drawn leaf divides its vote
+            counts = (counts >= counts.max(axis=0) * (1 - TIE)).astype(np.float64)
+        mixed = np.count_nonzero(counts, axis=0) > 1
+        answers = np.zeros(len(growth.nodes), dtype=np.int64)
+        answers[leaves] = np.where(mixed, len(counts) - 1 + np.cumsum(mixed), counts.argmax(axis=0))
+        shares = counts[:, mixed] / counts[:, mixed].sum(axis=0)
+        return growth.trees(answers, np.vstack([np.eye(len(counts)), shares.T]), np.empty(0))
+
+    def _out_of_bag_error(self, data: Training, trees: Trees, out_of_bag: Flags) -> float | None:
+        blocks = np.array_split(np.arange(len(data.labels)), self._threads())
+        votes = np.concatenate(
+            _on_threads(lambda rows: trees.sums(data.matrix[rows], out_of_bag.take(rows, axis=1)), blocks)
+        )
+        weights = data.weights * votes.any(axis=1)
+        return (
+            float(weights @ (votes.argmax(axis=1) != data.labels) / weights.sum()) if weights.any() else None
+        )
+
+
+@dataclass(repr=False, eq=False)
+class RandomForest(Bagging):
+    """Bagging in which each node chooses among a few inputs drawn at random.
+
+    max_features: how many: "sqrt", "log2", a number, a share such as 0.3, or None for all.
+    The other parameters are `Bagging`'s.
+    """
+
+    method: ClassVar[str] = "forest"
+
+    n_estimators: int = 300
+    max_features: int | float | str | None = "sqrt"
+
+    def _columns_tried(self, n_columns: int) -> int:
+        wanted = self.max_features
+        if wanted is None:
+            return n_columns
+        if isinstance(wanted, str):
+            self._check_choice("max_features", "sqrt", "log2")
+            return max(int((np.sqrt if wanted == "sqrt" else np.log2)(max(n_columns, 1))), 1)
+        self._check_number("max_features", above=0)
+        if isinstance(wanted, Integral):
+            return min(int(wanted), n_columns)
+        if wanted > 1:
+            raise RiskcardError(f"max_features must be a whole number or a share up to 1, not {wanted!r}.")
+        return max(int(wanted * n_columns), 1)
+
+
+def _on_threads(function: Callable[[Any], Any], shares: Sequence[Any]) -> list[Any]:
+    if len(shares) == 1:
+        return [function(shares[0])]
+    with ThreadPoolExecutor(len(shares)) as pool:
+        return list(pool.map(function, shares))

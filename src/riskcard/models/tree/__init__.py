@@ -1,0 +1,1 @@
+"""The flat tree that every tree method predicts with, and what those methods share."""

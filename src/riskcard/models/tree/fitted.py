@@ -1,0 +1,63 @@
+"""What every fitted tree method holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from riskcard.arrays import Floats
+from riskcard.models.exhibits import Exhibit
+from riskcard.models.fitted import Predictor, require
+from riskcard.models.tree.flat import Trees
+from riskcard.models.tree.wording import Rule, importance_bars, leaf_rules, picture, rules_listing
+from riskcard.schema.columns import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class TreesFit(Predictor):
+    """Trees whose values add up to a multiple of the probabilities."""
+
+    importance: ClassVar[str] = "Each input's share of the impurity that the splits remove."
+
+    trees: Trees
+    importances: Floats  # per input in use, on any scale
+
+    def probabilities(self, matrix: Floats) -> Floats:
+        sums = self.trees.sums(matrix)
+        return sums / sums.sum(axis=1, keepdims=True)
+
+    def check(self, schema: Schema, n_classes: int) -> None:
+        self.trees.check(schema, n_classes)
+        require(
+            self.importances.shape == (len(schema.columns),) and (self.importances >= 0).all(),
+            "each input needs an importance from 0 up",
+        )
+        self._check_values()
+
+    def _check_values(self) -> None:
+        require((abs(self.trees.values.sum(axis=1) - 1) < 1e-6).all(), "probabilities must add up to 1")
+
+    def exhibits(self, schema: Schema, classes: Sequence[str]) -> list[Exhibit]:
+        return [*importance_bars(self.importances, schema, self.importance)]
+
+
+@dataclass(frozen=True, eq=False)
+class ReadableFit(TreesFit):
+    """Trees that are few enough to read."""
+
+    blank_rule: ClassVar[str]
+    names_blanks: ClassVar[bool] = False  # whether a branch's condition says that blanks take it
+
+    def rules(self, schema: Schema) -> list[Rule]:
+        return [*leaf_rules(self.trees, schema, self.names_blanks)]
+
+    def check(self, schema: Schema, n_classes: int) -> None:
+        super().check(schema, n_classes)
+        require(len(self.trees.weights), "the tree's nodes have no weights")
+
+    def exhibits(self, schema: Schema, classes: Sequence[str]) -> list[Exhibit]:
+        rules = [rule for rule in self.rules(schema) if rule.tree == 0]
+        return [
+            picture(self.trees, schema, classes, self.names_blanks),
+            rules_listing(rules, classes, f"One rule for each leaf. {self.blank_rule}"),
+            *super().exhibits(schema, classes),
+        ]
