@@ -84,7 +84,7 @@ def _judged(held: HeldOut) -> list[int]:
 
 
 def _one_against_rest(held: HeldOut, label: int) -> tuple[float, Floats] | None:
-    chosen, weights = held.labels == label, held.weights
+    chosen, weights = held.labels == label, held.sample_weights
     right, pairs = np.zeros(len(weights)), np.zeros(len(weights))
     for scores, folds in zip(held.probabilities[:, :, label], held.folds, strict=True):
         in_order, opposite = _placements(scores, folds, chosen, weights)

@@ -17,7 +17,7 @@ from riskcard.evaluation.sample import Sample, gather
 from riskcard.evaluation.schemes import Splits, make_splits
 from riskcard.evaluation.workers import Workers
 from riskcard.models.base import Classifier
-from riskcard.models.fitted import cost_matrix, decide
+from riskcard.models.fitted import cost_matrix
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.outcome import find_event
 
@@ -175,6 +175,12 @@ def _decision_rule(model: Any, classes: list[Any]) -> tuple[int, float | None, F
     if len(classes) > 2:
         return positive, None, costs
     return positive, model._threshold(costs, positive) if ours else 0.5, costs
+
+
+def decide(probabilities: Floats, positive: int, threshold: float | None, costs: Floats | None) -> Any:
+    if threshold is not None:
+        return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
+    return probabilities.argmax(axis=1) if costs is None else (probabilities @ costs).argmin(axis=1)
 
 
 def _without_knowledge(model: Any) -> Any:
