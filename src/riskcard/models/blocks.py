@@ -20,7 +20,7 @@ BLOCK_ROWS = 32_768
 def in_blocks(
     work: Callable[[slice], Result], rows: int, n_jobs: int | None, size: int = BLOCK_ROWS
 ) -> list[Result]:
-    """Each block's result, in order. With `n_jobs` None, as many threads run as BLAS would start: one a core."""
+    """Each block's result, in order. With `n_jobs` None there is a thread for each core, as in BLAS."""
     if n_jobs is not None and not (isinstance(n_jobs, int | np.integer) and n_jobs):
         raise RiskcardError(f"n_jobs must be 1 or more, or -1 for every core, not {n_jobs!r}.")
     blocks = [slice(start, start + size) for start in range(0, max(rows, 1), size)]

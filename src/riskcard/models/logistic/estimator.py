@@ -143,7 +143,7 @@ class Logistic(CardModel):
         return self._contests[0].estimates
 
     def summary(self) -> Any:
-        """A polars table with a row per term: its coefficient, error, 95% interval, p-value and odds ratio."""
+        """A polars table of each term's coefficient, error, 95% interval, p-value and odds ratio."""
         parts = [contest.estimates.columns() for contest in self._contests]
         columns: dict[str, Any] = {
             "model": [c.title(self._fitted.classes) for c in self._contests for _ in c.estimates.terms],

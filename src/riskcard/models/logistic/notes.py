@@ -9,16 +9,16 @@ from riskcard.schema.columns import Schema
 
 
 def solution_notes(
-    solution: Solution, schema: Schema, matrix: Floats, events: Floats, inputs: Ints
+    solution: Solution, schema: Schema, matrix: Floats, events: Floats, inputs: Ints, shared: int = 0
 ) -> list[str]:
-    """`inputs` gives the input behind each coefficient after the intercept."""
+    """`inputs` gives the input behind each coefficient after the intercept; `shared` of them are repeats."""
     if solution.too_wide:
         return [
             f"{counted(len(events), 'row')} cannot support {counted(len(solution.coef), 'coefficient')}, "
             "so a strong ridge penalty holds them near 0. Use fewer inputs or more rows."
         ]
     notes = []
-    if solution.rank < len(solution.coef):
+    if solution.rank < len(solution.coef) - shared:
         notes.append(
             f"The inputs determine one another in part: only {solution.rank} of {len(solution.coef)} "
             "coefficients can be told apart. Those involved share their effect."

@@ -1,0 +1,1 @@
+"""`ALRM`: the adaptive logistic regression of the paper, as published."""
