@@ -28,3 +28,8 @@ def kernel(function: Function) -> Function:
 def vector_kernel(function: Function) -> Function:
     """Compile on first use, letting sums vectorise."""
     return _compile(function, fastmath=_REORDER_SUMS)
+
+
+def borrowing_kernel(function: Function) -> Function:
+    """For loops that allocate nothing: arrays are borrowed, with no reference counting."""
+    return _compile(function, _nrt=False)

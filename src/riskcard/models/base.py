@@ -103,6 +103,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 predictor=predictor,
                 costs=costs,
                 threshold=self._threshold(costs, positive) if len(classes) == 2 else None,
+                threshold_given=self.threshold is not None or costs is not None,
                 base_rate=self.base_rate,
                 notes=tuple(notes),
             )

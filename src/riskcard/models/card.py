@@ -9,18 +9,19 @@ from statistics import NormalDist
 
 import numpy as np
 
-from riskcard.arrays import Floats, Ints, sigmoid
-from riskcard.schema.columns import UNSEEN, Schema
+from riskcard.arrays import Floats, sigmoid
+from riskcard.schema.columns import Schema
 
-_CHUNK_CELLS = 500_000  # keeps the basis of a chunk of rows in cache
+_CHUNK_CELLS = 500_000  # keeps the work on a chunk of rows in cache
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """A function of one input, in log-odds from the average client.
 
-    A number is interpolated between `knots`. Beyond them the table is flat or, if `extends`, keeps the slope
-    of its end segments. Text has no knots and a value per level; a level new to the model scores 0.
+    A number is interpolated between `knots`, and the table is flat beyond them. One that `extends` is an
+    endless straight line through at most two knots. Text has no knots and a value per level; a level new to the
+    model scores 0.
     """
 
     column: int  # position in the schema
@@ -30,23 +31,34 @@ class Table:
     extends: bool = False
 
     def __call__(self, x: Floats) -> Floats:
-        if len(self.knots) and not self.extends:
-            return np.where(np.isnan(x), self.blank, np.interp(x, self.knots, self.values))
-        return self.interpolate(x, np.append(self.values, self.blank)[:, None])[:, 0]
+        if not len(self.knots):
+            cells = np.append(self.values, [self.blank, 0.0])  # UNSEEN, being −1, picks the last
+            return cells[np.where(np.isnan(x), -2.0, x).astype(np.int64)]
+        inside = (
+            self.values[0] + self.slope * (x - self.knots[0])
+            if self.extends
+            else np.interp(x, self.knots, self.values)
+        )
+        return np.where(np.isnan(x), self.blank, inside)
+
+    @property
+    def slope(self) -> float:
+        """Of a table that extends; 0 if it has one knot."""
+        return float((self.values[-1] - self.values[0]) / ((self.knots[-1] - self.knots[0]) or 1.0))
 
     def interpolate(self, x: Floats, cells: Floats) -> Floats:
         """Evaluate several functions on this grid. `cells` has a row per value, then one for blank."""
-        padded = np.vstack([cells, np.zeros(cells.shape[1])])
         blank = np.isnan(x)
-        if len(self.knots) < 2:
-            level = np.zeros(len(x)) if len(self.knots) else np.where(x == UNSEEN, -1.0, x)
-            return padded[np.where(blank, -2.0, level).astype(np.int64)]
-        left: Ints = np.searchsorted(self.knots[1:-1], x, side="right")
-        along = (x - self.knots[left]) / np.diff(self.knots)[left]
+        if not len(self.knots):
+            return np.vstack([cells, 0.0 * cells[0]])[np.where(blank, -2.0, x).astype(np.int64)]
+        # A broken line is a sum of ramps, and one product then serves every function.
+        ramps = np.empty((len(self.knots) + 1, len(x)))
+        np.subtract(np.where(blank, self.knots[0], x), self.knots[:-1, None], out=ramps[:-2])
+        widths = np.diff(self.knots)[:, None]
         if not self.extends:
-            along = along.clip(0.0, 1.0)
-        left[blank], along[blank] = len(self.knots), 0.0
-        return padded[left] + along[:, None] * np.diff(padded, axis=0)[left]
+            np.clip(ramps[:-2], 0.0, widths, out=ramps[:-2])
+        ramps[-2], ramps[-1] = ~blank, blank
+        return (np.vstack([np.diff(cells[:-1], axis=0) / widths, cells[0], cells[-1]]).T @ ramps).T
 
     def check(self, schema: Schema) -> None:
         if not 0 <= self.column < len(schema.columns):
@@ -56,8 +68,8 @@ class Table:
         shapes = self.values.shape == (size,) and self.knots.shape == (0 if column.levels else size,)
         if not (size and shapes and np.isfinite([*self.values, *self.knots, self.blank]).all()):
             raise ValueError(f"the table of {column.name!r} needs one number for each knot or level")
-        if (np.diff(self.knots) <= 0).any():
-            raise ValueError(f"the knots of {column.name!r} must rise")
+        if (np.diff(self.knots) <= 0).any() or (self.extends and len(self.knots) > 2):
+            raise ValueError(f"the knots of {column.name!r} must rise, and be two for a straight line")
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,22 +127,36 @@ class Card:
         return np.array(scores).reshape(len(scores), len(matrix)).T
 
     def log_odds(self, matrix: Floats) -> Floats:
-        return (
-            self.intercept + self.factor_scores(matrix).sum(axis=1) + self.product_scores(matrix).sum(axis=1)
-        )
+        total = np.empty(len(matrix))
+        for rows in _chunks(len(matrix), matrix.shape[1]):
+            total[rows] = self._sum_tables(matrix[rows]) + self.product_scores(matrix[rows]).sum(axis=1)
+        return total + self.intercept
+
+    def _sum_tables(self, matrix: Floats) -> Floats:
+        tables, total = [term.table for term in self.terms], np.zeros(len(matrix))
+        if lines := [table for table in tables if table.extends and len(table.knots)]:
+            slopes = np.bincount([t.column for t in lines], [t.slope for t in lines], matrix.shape[1])
+            # One pass serves all straight lines, unless a blank spoils it.
+            at_once = np.einsum("ij,j->i", matrix, slopes) + sum(
+                t.values[0] - t.slope * t.knots[0] for t in lines
+            )
+            if not np.isnan(at_once).any():
+                tables, total = [table for table in tables if table not in lines], at_once
+        for table in tables:
+            total += table(matrix[:, table.column])
+        return total
 
     def design(self, matrix: Floats) -> Floats:
         """How each row's log-odds moves with each coefficient."""
-        terms = [term.table.interpolate(matrix[:, term.table.column], term.basis) for term in self.terms]
-        return np.column_stack([np.ones(len(matrix)), *terms, *(p.shape(matrix) for p in self.products)])
+        terms = [term.table.interpolate(matrix[:, term.table.column], term.basis).T for term in self.terms]
+        return np.vstack([np.ones(len(matrix)), *terms, *(p.shape(matrix) for p in self.products)]).T
 
     def standard_errors(self, matrix: Floats) -> Floats:
         """Of each row's log-odds."""
         variances = np.empty(len(matrix))
-        step = max(_CHUNK_CELLS // len(self.covariance), 256)
-        for start in range(0, len(matrix), step):
-            design = self.design(matrix[start : start + step])
-            variances[start : start + step] = np.einsum("ij,ij->i", design @ self.covariance, design)
+        for rows in _chunks(len(matrix), len(self.covariance)):
+            design = self.design(matrix[rows]).T
+            variances[rows] = np.einsum("ji,ji->i", self.covariance @ design, design)
         return np.sqrt(np.maximum(variances, 0.0))
 
     def interval(self, matrix: Floats, level: float = 0.9) -> tuple[Floats, Floats]:
@@ -171,3 +197,8 @@ class Card:
             raise ValueError(f"the covariance must be {size} × {size} numbers")
         if not np.isfinite([self.intercept, *(product.weight for product in self.products)]).all():
             raise ValueError("the intercept and the weights must be finite")
+
+
+def _chunks(rows: int, width: int) -> Iterator[slice]:
+    step = max(_CHUNK_CELLS // max(width, 1), 2048)
+    return (slice(start, start + step) for start in range(0, rows, step))

@@ -13,7 +13,7 @@ from riskcard.models.card import Card
 from riskcard.models.exhibits import Exhibit
 from riskcard.models.findings import Findings
 from riskcard.schema.columns import Schema
-from riskcard.schema.frame import as_frame
+from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.outcome import event_needed
 
 Label = bool | int | float | str
@@ -31,6 +31,9 @@ class Predictor(ABC):
     @abstractmethod
     def check(self, schema: Schema, n_classes: int) -> None:
         """Raise ValueError unless the fields agree with each other and are safe to predict with."""
+
+    def encode(self, schema: Schema, frame: Frame) -> Floats:
+        return schema.encode(frame)
 
     def as_card(self) -> Card | None:
         """The model as a card, where it is one. A card then gives the probabilities."""
@@ -60,6 +63,7 @@ class FittedModel:
     predictor: Predictor
     costs: Floats | None = None  # [true class, decided class]
     threshold: float | None = None  # for two classes: the risk from which the event is decided
+    threshold_given: bool = False  # directly or through costs
     base_rate: float | None = None
     notes: tuple[str, ...] = ()
 
@@ -93,7 +97,7 @@ class FittedModel:
         return self.event
 
     def encode(self, table: Any) -> Floats:
-        return self.schema.encode(as_frame(table))
+        return self.predictor.encode(self.schema, as_frame(table))
 
     def probabilities(self, matrix: Floats) -> Floats:
         """A column per class, from a matrix as `encode` gives it."""
@@ -107,17 +111,19 @@ class FittedModel:
         return two_columns(log_odds if self.positive else -log_odds)
 
     def decide(self, probabilities: Floats) -> Ints:
-        """The class of least expected cost. A risk equal to the threshold decides for the event."""
-        if self.threshold is not None:
-            return np.where(
-                probabilities[:, self.positive] >= self.threshold, self.positive, 1 - self.positive
-            )
-        if self.costs is None:
-            return probabilities.argmax(axis=1)
-        return (probabilities @ self.costs).argmin(axis=1)
+        return decide(probabilities, self.positive, self.threshold, self.costs)
 
     def exhibits(self) -> list[Exhibit]:
         return self.predictor.exhibits(self.schema, [str(label) for label in self.classes])
+
+
+def decide(probabilities: Floats, positive: int, threshold: float | None, costs: Floats | None) -> Ints:
+    """The class of least expected cost. A risk equal to the threshold decides for the event."""
+    if threshold is not None:
+        return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
+    if costs is None:
+        return probabilities.argmax(axis=1)
+    return (probabilities @ costs).argmin(axis=1)
 
 
 def two_columns(log_odds: Floats) -> Floats:
