@@ -19,7 +19,7 @@ _MULTIPLIER_PACE = 0.2  # the share of the way to (6) that one update of λ aims
 
 @dataclass(frozen=True, eq=False)
 class StateError:
-    """The left side of (6) per row, as a function of the coefficients: (a − best)ᵀ curve (a − best) + floor."""
+    """The left side of (6) per row, for coefficients a: (a − best)ᵀ curve (a − best) + floor."""
 
     curve: Floats
     best: Floats

@@ -92,7 +92,7 @@ def _least_change(matrix: Floats, shortfall: Floats, weights: Floats) -> Floats:
 
 
 def judge(placed: list[Placed], card: Card, scores: Floats) -> Findings:
-    """Whether the fitted factor scores bear each statement out. ALRM learns no trust: it takes them as given."""
+    """Whether the fitted factor scores bear each statement out. ALRM learns no trust in them."""
     verdicts = []
     for item in placed:
         factor = card.factors[item.group]

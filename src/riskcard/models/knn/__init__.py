@@ -1,0 +1,1 @@
+"""`KNN`: nearest neighbours by Euclidean, Hamming or Gower distance."""
