@@ -12,7 +12,7 @@ _RUN = 32  # rows that one vectorised test can dismiss together
 
 @vector_kernel
 def gower_row(row: Floats, columns: Floats, scales: Floats, weights: Floats, asymmetric: Flags) -> Floats:
-    """The weighted mean of min(|difference| × scale, 1) to each row of `columns`; NaN if none can be taken."""
+    """The weighted mean of min(|difference| × scale, 1) to each row in `columns`, or NaN if none."""
     size = columns.shape[1]
     total, compared = np.zeros(size), np.zeros(size)
     for j in range(len(row)):
@@ -114,7 +114,9 @@ def nearest_by_gower(
     """As `nearest_by_euclid`. Rows with nothing to compare are as far apart as rows can be."""
     order, gaps, labels, weights, query_keys, row_keys = search
     sizes, bounds = np.zeros(len(queries), np.int64), np.full(len(queries), np.inf)
-    equal, symmetric = np.ones(len(scales)), np.zeros(len(scales), np.bool_)
+    equal, symmetric = np.empty(len(scales)), np.zeros(len(scales), np.bool_)
+    for j in range(len(scales)):
+        equal[j] = scales[j] > 0
     for leaf in order:
         first = leaf * leaves.shape[2]
         for q in range(len(queries)):
@@ -138,7 +140,7 @@ def _left_out(query_keys: Ints, row_keys: Ints, q: int, row: int) -> bool:
 
 @kernel
 def votes_by_k(rings: Floats, sizes: Ints, ks: Ints) -> Floats:
-    """For each query and each of the ascending ks, every class's weight among the neighbours, ties included."""
+    """For each query and each of the ascending ks, every class's weight among the neighbours and ties."""
     votes = np.zeros((len(rings), len(ks), rings.shape[2] - 2))
     for q in range(len(rings)):
         r, count = 0, 0.0

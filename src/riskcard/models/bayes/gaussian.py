@@ -9,10 +9,10 @@ import numpy as np
 from riskcard.arrays import Floats
 from riskcard.errors import RiskcardError
 from riskcard.models.base import Classifier
-from riskcard.models.bayes.priors import check_priors, class_priors, posteriors, row_counts
 from riskcard.models.blocks import expand, in_blocks
 from riskcard.models.exhibits import Exhibit, Listing
 from riskcard.models.fitted import Predictor, require
+from riskcard.models.priors import check_priors, class_priors, posteriors, row_counts
 from riskcard.models.training import Training
 from riskcard.schema.columns import Schema
 from riskcard.schema.design import Design
@@ -63,9 +63,7 @@ class GaussianFit(Predictor):
         means = (self.means * self.recipe.scale + self.recipe.centre).T.tolist()
         rows = [(name, *row) for name, row in zip(self.recipe.names(schema), means, strict=True)]
         spread = "one covariance" if len(self.whiteners) == 1 else "a covariance each"
-        caption = (
-            f"Each class is a normal distribution about these means, with {spread}. A level's is its share."
-        )
+        caption = f"The classes are normal about these means, with {spread}. A level's mean is its share."
         return [
             Listing("Class means", caption, ["Input", *classes], [("Prior", *self.priors.tolist()), *rows])
         ]

@@ -11,9 +11,9 @@ from riskcard.kernels.density import normal_log_densities
 from riskcard.kernels.moments import column_moments
 from riskcard.models.base import Classifier
 from riskcard.models.bayes.kde import Kernels, estimate_kernels
-from riskcard.models.bayes.priors import check_priors, class_priors, posteriors, row_counts
 from riskcard.models.exhibits import Curves, Exhibit
 from riskcard.models.fitted import Predictor, require
+from riskcard.models.priors import check_priors, class_priors, posteriors, row_counts
 from riskcard.models.training import Training
 from riskcard.schema.columns import Schema
 

@@ -72,7 +72,7 @@ class KNN(Classifier):
 
 
 def _leave_one_out(fit: KNNFit, data: Training) -> Floats:
-    """The Brier score of each k. A row is left out with its client's other rows and any with the same inputs."""
+    """The Brier score of each k. A row is left out with its client's others and any with equal inputs."""
     neighbours, order = fit.index
     # Equal rows get equal sums. With irrational multipliers, others do not.
     cells = np.nan_to_num(neighbours.points, nan=-np.pi)

@@ -67,8 +67,8 @@ class KNNFit(Predictor):
             self.recipe.check(schema)
             require(self.scales is None, "there can be only one distance")
         else:
-            scaled = self.scales is not None and self.scales.shape == (width,) and (self.scales > 0).all()
-            require(scaled, "every input needs a scale above 0")
+            scaled = self.scales is not None and self.scales.shape == (width,) and (self.scales >= 0).all()
+            require(scaled, "every input needs a scale of 0 or more")
 
     def exhibits(self, schema: Schema, classes: Sequence[str]) -> list[Exhibit]:
         caption = (

@@ -13,9 +13,9 @@ from riskcard.schema.frame import Frame, as_frame
 
 
 def gower_scales(schema: Schema) -> Floats:
-    """What a difference is multiplied by before it is capped at 1: any two categories then differ by 1."""
+    """What a difference is multiplied by before it is capped at 1; 0 for a column with one value."""
     ranges = np.array([column.high - column.low for column in schema.columns], dtype=np.float64)
-    return 1 / np.where(schema.is_category | (ranges == 0), 1.0, ranges)
+    return 1 / np.where(ranges == 0, np.inf, np.where(schema.is_category, 1.0, ranges))
 
 
 def gower_distances(

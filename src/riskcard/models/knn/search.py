@@ -1,4 +1,4 @@
-"""The search for neighbours. Rows are cut into boxes, and a box too far from a batch of queries is skipped."""
+"""The search for neighbours. Rows are cut into boxes, and one too far from a batch of queries is skipped."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -44,7 +44,7 @@ class Neighbours:
     def votes(
         self, queries: Floats, ks: Ints, n_jobs: int | None, keys: tuple[Ints, Ints] = (_NO_KEYS, _NO_KEYS)
     ) -> Floats:
-        """[query, k, class]. `keys` has two numbers per query and per row; rows that share one do not vote."""
+        """[query, k, class]. `keys` has two numbers per query and row; rows sharing one do not vote."""
         votes = np.empty((len(queries), len(ks), self.n_classes))
         large = len(self.points) > LEAF_ROWS
         order = box_order(queries, self.scales, _BATCH_ROWS) if large else np.arange(len(queries))

@@ -1,4 +1,4 @@
-"""What both Bayes classifiers share: priors, counts of rows, and Bayes' rule."""
+"""Class priors, weights as counts of rows, and Bayes' rule."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ def class_priors(priors: Any, base_rate: float | None, data: Training) -> Floats
         shares = np.empty(0)
     if not _are_priors(shares, data.n_classes):
         raise RiskcardError(
-            f"priors must be {data.n_classes} numbers above 0 that sum to 1, one for each class in sorted order."
+            f"priors must be {data.n_classes} numbers above 0 that sum to 1, in the order of the classes."
         )
     return shares
 
@@ -36,7 +36,7 @@ def check_priors(priors: Floats, n_classes: int) -> None:
 
 
 def row_counts(weights: Floats) -> Floats:
-    """Weights as numbers of rows, for n − 1 and bandwidths. Any that average under 1 are scaled up to that."""
+    """Weights as numbers of rows, for n − 1 and bandwidths. They are scaled up to average at least 1."""
     return weights / min(weights.mean(), 1.0)
 
 

@@ -1,0 +1,1 @@
+"""`SVM`: support vector machines on numbers, text columns, strings and graphs."""
