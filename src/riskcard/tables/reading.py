@@ -16,6 +16,7 @@ class ColumnReading:
     unit: str = ""  # written beside the numbers, such as %, $ or kg
     fractions: bool = False  # numbers are mostly within ±1, so 45% can only mean 0.45
     binary: bool = False  # numbers run from 0 to 1, so false and true can stand for them
+    dates: bool = False  # nothing is known of the training file, so a date may stand for its number of days
     decimal: Mark | None = None
     date_order: DateOrder | None = None
 

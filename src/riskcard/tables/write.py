@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -42,10 +43,10 @@ def replacing(path: str | Path) -> Iterator[Path]:
 
 def refuse_overwriting(output: str | Path, inputs: Iterable[str | Path | None]) -> None:
     """Raise if `output` is one of the files being read, under any of its names."""
-    for source in inputs:
-        if source and os.access(source, os.F_OK) and os.access(output, os.F_OK):
-            if Path(output).is_file() and Path(output).samefile(source):
-                raise RiskcardError(f"{str(output)!r} is also an input. Choose another place with --out.")
+    if not os.access(output, os.F_OK) or not Path(output).is_file():
+        return
+    if any(source and os.access(source, os.F_OK) and Path(output).samefile(source) for source in inputs):
+        raise RiskcardError(f"{str(output)!r} is also an input. Choose another place with --out.")
 
 
 def write_scores(frame: pl.DataFrame, path: str | Path) -> None:
@@ -70,9 +71,15 @@ def write_csv(batches: Iterable[pl.DataFrame], stream: IO[bytes], separator: str
     for number, batch in enumerate(batches):
         if number == 0:
             header = _as_text(pl.Series(batch.columns)).to_frame().transpose()
-            header.write_csv(stream, include_header=False, separator=separator)
-        safe = pl.DataFrame([_as_text(column) for column in batch])
-        safe.write_csv(stream, include_header=False, separator=separator)
+            _write_rows(header, stream, separator)
+        _write_rows(pl.DataFrame([_as_text(column) for column in batch]), stream, separator)
+
+
+def _write_rows(rows: pl.DataFrame, stream: IO[bytes], separator: str) -> None:
+    # Through a buffer, so that a full disk or a closed pipe raises Python's own error.
+    text = BytesIO()
+    rows.write_csv(text, include_header=False, separator=separator)
+    stream.write(text.getbuffer())
 
 
 def _as_text(column: pl.Series) -> pl.Series:

@@ -1,0 +1,105 @@
+"""Reading a later file for a saved model: columns matched by name, and typed as they were in training."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from riskcard.analysis.roles import ROLES, find_column, find_ids, role_columns
+from riskcard.errors import RiskcardError, listing, suggestion
+from riskcard.export.model_file import SavedModel
+from riskcard.schema.columns import Column
+from riskcard.schema.spec import FileOptions, Spec
+from riskcard.tables.infer import infer_columns
+from riskcard.tables.levels import id_text
+from riskcard.tables.notes import Notes
+from riskcard.tables.read import Table
+from riskcard.tables.reading import ColumnReading
+from riskcard.tables.spellings import match_name
+from riskcard.tables.typed import Typed, Typist
+
+_ID_SAMPLE_ROWS = 1_000
+
+
+def expected_columns(saved: SavedModel) -> list[str]:
+    return [*saved.fitted.schema.names, *role_columns(saved.spec)]
+
+
+class Replay:
+    """Settled on a file's first batch, and then applied to each."""
+
+    def __init__(
+        self, saved: SavedModel, first: Table, options: FileOptions, notes: Notes, chosen: Spec | None = None
+    ) -> None:
+        """`chosen` may name the file's id and period, where they differ from training's."""
+        self._names_in = saved.fitted.schema.names_in
+        self._sources = _sources(saved, first.cells.columns)
+        self.spec = _roles_present(saved.spec, chosen or Spec(), first, [*self._sources.values()], notes)
+        stored = {column.name: column for column in (saved.reading.columns if saved.reading else ())}
+        readings = [
+            replace(_reading(column, stored.get(column.name)), name=self._sources[column.name])
+            for column in saved.fitted.schema.columns
+        ]
+        same_style = saved.reading is not None and saved.reading.separator == first.separator
+        self._typist = Typist(readings, options, notes, same_style)
+
+    def inputs(self, table: Table) -> Typed:
+        """Under the model's own names. Columns that it does not use are blank."""
+        typed = self._typist(table)
+        blank = pl.Series(dtype=pl.Float64).extend_constant(None, len(table.lines))
+        values = {n: typed.values[self._sources[n]] if n in self._sources else blank for n in self._names_in}
+        lost = {n: typed.unreadable[s] for n, s in self._sources.items() if s in typed.unreadable}
+        return Typed(pl.DataFrame(values), lost)
+
+
+def carried_columns(table: Table, spec: Spec) -> dict[str, pl.Series]:
+    """The id and the period as the file spells them."""
+    return {name: id_text(table.column(name)) for name in (spec.id, spec.period) if name is not None}
+
+
+def _sources(saved: SavedModel, columns: Sequence[str]) -> dict[str, str]:
+    """The file's column for each input in use."""
+    schema = saved.fitted.schema
+    found = {name: match_name(name, columns) for name in schema.names}
+    if not (missing := [name for name, source in found.items() if source is None]):
+        return {name: str(source) for name, source in found.items()}
+    if schema.named:
+        spare = [column for column in columns if column not in found.values()]
+        hint = suggestion(missing[0], spare)
+        raise RiskcardError(
+            f"The model needs {listing(missing)}, which the table lacks. "
+            + (hint if hint.endswith("?") else f"Its columns are {listing(columns)}.")
+        )
+    if len(columns) != len(schema.names_in):
+        raise RiskcardError(
+            f"The model was fitted on {len(schema.names_in)} columns with no names, but the table has "
+            f"{len(columns)}. Give just those, in order, or head them x0, x1 and so on."
+        )
+    return {name: columns[schema.names_in.index(name)] for name in schema.names}
+
+
+def _reading(column: Column, stored: ColumnReading | None) -> ColumnReading:
+    """A model saved from Python has no stored reading, so its schema has to tell."""
+    if column.levels:
+        return ColumnReading(column.name, column.kind, column.levels)
+    if stored is not None and stored.kind in ("number", "date"):
+        return stored
+    binary = column.low >= 0 and column.high <= 1
+    return ColumnReading(column.name, "number", fractions=abs(column.typical) <= 1, binary=binary, dates=True)
+
+
+def _roles_present(spec: Spec, chosen: Spec, first: Table, inputs: Sequence[str], notes: Notes) -> Spec:
+    columns = first.cells.columns
+    roles = {role: (name := getattr(spec, role)) and match_name(name, columns) for role in ROLES}
+    for role in ("id", "period"):
+        if (name := getattr(chosen, role)) is not None:
+            roles[role] = find_column(name, columns, f"as the {role}")
+        elif getattr(spec, role) and not roles[role]:
+            notes.add(f"The table has no column {getattr(spec, role)!r}, the {role} in training.")
+    if not roles["id"]:
+        head = Table(first.cells.head(_ID_SAMPLE_ROWS), first.lines.head(_ID_SAMPLE_ROWS), first.separator)
+        spare = [name for name in columns if name not in {*inputs, *roles.values()}]
+        if ids := find_ids(head, infer_columns(head, spare, {}), roles["period"]):
+            roles["id"] = ids[0]
+            notes.add(f"Took {ids[0]!r} as the client id, and carried it to the scores.")
+    return spec.model_copy(update=roles)

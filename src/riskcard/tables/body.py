@@ -1,0 +1,116 @@
+"""From grids to the table's own rows. Every line that is skipped, other than an empty one, is noted."""
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+
+import polars as pl
+
+from riskcard.errors import RiskcardError
+from riskcard.tables.grid import FIELDS, LINE, cell_columns, check_cell_lengths, is_empty, without_empty_rows
+from riskcard.tables.layout import TOTAL, Layout, Row, find_layout, rows_of
+from riskcard.tables.notes import Notes
+
+_TAIL_ROWS = 30  # held back from each batch, since they may turn out to be the file's footnotes
+_TOTAL_NOTE = "Skipped as a total:"
+
+
+def body_rows(
+    grids: Iterable[pl.DataFrame], expected: Collection[str], notes: Notes
+) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
+    """Batches of cells under their columns' names, each with its rows' line numbers."""
+    grids = iter(grids)
+    for first in grids:
+        check_cell_lengths(first)
+        if layout := find_layout(first, expected, notes):
+            break
+    else:
+        raise RiskcardError("The file is empty.")
+    first = first.filter(pl.col(LINE) > layout.header.line)
+    if layout.sample and layout.is_units(units := layout.sample[0]):
+        first = _skip(first, [units], "Skipped as a row of units:", notes)
+    held = _inner_rows(first, layout, notes)
+    del first
+    for grid in chain(grids, [None]):
+        if grid is None:
+            ready = _without_footer(held, layout, notes)
+        else:
+            check_cell_lengths(grid)
+            ready, held = (
+                held[:-_TAIL_ROWS],
+                pl.concat([held[-_TAIL_ROWS:], _inner_rows(grid, layout, notes)]),
+            )
+        if len(ready):
+            _check_widths(ready, layout, notes)
+            yield pl.DataFrame({name: ready[column] for column, name in layout.names.items()}), ready[LINE]
+
+
+def _skip(grid: pl.DataFrame, rows: list[Row], reason: str, notes: Notes) -> pl.DataFrame:
+    if not rows:
+        return grid
+    lines = pl.Series([row.line for row in rows])
+    notes.add_lines(reason, lines, pl.Series([next(iter(row.cells.values()), "") for row in rows]))
+    return grid.filter(~pl.col(LINE).is_in(lines.implode()))
+
+
+def _inner_rows(grid: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFrame:
+    """The layout's columns and one for all else, without empty rows, repeated headers and totals."""
+    if len(layout.names) > 1:  # in a lone column, an empty line is a row with a blank
+        grid = without_empty_rows(grid)
+    spare = [pl.when(~is_empty(name)).then(name) for name in cell_columns(grid) if name not in layout.names]
+    absent = pl.lit(None, pl.String)
+    own = [pl.col(name) if name in grid.columns else absent.alias(name) for name in layout.names]
+    grid = grid.select(*own, pl.coalesce(*spare, absent).alias("spare"), LINE, FIELDS)
+    if len(layout.names) == 1:
+        return grid
+    column, name = next(iter(layout.header.cells.items()))
+    suspects = rows_of(grid.filter(pl.col(column).str.contains(name, literal=True)).head(10_000))
+    repeats = [row for row in suspects if row.cells == layout.header.cells]
+    grid = _skip(grid, repeats, "Skipped as the header again:", notes)
+    return _skip(grid, _totals(grid, layout), _TOTAL_NOTE, notes)
+
+
+def _totals(grid: pl.DataFrame, layout: Layout) -> list[Row]:
+    labelled = grid.filter(
+        pl.coalesce(pl.when(pl.col(c) != "").then(c) for c in [*layout.names][:3]).str.contains(TOTAL)
+    )
+    if 3 * len(labelled) > max(len(grid), 10):  # so common a label is a level
+        return []
+    return [row for row in rows_of(labelled) if layout.is_total(row, at_end=False)]
+
+
+def _without_footer(grid: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFrame:
+    if len(layout.names) == 1:
+        return grid.filter(pl.col(LINE) <= (without_empty_rows(grid)[LINE].max() or 0))
+    rows = rows_of(grid[-_TAIL_ROWS:])
+    start = len(rows)
+    while start > 1 and (
+        not rows[start - 1].cells
+        or layout.may_be_footnote(rows[start - 1])
+        or layout.is_total(rows[start - 1], True)
+    ):
+        start -= 1
+    footer = rows[start:]
+    if not any(row.words & layout.numeric for row in footer):
+        while footer and not _opens_footer(footer[0], rows[len(rows) - len(footer) - 1], layout):
+            footer = footer[1:]
+    return _skip(grid, footer, "Skipped as text below the table:", notes)
+
+
+def _opens_footer(row: Row, previous: Row, layout: Layout) -> bool:
+    return not row.cells or layout.is_total(row, at_end=True) or layout.is_footnote(row, previous.line)
+
+
+def _check_widths(grid: pl.DataFrame, layout: Layout, notes: Notes) -> None:
+    """A separator inside a cell shifts every later cell of its row into the wrong column."""
+    longer = pl.col(FIELDS) > layout.fields
+    spilt = pl.col("spare").is_not_null() & (pl.col(FIELDS) > layout.header.fields)
+    if len(long := grid.filter(spilt if layout.ends_filled else spilt | longer)):
+        raise RiskcardError(
+            f"Line {long[LINE][0]} has {long[FIELDS][0]} cells, but the header on line {layout.header.line} "
+            f"has {layout.header.fields}. Put quotes round any cell that holds the separator, "
+            "or name the right one with --separator."
+        )
+    notes.add_lines("Skipped cells under no header on", grid[LINE].filter(grid["spare"].is_not_null()))
+    if len(layout.names) > 1:
+        short = grid[LINE].filter(grid[FIELDS] <= max(map(int, layout.header.cells)))
+        notes.add_lines("The last cells are missing, and count as blank, on", short)

@@ -1,0 +1,105 @@
+"""Deciding, once, what each column of a training table holds."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from riskcard.errors import RiskcardError
+from riskcard.schema.periods import is_dated
+from riskcard.tables.levels import level_text, no_and_yes
+from riskcard.tables.numbers import Numbers, number_values, parse_numbers
+from riskcard.tables.read import Table
+from riskcard.tables.reading import ColumnReading
+from riskcard.tables.spellings import FAILURE, TRUTHS, WIDER_BLANKS, tidy
+
+Stated = str | tuple[str, ...]
+
+_SAMPLE_ROWS = 20_000  # enough to tell text from numbers; the rest are still read, and strays noted
+_FEW_LEVELS = 12
+
+
+def infer_columns(
+    table: Table, names: Iterable[str], stated: Mapping[str, Stated]
+) -> dict[str, ColumnReading]:
+    return {name: _infer(table.column(name), stated.get(name)) for name in names}
+
+
+def _infer(cells: pl.Series, stated: Stated | None) -> ColumnReading:
+    name = cells.name
+    if isinstance(stated, tuple):
+        return ColumnReading(name, "ordered", stated)
+    if stated == "category":
+        return _category(cells)
+    filled = cells.drop_nulls()
+    sample = filled.gather_every(max(len(filled) // _SAMPLE_ROWS, 1))
+    if not stated and cells.dtype == pl.String and _are_codes(sample):
+        return _category(cells)
+    numbers = parse_numbers(sample)
+    column = _number(name, numbers)
+    values = number_values(numbers, column, None).drop_nulls()
+    strays = _strays(numbers, column)
+    if len(strays) > len(values) and _are_dates(strays):
+        return ColumnReading(name, "date")
+    truths = strays.str.to_lowercase().is_in(list(TRUTHS)).all() and values.is_in([0.0, 1.0]).all()
+    if stated and truths:
+        return replace(column, binary=True)
+    if stated and values.is_empty() and len(strays):
+        raise RiskcardError(f"{name!r} must hold numbers, but holds only text such as {strays[0]!r}.")
+    return (
+        column
+        if stated or _are_numbers(values, strays) or (truths and len(strays) < len(values))
+        else _category(cells)
+    )
+
+
+def _are_codes(cells: pl.Series) -> bool:
+    """Digits with a leading zero, or too many for a number to hold exactly."""
+    if not cells.str.contains(r'^[\s="]*(?:0[0-9]+|[0-9]{17,})[\s"]*$').any():
+        return False
+    return not cells.str.contains(r"[0-9][.,][0-9]|^\s*-[0-9]").any()
+
+
+def _number(name: str, numbers: Numbers) -> ColumnReading:
+    values = numbers.with_point.drop_nulls().abs()
+    if numbers.units is not None and len(bare := numbers.with_point.filter(numbers.units == "").drop_nulls()):
+        values = bare.abs()
+    return ColumnReading(
+        name,
+        "number",
+        unit=numbers.usual_unit(),
+        fractions=2 * (values <= 1).sum() >= len(values),
+        binary=bool(numbers.with_point.drop_nulls().is_in([0.0, 1.0]).all()),
+    )
+
+
+def _strays(numbers: Numbers, column: ColumnReading) -> pl.Series:
+    """The cells that would be lost if the column were numbers."""
+    if numbers.text is None:
+        return pl.Series(dtype=pl.String)
+    lost = number_values(numbers, replace(column, binary=False), None).is_null()
+    return numbers.text.filter(lost & ~numbers.text.str.contains(FAILURE))
+
+
+def _are_numbers(values: pl.Series, strays: pl.Series) -> bool:
+    if len(strays) >= max(len(values), 1):
+        return False
+    # In 1, 2, 3, 4+ the text is a level like the others, not a slip.
+    repeated = len(strays) - strays.n_unique() >= max(2, len(values) // 20)
+    return not (repeated and values.n_unique() <= _FEW_LEVELS)
+
+
+def _are_dates(cells: pl.Series) -> bool:
+    sample = cells.gather_every(max(len(cells) // 200, 1)).to_list()
+    dated = {label: is_dated(label) for label in set(sample)}
+    return sum(map(dated.__getitem__, sample)) >= 0.8 * len(sample)
+
+
+def _category(cells: pl.Series) -> ColumnReading:
+    distinct = cells.drop_nulls().unique()
+    if len(distinct) > 50:
+        return ColumnReading(cells.name, "category")
+    levels = [level for text in tidy(distinct).drop_nulls() if (level := level_text(text))]
+    spelt_out = [level for level in levels if level.lower() not in WIDER_BLANKS - {"none", "unknown"}]
+    real = pl.Series(spelt_out, dtype=pl.String)
+    return ColumnReading(cells.name, "category", no_and_yes(real.filter(~real.str.contains(FAILURE))))

@@ -1,0 +1,194 @@
+"""Finding the table in a grid: its header, and the titles, units, totals and footnotes that are not data."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from statistics import median_high, mode
+
+import polars as pl
+
+from riskcard.errors import RiskcardError
+from riskcard.schema.text import as_text, text_key
+from riskcard.tables.grid import FIELDS, LINE, cell_columns, without_empty_rows
+from riskcard.tables.notes import Notes
+from riskcard.tables.spellings import FAILURE, UNCALCULATED, WIDER_BLANKS, loose_key, tidy
+
+_HEAD_ROWS = 100
+_NUMBER = re.compile(r"[^\w]{0,3}\d[\d.,'’\s/:-]*(?:[eE][-+]?\d+)?[^\w]{0,3}")
+_PROSE = re.compile(r":|^[*#(©`-]|^(?:\S+ ){4}|(?i:\b(?:rows|records|end of)\b)")
+TOTAL = r"(?i)^\s*(?:(?:.*\s)?(?:sub-?)?totals?\b.*|sum|summe|gesamt|totaal|totale|average|mean)\W*$"
+_PLAIN_TOTAL = re.compile(
+    r"(?i)(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totaal|totale|average|mean)\W*"
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    fields: int
+    cells: dict[str, str]  # the filled ones, by grid column
+
+    @property
+    def numbers(self) -> set[str]:
+        """The columns where it holds something like a number or a date."""
+        return {column for column, cell in self.cells.items() if _NUMBER.fullmatch(cell)}
+
+    @property
+    def words(self) -> set[str]:
+        """The columns where it holds text that is no number, no blank and no failed calculation."""
+        return {
+            column
+            for column, cell in self.cells.items()
+            if not (_NUMBER.fullmatch(cell) or cell.lower() in WIDER_BLANKS or re.match(FAILURE, cell))
+        }
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Row
+    names: dict[str, str]  # by grid column
+    fields: int  # the most cells a row may have
+    ends_filled: bool  # whether the last column is never blank, so that a shifted row would overflow
+    numeric: frozenset[str]
+    sample: tuple[Row, ...]
+
+    def is_units(self, row: Row) -> bool:
+        worded = row.words & self.numeric
+        lacks_text = not row.words - self.numeric
+        symbols = not any(re.search(r"\d", row.cells[column]) for column in worded)
+        return bool(worded) and symbols and not row.numbers & self.numeric and (lacks_text or len(worded) > 1)
+
+    def is_total(self, row: Row, at_end: bool) -> bool:
+        """A client may be called Total, so the label alone is not enough."""
+        label = next(iter(row.cells))
+        if not re.match(TOTAL, row.cells[label]) or row.words - {label}:
+            return False
+        plain = bool(_PLAIN_TOTAL.fullmatch(row.cells[label]))
+        amounts = row.numbers & self.numeric
+        if not amounts:
+            return plain and at_end
+        others = [other for other in self.sample if not re.match(TOTAL, other.cells.get(label, ""))]
+        # Where every other row names a period or a level, a row that names none is no client's.
+        always = set.intersection(*(other.words for other in others)) - {label} if others else set()
+        if plain and len(always) > 1:
+            return True
+        larger = [
+            _size(row.cells[column]) > max((_size(o.cells.get(column, "")) for o in others), default=1e308)
+            for column in amounts
+        ]
+        return (plain or bool(always)) and 2 * sum(larger) >= len(larger)
+
+    def may_be_footnote(self, row: Row) -> bool:
+        return not row.numbers & self.numeric and 2 * len(row.cells) <= len(self.names)
+
+    def is_footnote(self, row: Row, previous_line: int) -> bool:
+        """Tells a remark from a last client whose inputs are all blank."""
+        set_apart = row.line > previous_line + 1 or row.fields < self.header.fields
+        return set_apart or bool(row.words & self.numeric) or any(map(_PROSE.search, row.cells.values()))
+
+
+def _size(cell: str) -> float:
+    """Roughly, whichever mark is the decimal one."""
+    found = re.search(r"(\d[\d.,'’\s]*?)(?:[.,](\d{1,2}|\d{4,}))?\D*$", cell[:50])
+    if not found:
+        return 0.0
+    if small := re.search(r"^\D*0[.,](\d+)", cell[:50]):
+        return float(f"0.{small[1]}")
+    return float(re.sub(r"\D", "", found[1]) + "." + (found[2] or "0"))
+
+
+def rows_of(grid: pl.DataFrame) -> list[Row]:
+    """A few rows of a grid, for looking at one by one."""
+    columns = cell_columns(grid)
+    cells = tidy(pl.concat([grid[name] for name in columns])).to_list()
+    return [
+        Row(
+            line,
+            fields,
+            {name: cell for name, cell in zip(columns, cells[k :: len(grid)], strict=True) if cell},
+        )
+        for k, (line, fields) in enumerate(zip(grid[LINE], grid[FIELDS], strict=True))
+    ]
+
+
+def table_likeness(grid: pl.DataFrame, expected: Collection[str]) -> tuple[int, bool, bool]:
+    """For choosing a sheet: how many expected columns its header has, and whether numbers follow."""
+    rows = _head(grid)
+    if len(rows) < 2:
+        return 0, False, False
+    position = _header_position(rows, expected)
+    with_numbers = sum(bool(row.numbers) and len(row.cells) > 1 for row in rows[position + 1 :])
+    return _matches(rows[position], set(map(loose_key, expected))), with_numbers >= 5, with_numbers > 0
+
+
+def find_layout(grid: pl.DataFrame, expected: Collection[str], notes: Notes) -> Layout | None:
+    """None for a grid with nothing in it. `expected` are names that the header is likely to hold."""
+    if not (rows := _head(grid)):
+        return None
+    position = _header_position(rows, expected)
+    header, sample = rows[position], rows[position + 1 :]
+    titles = [row.line for row in rows[:position] if not "".join(row.cells.values()).startswith("sep=")]
+    notes.add_lines("Skipped as text above the table:", pl.Series(titles, dtype=pl.Int64))
+    fields = max(header.fields, mode(row.fields for row in sample) if sample else 0)
+    names = _names(header, {column for row in sample for column in row.cells if int(column) < header.fields})
+    numbers, words = [row.numbers for row in sample], [row.words for row in sample]
+    numeric = {name for name in names if sum(name in n for n in numbers) > sum(name in w for w in words)}
+    ends_filled = all([*names][-1] in row.cells for row in sample) and [*names][-1] in header.cells
+    return Layout(header, names, fields, ends_filled, frozenset(numeric), tuple(sample))
+
+
+def _head(grid: pl.DataFrame) -> list[Row]:
+    return [row for row in rows_of(without_empty_rows(grid).head(_HEAD_ROWS)) if row.cells]
+
+
+def _matches(row: Row, keys: set[str]) -> int:
+    return len(keys.intersection(map(loose_key, row.cells.values())))
+
+
+def _header_position(rows: Sequence[Row], expected: Collection[str]) -> int:
+    """The row with most expected names, and then most labels, down to the first full row of data."""
+    usual = median_high(len(row.cells) for row in rows[len(rows) // 2 :])
+    usual = max(usual, median_high(len(row.cells) for row in rows))
+    wide = [k for k, row in enumerate(rows) if 2 * len(row.cells) >= usual]
+    keys = set(map(loose_key, expected))
+    data = next((k for k in wide if len(rows[k].cells) >= usual and rows[k].numbers), len(rows))
+    first_column = str(min(int(column) for k in wide for column in rows[k].cells))
+
+    def merit(k: int) -> tuple[int, bool, int, int]:
+        row = rows[k]
+        labels = len({row.cells[column] for column in row.cells.keys() - row.numbers})
+        # Row names come under a blank header, and years may be headers.
+        unnamed = first_column not in row.cells and len(row.cells) >= usual - 1
+        return _matches(row, keys), k <= data, labels + unnamed, -k
+
+    return max(wide, key=merit)
+
+
+def _names(header: Row, filled: set[str]) -> dict[str, str]:
+    if UNCALCULATED in header.cells.values():
+        raise RiskcardError(
+            f"The header on line {header.line} has formulas with no stored value. "
+            "Open the workbook in a spreadsheet program and save it again."
+        )
+    columns = sorted(header.cells.keys() | filled, key=int)
+    names = {column: as_text(header.cells.get(column, unnamed(int(column)))) for column in columns}
+    check_distinct({int(column): name for column, name in names.items()})
+    return names
+
+
+def unnamed(position: int) -> str:
+    """The name of a column that has no header."""
+    return f"(column {position + 1})"
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"\(column \d+\)|Unnamed: \d+", name))
+
+
+def check_distinct(names: dict[int, str]) -> None:
+    first_with: dict[str, int] = {}
+    for position, name in names.items():
+        if (first := first_with.setdefault(text_key(name), position)) != position:
+            raise RiskcardError(
+                f"Columns {first + 1} and {position + 1} are both named {name!r}. Rename or remove one."
+            )

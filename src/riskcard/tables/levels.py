@@ -1,0 +1,78 @@
+"""Columns of text: categories, yes or no, ids and dates. Each distinct spelling is looked at once."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+import polars as pl
+
+from riskcard.schema.periods import DateOrder, calendar_day
+from riskcard.schema.text import as_text, text_key
+from riskcard.tables.reading import ColumnReading
+from riskcard.tables.spellings import BLANKS, FAILURE, TRUTHS, WIDER_BLANKS, tidy
+
+
+def recode(cells: pl.Series, meaning: Callable[[str], Any], dtype: Any = pl.String) -> pl.Series:
+    """Apply `meaning` to each cell's tidied text. Null stays null."""
+    distinct = cells.drop_nulls().unique()
+    meanings = pl.Series([None if text is None else meaning(text) for text in tidy(distinct)], dtype=dtype)
+    if distinct.is_empty():
+        return pl.Series(cells.name, dtype=dtype).extend_constant(None, len(cells))
+    return cells.replace_strict(distinct, meanings, default=None, return_dtype=dtype)
+
+
+def level_text(text: str, blanks: Collection[str] = BLANKS) -> str | None:
+    """A level's name, in which 12.0 is 12; None for a blank."""
+    return None if text.lower() in blanks else re.sub(r"^(-?\d+)[.,]00?$", r"\1", as_text(text))
+
+
+def period_text(text: str) -> str | None:
+    return level_text(text, WIDER_BLANKS)
+
+
+def id_text(cells: pl.Series) -> pl.Series:
+    """Ids and periods as written, for carrying to the output."""
+    text = tidy(cells)
+    short = text.str.len_bytes() <= max(map(len, BLANKS))
+    if not short.any():
+        return text
+    return text.set((short & text.str.to_lowercase().is_in(list(BLANKS))).fill_null(False), None)
+
+
+def no_and_yes(levels: Iterable[str]) -> tuple[str, ...]:
+    """The two proper spellings, if the levels are all ways to say no, yes or blank. Otherwise ()."""
+    keys = set(map(text_key, levels)) - {"na"}
+    if not keys <= TRUTHS.keys() or len({TRUTHS[key] for key in keys}) < 2:
+        return ()
+    for pair in (("no", "yes"), ("false", "true"), ("n", "y"), ("0", "1")):
+        if keys == set(pair):
+            return pair
+    return ("false", "true") if keys & {"true", "false", "t", "f"} else ("no", "yes")
+
+
+def level_values(cells: pl.Series, column: ColumnReading) -> tuple[pl.Series, pl.Series]:
+    """Each cell's level, and the cells that hold a failed calculation."""
+    known = {text_key(level): level for level in column.levels}
+    blanks = BLANKS - known.keys()
+    if len(known) == 2 and no_and_yes(known):
+        by_truth = {TRUTHS[key]: level for key, level in known.items()}
+        known, blanks = {key: by_truth[truth] for key, truth in TRUTHS.items()}, WIDER_BLANKS
+    elif column.kind == "ordered":
+        blanks |= {"na"} - known.keys()
+
+    def meaning(text: str) -> str | None:
+        level = level_text(text, blanks)
+        return known.get(text_key(text)) or (level and known.get(text_key(level), level))
+
+    levels = recode(cells, meaning)
+    failed = levels.str.contains(FAILURE).fill_null(False) & ~levels.is_in(list(column.levels)).fill_null(
+        False
+    )
+    return levels.set(failed, None), failed
+
+
+def day_values(cells: pl.Series, order: DateOrder | None) -> tuple[pl.Series, pl.Series]:
+    """Days from 1970, and the cells that are neither a date nor blank."""
+    days = recode(cells, lambda text: calendar_day(text_key(text), order), pl.Float64)
+    filled = recode(cells, lambda text: text.lower() not in WIDER_BLANKS, pl.Boolean).fill_null(False)
+    return days, filled & days.is_null()
