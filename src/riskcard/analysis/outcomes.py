@@ -8,14 +8,13 @@ import numpy as np
 from riskcard.analysis.portfolio import Portfolio
 from riskcard.analysis.timeline import later_than, portfolio_clients
 from riskcard.arrays import Floats, Ints
-from riskcard.errors import counted, unknown
+from riskcard.errors import counted
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.metrics import auc_trials
 from riskcard.evaluation.results import Accuracy
 from riskcard.export.model_file import SavedModel
 from riskcard.models.fitted import FittedModel
 from riskcard.schema.outcome import NO_OUTCOME
-from riskcard.schema.text import is_blank, text_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +31,9 @@ def judge_outcomes(
     saved: SavedModel, portfolio: Portfolio, matrix: Floats, notes: list[str]
 ) -> Outcomes | None:
     """None until there are outcomes that the model did not learn from."""
-    if portfolio.outcome is None:
-        return None
     fitted, clients = saved.fitted, portfolio_clients(portfolio)
-    labels = _labels(fitted, portfolio.outcome.tolist())
+    position = {label: i for i, label in enumerate(fitted.classes)}
+    labels = np.array([position.get(cell, NO_OUTCOME) for cell in portfolio.outcome.tolist()])
     weights = np.ones(len(labels)) if portfolio.weights is None else portfolio.weights
     known = (labels != NO_OUTCOME) & (weights > 0)
     rows = np.flatnonzero(known & later_than(clients, saved.trained_until))
@@ -63,17 +61,6 @@ def judge_outcomes(
     )
     verdict = f"On {counted(len(rows), 'new outcome')}, {ranking}, and {calibration}."
     return Outcomes(accuracy, ranking_held, calibration_held, verdict)
-
-
-def _labels(fitted: FittedModel, outcome: list[object]) -> Ints:
-    position = {text_key(label): i for i, label in enumerate(fitted.classes)}
-    if strays := [
-        cell for cell in dict.fromkeys(outcome) if not is_blank(cell) and text_key(cell) not in position
-    ]:
-        raise unknown("outcome", strays[0], fitted.classes)
-    return np.array(
-        [NO_OUTCOME if is_blank(cell) else position[text_key(cell)] for cell in outcome], dtype=np.int64
-    )
 
 
 def _trained_on(fitted: FittedModel, matrix: Floats, labels: Ints, weights: Floats) -> bool:

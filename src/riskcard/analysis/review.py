@@ -9,6 +9,7 @@ import polars as pl
 from riskcard.analysis.changes import Changes, Snapshot, find_changes
 from riskcard.analysis.outcomes import Outcomes, judge_outcomes
 from riskcard.analysis.portfolio import Portfolio
+from riskcard.analysis.scoring import scores_table
 from riskcard.analysis.timeline import last_period, later_than, latest_rows, portfolio_clients
 from riskcard.arrays import Flags, Floats, Ints
 from riskcard.errors import counted
@@ -18,7 +19,7 @@ from riskcard.schema.knowledge import Clients
 from riskcard.schema.text import as_text, is_blank
 from riskcard.scorecard.bands import BandScale, band_scale
 from riskcard.scorecard.flags import count_flags, flag_messages
-from riskcard.scorecard.scores import has_risk, score_rows, with_carried
+from riskcard.scorecard.scores import has_risk, score_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +110,7 @@ def run_review(saved: SavedModel, portfolio: Portfolio, previous: Portfolio | No
         portfolio,
         matrix,
         scale,
-        with_carried(score_rows(fitted, matrix, scale), portfolio.carried),
+        scores_table(portfolio, score_rows(fitted, matrix, scale)),
         now.rows,
         last_period(now.clients),
         None if obstacle else find_changes(saved, scale, before, now),

@@ -1,13 +1,14 @@
 """A portfolio and its spec, turned into a fitted, validated model and a score for every row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from riskcard.analysis.portfolio import Portfolio
+from riskcard.analysis.scoring import scores_table
 from riskcard.analysis.timeline import last_period, portfolio_clients
 from riskcard.analysis.verdict import judge
 from riskcard.arrays import Floats
@@ -18,12 +19,13 @@ from riskcard.evaluation.results import Comparison, Validation
 from riskcard.evaluation.validation import validate
 from riskcard.export.model_file import SavedModel
 from riskcard.models.fitted import FittedModel
+from riskcard.models.registry import find_method
 from riskcard.schema.frame import as_frame
-from riskcard.schema.outcome import NO_OUTCOME, code_outcome, event_needed, find_event
+from riskcard.schema.outcome import NO_OUTCOME, code_outcome
 from riskcard.schema.spec import Spec
 from riskcard.scorecard.bands import BandScale, band_scale
 from riskcard.scorecard.flags import count_flags, flag_messages
-from riskcard.scorecard.scores import has_risk, score_rows, with_carried
+from riskcard.scorecard.scores import score_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +55,8 @@ class Study:
 
 def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     """`workers` are `validate`'s n_jobs, scheduler and progress."""
+    portfolio, method_notes = _with_able_method(portfolio)
     spec, frame = portfolio.spec, as_frame(portfolio.inputs)
-    _require_event(portfolio)
     model = spec_estimator(spec)
     model.fit(frame, portfolio.outcome, portfolio.weights, portfolio.ids, portfolio.periods)
     fitted = model.fitted_
@@ -62,14 +64,10 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     validation = validate(model, frame, portfolio.outcome, **_fold_options(portfolio), **workers)
     matrix, out_of_fold = fitted.encode(frame), validation.probabilities[:, fitted.positive]
     saved = _saved(model, portfolio, matrix, validation)
-    scores = score_rows(fitted, matrix, scale)
-    held_out = pl.Series("risk_out_of_fold", out_of_fold).fill_nan(None)
-    scores = scores.insert_column(
-        scores.get_column_index("band") + 1, held_out if has_risk(fitted) else held_out.clear(len(scores))
-    )
     flags = flag_messages(count_flags(fitted.schema, matrix))
     notes = [
         *portfolio.notes,
+        *method_notes,
         *_unused_sections(spec, model),
         *fitted.notes,
         *validation.notes,
@@ -83,7 +81,7 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
         saved,
         matrix,
         scale,
-        with_carried(scores, portfolio.carried),
+        _scores(portfolio, score_rows(fitted, matrix, scale), out_of_fold),
         validation,
         out_of_fold,
         tuple(dict.fromkeys(filter(None, notes))),
@@ -94,7 +92,6 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
 
 def run_comparison(portfolio: Portfolio, methods: Sequence[str] | None = None, **options: Any) -> Comparison:
     """Every method at its defaults, with the spec's event, costs and knowledge. `options` go to `compare`."""
-    _require_event(portfolio)
     options |= _fold_options(portfolio) | _shared_arguments(portfolio.spec)
     return compare(portfolio.inputs, portfolio.outcome, methods, **options)
 
@@ -129,16 +126,26 @@ def _unused_sections(spec: Spec, model: Any) -> list[str]:
     return [f"The {model.method} method makes no use of the spec's {listing(unused)}."] if unused else []
 
 
-def _require_event(portfolio: Portfolio) -> None:
-    """Before any work: a risk has no meaning until it is known which of two outcomes it is of."""
-    classes = code_outcome(portfolio.outcome)[0].tolist()
-    if find_event(classes, portfolio.spec.event) is None and len(classes) == 2:
-        raise event_needed(classes)
+def _with_able_method(portfolio: Portfolio) -> tuple[Portfolio, list[str]]:
+    """Where the default method cannot take so many classes, and nobody asked for it, another stands in."""
+    spec, classes = portfolio.spec, code_outcome(portfolio.outcome)[0]
+    if len(classes) == 2 or not find_method(spec.method).estimator().two_classes_only:
+        return portfolio, []
+    problem = f"The {spec.method} method needs two classes, but {spec.target!r} has {listing(classes)}"
+    if "method" in spec.model_fields_set or spec.settings:
+        raise RiskcardError(f"{problem}. Choose another --method, such as logistic or forest.")
+    changed = replace(portfolio, spec=spec.model_copy(update={"method": "logistic"}))
+    return changed, [f"{problem}, so this is logistic regression. `riskcard compare` tries the others."]
 
 
 def _fold_options(portfolio: Portfolio) -> dict[str, Any]:
     rows = {"ids": portfolio.ids, "periods": portfolio.periods, "sample_weight": portfolio.weights}
     return rows | {"groups": portfolio.ids} | portfolio.spec.validation.model_dump()
+
+
+def _scores(portfolio: Portfolio, scores: pl.DataFrame, out_of_fold: Floats) -> pl.DataFrame:
+    held_out = pl.when(pl.col("risk").is_not_null()).then(pl.Series(out_of_fold).fill_nan(None))
+    return scores_table(portfolio, scores.with_columns(risk_out_of_fold=held_out))
 
 
 def _saved(model: Any, portfolio: Portfolio, matrix: Floats, validation: Validation) -> SavedModel:

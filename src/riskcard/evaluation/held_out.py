@@ -7,6 +7,9 @@ import numpy as np
 
 from riskcard.arrays import Flags, Floats, Ints
 
+_LEAST_WIDENING, _MOST_WIDENING = 1.5, 2.5
+_MANY_ROWS = 2_000
+
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
@@ -38,6 +41,26 @@ class HeldOut:
             return shares
         rate = shares[self.events].sum()
         return shares * np.where(self.events, self.base_rate / rate, (1 - self.base_rate) / (1 - rate))
+
+    @cached_property
+    def widening(self) -> float:
+        """What the variation between training sets multiplies a metric's variance by.
+
+        Each held-out row trains the models that score the others, so the rows' errors are not independent.
+        That matters as far as risks follow the luck of the training set, which the repeats show: by the
+        jackknife, a fresh training set would move a risk folds − 1 times as much as a fresh split does.
+        benchmarks/honesty.py measures the coverage.
+        """
+        if not self.refitted:
+            return 1.0
+        if len(self.folds) == 1:
+            return _LEAST_WIDENING if len(self.rows) > _MANY_ROWS else 2.0
+        by_split = self.weights @ self.probabilities.var(axis=0, ddof=1).sum(axis=1)
+        in_all = self.weights @ ((self.probabilities - self.weights @ self.probabilities[0]) ** 2).mean(
+            axis=0
+        ).sum(axis=1)
+        luck = self.folds.max() * by_split / max(in_all, 1e-300)
+        return float(np.clip(1 + luck, _LEAST_WIDENING, _MOST_WIDENING))
 
     def effective_clients(self, chosen: Flags | slice = slice(None)) -> float:
         """How many clients of equal weight would tell as much as the chosen rows do (Kish's count)."""

@@ -8,11 +8,6 @@ from riskcard.arrays import Floats
 
 TAIL = 0.025  # on each side of a 95% interval
 
-# Held-out rows are not independent, since each trains the models that score the others, and the final model
-# differs from those of the folds. This doubles the variance of a model that fits only noise and adds nothing
-# to that of a stable one. benchmarks/honesty.py measures the coverage that the midpoint gives.
-_REFITTING = 1.5
-
 
 @dataclass(frozen=True)
 class Estimate:
@@ -33,16 +28,16 @@ class Measure:
 
     value: float
     pulls: Floats
-    refitted: bool
+    widening: float  # multiplies the variance; see HeldOut.widening
 
     def __sub__(self, other: "Measure") -> "Measure":
         """The paired difference, for measures of the same rows."""
-        return Measure(self.value - other.value, self.pulls - other.pulls, self.refitted)
+        return Measure(self.value - other.value, self.pulls - other.pulls, max(self.widening, other.widening))
 
     @property
     def variance(self) -> float:
         clients = len(self.pulls)
-        return float(self.pulls @ self.pulls) * clients / max(clients - 1, 1) * (_REFITTING**self.refitted)
+        return float(self.pulls @ self.pulls) * clients / max(clients - 1, 1) * self.widening
 
     def _quantile(self, tail: float = TAIL) -> float:
         from scipy.special import stdtrit

@@ -11,7 +11,7 @@ WORST_LOG_LOSS = float(-np.log(_LEAST_PROBABILITY))
 
 
 def _measure(held: HeldOut, value: float, row_pulls: Floats) -> Measure:
-    return Measure(float(value), np.bincount(held.clients, row_pulls).astype(np.float64), held.refitted)
+    return Measure(float(value), np.bincount(held.clients, row_pulls).astype(np.float64), held.widening)
 
 
 def _mean(held: HeldOut, losses: Floats) -> Measure:
@@ -49,9 +49,9 @@ def skill(held: HeldOut) -> Measure:
     shares = np.bincount(held.labels, held.weights)
     ours, naive = log_loss(held), _mean(held, -np.log(shares[held.labels])[None])
     if naive.value < 1e-12:
-        return Measure(0.0, 0 * ours.pulls, held.refitted)
+        return Measure(0.0, 0 * ours.pulls, held.widening)
     ratio = ours.value / naive.value
-    return Measure(1 - ratio, (ratio * naive.pulls - ours.pulls) / naive.value, held.refitted)
+    return Measure(1 - ratio, (ratio * naive.pulls - ours.pulls) / naive.value, held.widening)
 
 
 def auc(held: HeldOut) -> Measure:

@@ -17,7 +17,7 @@ from riskcard.evaluation.sample import Sample, gather
 from riskcard.evaluation.schemes import Splits, make_splits
 from riskcard.evaluation.workers import Workers
 from riskcard.models.base import Classifier
-from riskcard.models.fitted import cost_matrix
+from riskcard.models.fitted import cost_matrix, decide
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.outcome import find_event
 
@@ -130,7 +130,7 @@ class Plan:
             for fold in np.unique(folds[np.isnan(probabilities[repeat, :, 0])])
         ]
         names = sample.named_by(getattr(model, "knowledge", None) or ())
-        results = self.workers.run(title, fit_fold, [(model, sample, names, splits, *task) for task in tasks])
+        results = self.workers.run(title, fit_fold, (model, sample, names, splits), tasks)
         for (repeat, fold), result in zip(tasks, results, strict=True):
             probabilities[repeat, splits.folds[repeat] == fold] = result.probabilities
         if not np.isfinite(probabilities).all():
@@ -175,12 +175,6 @@ def _decision_rule(model: Any, classes: list[Any]) -> tuple[int, float | None, F
     if len(classes) > 2:
         return positive, None, costs
     return positive, model._threshold(costs, positive) if ours else 0.5, costs
-
-
-def decide(probabilities: Floats, positive: int, threshold: float | None, costs: Floats | None) -> Any:
-    if threshold is not None:
-        return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
-    return probabilities.argmax(axis=1) if costs is None else (probabilities @ costs).argmin(axis=1)
 
 
 def _without_knowledge(model: Any) -> Any:

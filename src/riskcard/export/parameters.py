@@ -9,10 +9,17 @@ import numpy as np
 
 from riskcard.errors import RiskcardError
 from riskcard.schema.factors import Factor
+from riskcard.schema.frame import table_like
 from riskcard.schema.knowledge import KnownLevel, KnownValue, Riskier
 
 _RECORDS: dict[str, Any] = {f"${kind.__name__}": kind for kind in (Factor, Riskier, KnownLevel, KnownValue)}
-_READERS: dict[str, Any] = {"$tuple": tuple, "$pairs": dict, "$float": float, "$array": np.array}
+_READERS: dict[str, Any] = {
+    "$tuple": tuple,
+    "$pairs": dict,
+    "$float": float,
+    "$array": np.array,
+    "$table": lambda columns: table_like(None, columns),
+}
 
 
 def to_json(name: str, value: Any) -> Any:
@@ -34,7 +41,7 @@ def to_json(name: str, value: Any) -> Any:
         record = {field.name: getattr(value, field.name) for field in fields(value)}
         return {f"${type(value).__name__}": to_json(name, record)}
     if hasattr(value, "columns"):
-        return to_json(name, {column: np.asarray(value[column]) for column in value.columns})
+        return {"$table": {str(key): to_json(name, list(value[key])) for key in value.columns}}
     if hasattr(value, "__array__"):
         return {"$array": to_json(name, np.asarray(value).tolist())}
     raise RiskcardError(

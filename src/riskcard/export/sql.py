@@ -107,15 +107,14 @@ def _lookup(table: Table, schema: Schema) -> Sql:
         levels = [(text(key), number(table.values[i])) for key, i in level_keys(column).items()]
         return case([(text(""), number(table.blank)), *levels], number(0.0), of=x)
     knots, values = table.knots, table.values
+    blank = (is_null(x), number(table.blank))
+    if table.extends:
+        return case([blank], number(values[0]) + number(table.slope) * (x - number(knots[0])))
     pieces = [
         (x < number(knots[i + 1]), number(values[i]) + number(slope) * (x - number(knots[i])))
         for i, slope in enumerate(np.diff(values) / np.diff(knots))
     ]
-    if table.extends and pieces:
-        pieces, last = pieces[:-1], pieces[-1][1]
-    else:
-        pieces, last = [(x < number(knots[0]), number(values[0])), *pieces], number(values[-1])
-    return case([(is_null(x), number(table.blank)), *pieces], last)
+    return case([blank, (x < number(knots[0]), number(values[0])), *pieces], number(values[-1]))
 
 
 def _broken(rule: FlagRule) -> Sql:

@@ -173,7 +173,8 @@ class _Workbook:
         return Formula(f"INDEX({self.points.at(first, 1, len(words))},1+{passed})", word)
 
     def _write_flags(self) -> Formula:
-        so_far, by_input = '""', [[] for _ in self.values]  # type: ignore[var-annotated]
+        so_far = '""'
+        by_input: list[list[str]] = [[] for _ in self.values]
         for rule in flag_rules(self.schema):
             x, column = self.values[rule.position], rule.column
             if rule.kind == "blank":
