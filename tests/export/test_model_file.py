@@ -102,7 +102,8 @@ def test_reading_a_card_imports_nothing_heavy(tmp_path):
 )
 def test_a_damaged_or_newer_file_gets_one_message(old, new, message, tmp_path):
     path = saved(RiskModel().fit(*table()), tmp_path / "model.json")
-    assert old in (text := path.read_text("utf-8"))
+    text = path.read_text("utf-8")
+    assert old in text
     path.write_text(text.replace(old, new), "utf-8")
     with pytest.raises(RiskcardError, match=message):
         load(path)

@@ -49,15 +49,16 @@ def postgres_port():
 
 
 @pytest.fixture(scope="module")
-def spark():
+def spark(tmp_path_factory):
     module = pytest.importorskip("pyspark.sql", reason="pyspark is not installed")
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
     builder = module.SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
     for setting in ("spark.driver.host", "spark.driver.bindAddress"):
         builder = builder.config(setting, "127.0.0.1")
-    with tempfile.TemporaryDirectory() as folder:
-        with builder.config("spark.sql.warehouse.dir", folder).getOrCreate() as session:
-            yield session
+    with builder.config(
+        "spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("spark"))
+    ).getOrCreate() as session:
+        yield session
 
 
 def run_on(connection, table, query, mark="?"):

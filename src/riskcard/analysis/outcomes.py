@@ -88,9 +88,6 @@ def _calibration(accuracy: Accuracy) -> tuple[bool, str]:
     figures = f"{predicted:.1%} expected, {observed.estimate:.1%} seen"
     if not observed.low <= predicted <= observed.high:
         return False, f"the risks were too {'low' if predicted < observed.low else 'high'} ({figures})"
-    # Risks can be right on average and still too extreme: log loss then exceeds what they themselves expect.
-    probabilities = accuracy.held_out.probabilities[0].clip(1e-300)
-    expected = -accuracy.held_out.weights @ (probabilities * np.log(probabilities)).sum(axis=1)
-    if accuracy.log_loss.low > expected:
+    if accuracy.overconfident:
         return False, f"the risks were too extreme, though right on average ({figures})"
     return True, f"calibration held ({figures})"

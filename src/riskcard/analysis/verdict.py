@@ -27,7 +27,7 @@ def judge(validation: Validation, fitted: FittedModel) -> tuple[str, bool]:
         caveat = (
             ", but its risks are further from the truth than the average risk is, so use only their order"
         )
-    elif validation.calibration.slope is not None and validation.calibration.slope < 0.6:
+    elif validation.overconfident:
         caveat = ", but its risks are too extreme to take at face value"
     else:
         caveat = ""

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from riskcard.cli.options import DATA_HELP, add_data_options, spec_from
-from riskcard.cli.outputs import check_outputs, write_outputs
+from riskcard.cli.outputs import check_outputs, close_with, write_outputs
 from riskcard.cli.workers import add_worker_options, workers_from
-from riskcard.report.console import announcing_compilation, note
+from riskcard.report.console import announcing_compilation
 
 FILES = ("comparison.json", "comparison.html")
 
@@ -39,9 +39,8 @@ def run(arguments: argparse.Namespace) -> None:
     methods = None if arguments.methods is None else arguments.methods.replace(",", " ").split()
     with announcing_compilation():
         comparison = run_comparison(portfolio, methods, metric=arguments.metric, **workers_from(arguments))
-    for text in (*portfolio.notes, *comparison.notes):
-        note(text)
     if paths:
         contents = (json_text(comparison.to_dict()), compare_page(comparison, portfolio))
         write_outputs(dict(zip(paths, contents, strict=True)))
     print_comparison(comparison)
+    close_with([*portfolio.notes, *comparison.notes], paths)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from riskcard.cli.outputs import check_outputs, write_outputs
 from riskcard.errors import RiskcardError
+from riskcard.report.console import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,3 +52,4 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         check_outputs([out], [arguments.model])
         write_outputs({out: content})
+        say(f"Wrote {out}")

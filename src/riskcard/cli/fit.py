@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from riskcard.cli.options import DATA_HELP, add_data_options, spec_from
-from riskcard.cli.outputs import check_outputs, write_outputs
+from riskcard.cli.outputs import check_outputs, close_with, write_outputs
 from riskcard.cli.workers import add_worker_options, workers_from
 from riskcard.models.registry import METHODS
-from riskcard.report.console import announcing_compilation, note
+from riskcard.report.console import announcing_compilation
 
 FILES = ("model.json", "scores.csv", "validation.json", "report.html")
 
@@ -49,7 +49,7 @@ def fit_and_write(portfolio: Any, folder: Path, workers: Mapping[str, Any], more
             json_text(study.validation_record()),
             fit_page(study),
         )
-    for text in study.notes:
-        note(text)
-    write_outputs({**more, **{folder / name: content for name, content in zip(FILES, contents, strict=True)}})
+    files = {**more, **{folder / name: content for name, content in zip(FILES, contents, strict=True)}}
+    write_outputs(files)
     print_study(study)
+    close_with(study.notes, files)

@@ -1,13 +1,13 @@
 """A command's files: none replaces an input, and none is replaced until all are complete."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from riskcard.errors import RiskcardError
-from riskcard.report.console import say
+from riskcard.report.console import note, say
 
 
 def check_outputs(paths: Iterable[Path], inputs: Sequence[str | Path | None]) -> None:
@@ -36,4 +36,12 @@ def write_outputs(contents: Mapping[Path, Any]) -> None:
                 temporary.write_bytes(content.encode() if isinstance(content, str) else content)
             else:
                 write_scores(content, temporary)
-    say(f"Wrote {', '.join(map(str, contents))}")
+
+
+def close_with(notes: Iterable[str], written: Collection[Path]) -> None:
+    """Notes come last, where they do not scroll out of sight."""
+    say("")
+    for text in notes:
+        note(text)
+    if written:
+        say(f"Wrote {', '.join(map(str, written))}")

@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 
 from riskcard.cli.options import add_file_options, file_options_from
-from riskcard.cli.outputs import check_outputs, write_outputs
-from riskcard.report.console import note
+from riskcard.cli.outputs import check_outputs, close_with, write_outputs
 
 FILES = ("review.html", "review.json", "review.csv")
 
@@ -36,8 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     portfolio = read_for_model(arguments.data, saved, options)
     previous = None if arguments.previous is None else read_for_model(arguments.previous, saved, options)
     review = run_review(saved, portfolio, previous)
-    for text in review.notes:
-        note(text)
     contents = (review_page(review), json_text(review.to_dict()), review.scores)
     write_outputs(dict(zip(paths, contents, strict=True)))
     print_review(review)
+    close_with(review.notes, paths)

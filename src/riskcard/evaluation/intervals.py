@@ -32,7 +32,9 @@ class Measure:
 
     def __sub__(self, other: "Measure") -> "Measure":
         """The paired difference, for measures of the same rows."""
-        return Measure(self.value - other.value, self.pulls - other.pulls, max(self.widening, other.widening))
+        return Measure(
+            self.value - other.value, self.pulls - other.pulls, (self.widening + other.widening) / 2
+        )
 
     @property
     def variance(self) -> float:

@@ -70,6 +70,13 @@ class Accuracy:
         return Estimate(skill.estimate, skill.low, min(skill.high, 1.0))
 
     @property
+    def overconfident(self) -> bool:
+        """Whether log loss is clearly above what the probabilities themselves expect."""
+        probabilities = self.held_out.probabilities.clip(1e-300)
+        expected = -(probabilities * np.log(probabilities)).sum(axis=2).mean(axis=0) @ self.held_out.weights
+        return bool(self.log_loss.low > expected)
+
+    @property
     def estimates(self) -> dict[str, Estimate]:
         return {metric: getattr(self, metric) for metric in METRICS}
 

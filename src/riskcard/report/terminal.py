@@ -40,18 +40,24 @@ class _Screen:
         if not self.console.is_terminal:
             self.console.width = _PIPED_WIDTH
 
+    def _show(self, content: Any, indent: int) -> None:
+        with self.console.capture() as captured:
+            self.console.print(Padding.indent(content, indent))
+        print(*map(str.rstrip, captured.get().splitlines()), sep="
+", flush=True)
+
+    def line(self, text: str, indent: int = 2, style: str = "") -> None:
+        if self.console.is_terminal:
+            self._show(Text(printable(text), style), indent)
+        else:  # whole lines are easier to search
+            print(" " * indent + printable(text), flush=True)
+
     def headline(self, text: str) -> None:
-        self.console.print(Text(printable(text), style="bold"), soft_wrap=not self.console.is_terminal)
+        self.line(text, 0, "bold")
 
     def heading(self, text: str) -> None:
-        self.console.line()
+        print()
         self.headline(text)
-
-    def line(self, text: str) -> None:
-        if self.console.is_terminal:
-            self.console.print(Padding.indent(Text(printable(text)), 2))
-        else:  # whole lines are easier to search
-            self.console.print(Text(f"  {printable(text)}"), soft_wrap=True)
 
     def lines(self, texts: Sequence[str]) -> None:
         for text in texts[:_MOST_ROWS]:
@@ -68,7 +74,7 @@ class _Screen:
             table.add_column(Text(printable(name)), overflow="fold")
         for row in rows:
             table.add_row(*(Text("" if cell is None else printable(cell)) for cell in row))
-        self.console.print(Padding.indent(table, 2))
+        self._show(table, 2)
 
 
 def print_study(study: Study) -> None:
@@ -133,9 +139,10 @@ def _print_card(screen: _Screen, study: Study, card: Card) -> None:
     if "interactions" in study.model.get_params() or card.products:
         screen.heading("Interactions")
         schema = study.fitted.schema
+        shares = [study.validation.recurrence(*pair) for pair in card.product_names(schema)]
         found = [
-            f"{describe_product(card, product, schema)} (found in {study.validation.recurrence(*pair):.0%} of folds)"
-            for product, pair in zip(card.products, card.product_names(schema), strict=True)
+            f"{describe_product(card, product, schema)} (found in {share:.0%} of folds)"
+            for product, share in zip(card.products, shares, strict=True)
         ]
         screen.lines(found or ["None found."])
 
@@ -183,7 +190,7 @@ def _print_riskiest(screen: _Screen, study: Study) -> None:
 def print_comparison(comparison: Comparison) -> None:
     screen, metric = _Screen(), comparison.metric
     screen.headline(comparison.verdict)
-    screen.console.line()
+    print()
     others = [name for name in METRICS if name not in (metric, "brier")]
     rows = [
         (
