@@ -20,8 +20,8 @@ class Table:
     """A function of one input, in log-odds from the average client.
 
     A number is interpolated between `knots`, and the table is flat beyond them. One that `extends` is an
-    endless straight line through at most two knots. Text has no knots and a value per level; a level new to the
-    model scores 0.
+    endless straight line through at most two knots. Text has no knots and a value per level; a level new
+    to the model scores 0.
     """
 
     column: int  # position in the schema

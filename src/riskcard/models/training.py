@@ -39,6 +39,11 @@ class Training:
         """The client of each row of `matrix`, numbered from 0."""
         return self.clients.take(self.rows).codes
 
+    @property
+    def has_repeated_clients(self) -> bool:
+        """Whether ids were given and some client has several rows. An index may repeat for other reasons."""
+        return self.clients.ids is not self.table.index and self.client_codes.max() + 1 < len(self.rows)
+
     def folds(self, count: int, rng: np.random.Generator) -> Ints:
         """Each row's fold for tuning; there are fewer than `count` where clients are fewer."""
         keys = row_keys(self.matrix, self.schema.is_category)
