@@ -7,7 +7,7 @@ from riskcard.arrays import Flags, Floats, Ints
 from riskcard.kernels.jit import kernel, vector_kernel
 
 _TIE = 1e-9  # distances this close, relatively, are equal
-_RUN = 32  # rows that one vectorised test can dismiss together
+_RUN = 64  # rows that one vectorised test can dismiss together
 
 
 @vector_kernel
@@ -29,31 +29,36 @@ def gower_row(row: Floats, columns: Floats, scales: Floats, weights: Floats, asy
 
 
 @kernel
-def _admit(ring: Floats, size: int, distance: float, label: int, weight: float, k: int) -> tuple[int, float]:
-    """Add a neighbour to one query's rings, and drop those no longer needed to make up k.
+def _admit(rings: Floats, state: Ints, q: int, distance: float, label: int, weight: float) -> float:
+    """Add a neighbour to a query's rings, and return the distance beyond which no row matters any more.
 
     A ring is a row holding one distance, its count of neighbours, and each class's weight among them.
-    Returns the number of rings, and the distance beyond which no row matters any more.
+    `state` has each query's number of rings and then their positions, nearest first, and then the free ones.
+    The last ring holds the total count. Rings no longer needed to make up k are freed.
     """
-    width, at = ring.shape[1], size
-    while at > 0 and ring[at - 1, 0] >= distance * (1 - _TIE):
-        at -= 1
-    if at == size or ring[at, 0] > distance * (1 + _TIE):
-        cells = ring.reshape(-1)
-        for cell in range(size * width - 1, at * width - 1, -1):
-            cells[cell + width] = cells[cell]
-        for c in range(width):
-            ring[at, c] = 0.0
-        ring[at, 0] = distance
+    k, size = rings.shape[1] - 2, state[q, 0]
+    low, high = 1, size + 1
+    while low < high:
+        middle = (low + high) >> 1
+        nearer = rings[q, state[q, middle], 0] < distance * (1 - _TIE)
+        low, high = (middle + 1, high) if nearer else (low, middle)
+    ring = state[q, low]
+    if low > size or rings[q, ring, 0] > distance * (1 + _TIE):
         size += 1
-    ring[at, 1] += max(weight, 1.0)
-    ring[at, 2 + label] += weight
-    count = 0.0
-    for r in range(size):
-        count += ring[r, 1]
-        if count >= k:
-            return r + 1, ring[r, 0] * (1 + _TIE)
-    return size, np.inf
+        for place in range(np.uint64(low + 1), np.uint64(size + 1)):
+            ring, state[q, place] = state[q, place], ring
+        state[q, low] = ring
+        for c in range(rings.shape[2]):
+            rings[q, ring, c] = 0.0
+        rings[q, ring, 0] = distance
+    rings[q, ring, 1] += max(weight, 1.0)
+    rings[q, ring, 2 + label] += weight
+    total = rings[q, k + 1, 1] + max(weight, 1.0)
+    while size > 1 and total - rings[q, state[q, size], 1] >= k - _TIE:
+        total -= rings[q, state[q, size], 1]
+        size -= 1
+    state[q, 0], rings[q, k + 1, 1] = size, total
+    return rings[q, state[q, size], 0] * (1 + _TIE) if total >= k - _TIE else np.inf
 
 
 @vector_kernel
@@ -64,15 +69,16 @@ def nearest_by_euclid(
     rough_leaves: NDArray[np.float32],
     search: tuple[Ints, Floats, Ints, Floats, Ints, Ints],
     rings: Floats,
-) -> Ints:
-    """Fill each query's rings by squared distance, and return how many it has.
+    state: Ints,
+) -> None:
+    """Fill each query's rings by squared distance.
 
     The product of the rough arrays is a lower bound on that distance, so only near rows are measured exactly.
     `search` holds the leaves in order, the least distance to each, and the rows' labels and weights; then
     two numbers for each query and for each row, such that rows that share either with a query are left out.
     """
     order, gaps, labels, weights, query_keys, row_keys = search
-    sizes, bounds = np.zeros(len(queries), np.int64), np.full(len(queries), np.inf)
+    bounds = np.full(len(queries), np.inf)
     leaf_size, widest = rough_leaves.shape[2], np.inf
     rough = np.empty((len(queries), leaf_size), np.float32)
     for leaf in order:
@@ -82,25 +88,21 @@ def nearest_by_euclid(
         widest = 0.0
         for q in range(len(queries)):
             for start in range(0, leaf_size, _RUN):
-                run, bound, far = rough[q, start : start + _RUN], np.float32(bounds[q]), np.int32(0)
-                for i in range(len(run)):
-                    far = np.int32(far + (run[i] > bound))
-                if far == len(run):
+                stop, bound, near = min(start + _RUN, leaf_size), np.float32(bounds[q]), False
+                for cell in range(np.uint64(start), np.uint64(stop)):  # unsigned indices vectorise
+                    near |= rough[q, cell] <= bound
+                if not near:
                     continue
-                for i in range(len(run)):
-                    row = leaf * leaf_size + start + i
-                    if run[i] > bounds[q] or row >= len(rows) or _left_out(query_keys, row_keys, q, row):
+                for i in range(start, stop):
+                    row = leaf * leaf_size + i
+                    if rough[q, i] > bounds[q] or row >= len(rows) or _left_out(query_keys, row_keys, q, row):
                         continue
                     distance = 0.0
                     for j in range(rows.shape[1]):
                         distance += (rows[row, j] - queries[q, j]) ** 2
                     if distance <= bounds[q]:
-                        k = rings.shape[1] - 1
-                        sizes[q], bounds[q] = _admit(
-                            rings[q], sizes[q], distance, labels[row], weights[row], k
-                        )
+                        bounds[q] = _admit(rings, state, q, distance, labels[row], weights[row])
             widest = max(widest, bounds[q])
-    return sizes
 
 
 @kernel
@@ -110,10 +112,11 @@ def nearest_by_gower(
     scales: Floats,
     search: tuple[Ints, Floats, Ints, Floats, Ints, Ints],
     rings: Floats,
-) -> Ints:
+    state: Ints,
+) -> None:
     """As `nearest_by_euclid`. Rows with nothing to compare are as far apart as rows can be."""
     order, gaps, labels, weights, query_keys, row_keys = search
-    sizes, bounds = np.zeros(len(queries), np.int64), np.full(len(queries), np.inf)
+    bounds = np.full(len(queries), np.inf)
     equal, symmetric = np.empty(len(scales)), np.zeros(len(scales), np.bool_)
     for j in range(len(scales)):
         equal[j] = scales[j] > 0
@@ -126,9 +129,7 @@ def nearest_by_gower(
             for row in range(first, min(first + len(distances), len(labels))):
                 distance = distances[row - first] if distances[row - first] < 1.0 else 1.0
                 if distance <= bounds[q] and not _left_out(query_keys, row_keys, q, row):
-                    k = rings.shape[1] - 1
-                    sizes[q], bounds[q] = _admit(rings[q], sizes[q], distance, labels[row], weights[row], k)
-    return sizes
+                    bounds[q] = _admit(rings, state, q, distance, labels[row], weights[row])
 
 
 @kernel
@@ -139,7 +140,7 @@ def _left_out(query_keys: Ints, row_keys: Ints, q: int, row: int) -> bool:
 
 
 @kernel
-def votes_by_k(rings: Floats, sizes: Ints, ks: Ints) -> Floats:
+def votes_by_k(rings: Floats, state: Ints, ks: Ints) -> Floats:
     """For each query and each of the ascending ks, every class's weight among the neighbours and ties."""
     votes = np.zeros((len(rings), len(ks), rings.shape[2] - 2))
     for q in range(len(rings)):
@@ -147,9 +148,10 @@ def votes_by_k(rings: Floats, sizes: Ints, ks: Ints) -> Floats:
         for place in range(len(ks)):
             for c in range(votes.shape[2]):
                 votes[q, place, c] = votes[q, place - 1, c] if place else 0.0
-            while r < sizes[q] and count < ks[place]:
-                count += rings[q, r, 1]
+            while r < state[q, 0] and count < ks[place] - _TIE:
+                ring = state[q, 1 + r]
+                count += rings[q, ring, 1]
                 for c in range(votes.shape[2]):
-                    votes[q, place, c] += rings[q, r, 2 + c]
+                    votes[q, place, c] += rings[q, ring, 2 + c]
                 r += 1
     return votes

@@ -140,7 +140,7 @@ def newton(
     for count in range(most_steps):
         # The last factor serves again while steps shrink fast, but never for the final step.
         reuse = width >= _REUSE_WIDTH and 0 < count < most_steps - 1
-        shrunk = gain / 50
+        shrunk = gain * min(width / 600, 0.3)  # the wider, the more a new factor is worth avoiding
         while True:
             if not reuse:
                 hessian = information(design, curvature)

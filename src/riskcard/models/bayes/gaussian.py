@@ -63,7 +63,7 @@ class GaussianFit(Predictor):
         means = (self.means * self.recipe.scale + self.recipe.centre).T.tolist()
         rows = [(name, *row) for name, row in zip(self.recipe.names(schema), means, strict=True)]
         spread = "one covariance" if len(self.whiteners) == 1 else "a covariance each"
-        caption = f"The classes are normal about these means, with {spread}. A level's mean is its share."
+        caption = f"Classes are normal about these means, with {spread}. For a level it is a share."
         return [
             Listing("Class means", caption, ["Input", *classes], [("Prior", *self.priors.tolist()), *rows])
         ]

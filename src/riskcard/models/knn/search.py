@@ -53,7 +53,8 @@ class Neighbours:
         def batch(part: slice) -> None:
             if not len(rows := order[part]):
                 return
-            points, rings = queries[rows], np.empty((len(rows), ks[-1] + 1, self.n_classes + 2))
+            points, rings = queries[rows], np.zeros((len(rows), ks[-1] + 2, self.n_classes + 2))
+            state = np.tile(np.append(0, np.arange(ks[-1] + 1)), (len(rows), 1))
             gaps, visits = self._visits(points)
             search = (
                 visits,
@@ -64,12 +65,12 @@ class Neighbours:
                 row_keys,
             )
             if self.scales is None:
-                sizes = nearest_by_euclid(
-                    points, _rough(points, query=True), self.points, leaves, search, rings
+                nearest_by_euclid(
+                    points, _rough(points, query=True), self.points, leaves, search, rings, state
                 )
             else:
-                sizes = nearest_by_gower(points, leaves, self.scales, search, rings)
-            votes[rows] = votes_by_k(rings, sizes, ks)
+                nearest_by_gower(points, leaves, self.scales, search, rings, state)
+            votes[rows] = votes_by_k(rings, state, ks)
 
         worth_threads = len(queries) * len(self.points) > 2_000_000
         in_blocks(batch, len(queries), n_jobs if worth_threads else 1, _BATCH_ROWS if large else 1024)
@@ -99,7 +100,8 @@ class Neighbours:
             least = np.einsum("ij,ij->i", gaps, gaps)
         else:
             least = np.minimum(gaps * self.scales, 1.0).sum(axis=1) / max(len(self.scales), 1)
-        return least, np.argsort(least)
+        offsets = low + high - 2 * queries.mean(axis=0)
+        return least, np.lexsort((np.einsum("ij,ij->i", offsets, offsets), least))
 
 
 def _rough(points: Floats, *, query: bool) -> NDArray[np.float32]:

@@ -21,14 +21,11 @@ class Solution:
     equivalent: Problem
     basis: Floats  # its columns span the coefficients that the data can tell apart
     runaway: Floats | None = None  # under separation, where maximum likelihood was heading
+    too_wide: bool = False  # there are more coefficients than distinct rows
 
     @property
     def rank(self) -> int:
         return self.basis.shape[1]
-
-    @property
-    def too_wide(self) -> bool:
-        return self.runaway is not None and self.kind == "ridge"
 
 
 def solve_logistic(
@@ -43,6 +40,9 @@ def solve_logistic(
 ) -> Solution:
     """`metric` measures the coefficients: for the ridge, and to choose among fits that are equally good."""
     width = design.shape[1]
+    if too_wide := not ridge and _has_fewer_rows_than(design, events, width):
+        # Firth's fit would reproduce the rows' noise. This prior gives the log-odds a variance of about 1.
+        ridge, firth = width - 1.0, False
     problem = Problem(design, events, weights, ridge * metric)
     found, basis, reduced = maximise(problem, n_jobs=n_jobs), np.eye(width), problem
     if found.collinear and not ridge:
@@ -52,10 +52,6 @@ def solve_logistic(
         # With collinear columns gone, only separation can make the information singular.
         found = replace(found, separated=found.separated or not np.isfinite(found.lower).all())
     runaway = basis @ found.coef if found.separated else None
-    if found.separated and _has_fewer_rows_than(design, events, width):
-        # Such rows always separate, and Firth's fit would reproduce their noise. This prior gives the
-        # log-odds a variance of about 1.
-        return replace(solve_logistic(design, events, weights, metric, ridge=width - 1.0), runaway=runaway)
     coef, lower, log_likelihood = found.coef, found.lower, found.log_likelihood
     if firth := firth or found.separated:
         point = climb(reduced, firth_point, np.zeros(len(coef)))
@@ -65,7 +61,7 @@ def solve_logistic(
     kind: Literal["maximum likelihood", "Firth", "ridge"]
     kind = "Firth" if firth else "ridge" if ridge else "maximum likelihood"
     covariance = plain(basis @ inverse(lower) @ basis.T)
-    return Solution(basis @ coef, covariance, log_likelihood, kind, problem, basis, runaway)
+    return Solution(basis @ coef, covariance, log_likelihood, kind, problem, basis, runaway, too_wide)
 
 
 def _has_fewer_rows_than(design: Floats, events: Floats, count: int) -> bool:

@@ -127,7 +127,7 @@ class SVMFit(Predictor):
             )
         ]
         caption = (
-            "The margin is the distance from the hyperplane to each edge of the band around it, in the kernel's "
+            "The margin is the distance from the hyperplane to each edge of its band, in the kernel's "
             "space. Machines with this margin, on rows within this radius, have a VC dimension of at most "
             "(radius / margin)² + 1."
         )
