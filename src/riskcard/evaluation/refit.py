@@ -1,6 +1,6 @@
 """One fold: a fresh copy of the model, fitted to the training side, scores the held-out rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -48,18 +48,19 @@ def fit_fold(
 
 def _fit_ours(model: Any, sample: Sample, names: Clients, kept: Flags, allowed: Flags) -> Classifier:
     """`allowed` marks the rows that statements may concern."""
-    parameters, rows = model.get_params(deep=False), np.flatnonzero(kept)
+    changes: dict[str, Any] = {}
+    rows = np.flatnonzero(kept)
     # Ids also keep a client's rows together in the folds that a method makes to tune itself.
     clients = Clients(sample.clients.codes[rows])
-    if parameters.get("knowledge"):
-        parameters["knowledge"] = statements_within(parameters["knowledge"], names, allowed)
+    if getattr(model, "knowledge", None):
+        changes["knowledge"] = statements_within(model.knowledge, names, allowed)
         clients = names.take(rows)
-    if parameters.get("states") is not None:
-        parameters["states"] = as_frame(parameters["states"]).take(rows)
+    if getattr(model, "states", None) is not None:
+        changes["states"] = as_frame(model.states).take(rows)
     # A weight of 0 leaves a row with no outcome out of the fit, whatever label stands in for it.
     labels = sample.labels[rows]
     weights = np.where(labels == NO_OUTCOME, 0.0, sample.weights[rows])
     outcome = sample.classes[labels]
-    return type(model)(**parameters).fit(
+    return replace(model, **changes).fit(
         sample.frame.take(rows), outcome, weights, clients.ids, clients.periods
     )

@@ -150,7 +150,7 @@ def _prepared(model: Any, sample: Sample) -> tuple[Any, list[str]]:
     """An unfitted copy, so that figures worked out later are of the model as it was given, and notes."""
     if isinstance(model, type) or not hasattr(model, "__sklearn_tags__") or not is_classifier(model):
         raise RiskcardError(f"Validation needs a classifier, such as RiskModel(), not {model!r}.")
-    model, notes = clone(model), []
+    model, notes = replace(model) if isinstance(model, Classifier) else clone(model), []
     if not hasattr(model, "predict_proba"):
         from sklearn.calibration import CalibratedClassifierCV
 
@@ -184,5 +184,4 @@ def _without_knowledge(model: Any) -> Any:
     given = [name for name in _KNOWLEDGE if (value := getattr(model, name, None)) is not None and len(value)]
     if not given:
         return None
-    defaults = type(model)()
-    return type(model)(**model.get_params(deep=False) | {name: getattr(defaults, name) for name in given})
+    return replace(model, **dict.fromkeys(given))

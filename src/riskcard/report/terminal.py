@@ -43,8 +43,7 @@ class _Screen:
     def _show(self, content: Any, indent: int) -> None:
         with self.console.capture() as captured:
             self.console.print(Padding.indent(content, indent))
-        print(*map(str.rstrip, captured.get().splitlines()), sep="
-", flush=True)
+        print(*map(str.rstrip, captured.get().splitlines()), sep="\n", flush=True)
 
     def line(self, text: str, indent: int = 2, style: str = "") -> None:
         if self.console.is_terminal:
