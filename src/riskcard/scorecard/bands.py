@@ -6,10 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from riskcard.arrays import Floats, Ints, logit, sigmoid
-from riskcard.errors import RiskcardError, counted
 from riskcard.models.fitted import FittedModel
 from riskcard.schema.spec import Bands
-from riskcard.schema.text import text_key
 
 _WIDTH = float(np.log(4))  # of a default band: the odds at its top are four times those at its bottom
 
@@ -20,17 +18,6 @@ class BandScale:
 
     names: tuple[str, ...]
     cuts: tuple[float, ...]
-
-    def __post_init__(self) -> None:
-        if len(set(map(text_key, self.names)) - {""}) < max(2, len(self.names)):
-            raise RiskcardError("Bands need two or more names, all different.")
-        if len(self.cuts) != len(self.names) - 1:
-            raise RiskcardError(
-                f"{len(self.names)} band names need {counted(len(self.names) - 1, 'cut')}, "
-                f"not {len(self.cuts)}. Give one more name than there are cuts."
-            )
-        if not (np.diff([0.0, *self.cuts, 1.0]) > 0).all():
-            raise RiskcardError(f"Band cuts must rise and lie between 0 and 1, unlike {list(self.cuts)}.")
 
     def place(self, risks: Floats) -> Ints:
         """Each risk's position in `names`."""
@@ -47,9 +34,9 @@ def band_scale(fitted: FittedModel, bands: Bands) -> BandScale:
     """The cuts as given; else the top band begins at the decision threshold; else around the average risk."""
     if bands.cuts is not None:
         return BandScale(bands.names, bands.cuts)
-    count, average = max(len(bands.names) - 1, 1), float(logit(fitted.average_risk))
+    count, average = len(bands.names) - 1, float(logit(fitted.average_risk))
     span = _WIDTH * min(count - 1, 3)
-    if fitted.threshold is None or (fitted.threshold == 0.5 and fitted.costs is None):
+    if fitted.threshold is None or not fitted.threshold_given:
         return BandScale(bands.names, _tidy(np.linspace(average - span / 2, average + span / 2, count)))
     # However high the threshold, a client above the average risk is not in the lowest of three bands.
     top = float(logit(fitted.threshold))

@@ -16,7 +16,7 @@ from riskcard.schema.knowledge import Clients, Name
 from riskcard.schema.spec import Bands
 from riskcard.schema.text import as_text, text_key
 from riskcard.scorecard.bands import BandScale, band_scale, percent
-from riskcard.scorecard.reasons import NO_REASON, explaining, input_pushes
+from riskcard.scorecard.reasons import NO_REASON, explaining, input_pushes, partners
 from riskcard.scorecard.scores import level_column, score_column, score_rows
 from riskcard.scorecard.whatif import lower_band
 
@@ -35,6 +35,11 @@ class Reason:
     value: str
     typical: str
     push: float  # the log-odds now, less what they would be at the typical value
+    given: str | None  # the input through whose interaction most of the push comes
+
+    def __str__(self) -> str:
+        given = f", given {self.given}" if self.given else ""
+        return f"{self.input} is {self.value} (typical {self.typical}){given}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,16 +49,16 @@ class ClientCard:
     client: str
     period: str | None
     scale: BandScale
-    _fitted: FittedModel
+    fitted: FittedModel
     _frame: Frame  # the client's one row
 
     @cached_property
     def _matrix(self) -> Floats:
-        return self._fitted.encode(self._frame)
+        return self.fitted.encode(self._frame)
 
     @cached_property
     def _scores(self) -> dict[str, Any]:
-        return score_rows(self._fitted, self._matrix, self.scale).row(0, named=True)
+        return score_rows(self.fitted, self._matrix, self.scale).row(0, named=True)
 
     @property
     def risk(self) -> float | None:
@@ -81,8 +86,8 @@ class ClientCard:
 
     @property
     def probabilities(self) -> dict[Label, float]:
-        probabilities = self._fitted.probabilities(self._matrix)[0].tolist()
-        return dict(zip(self._fitted.classes, probabilities, strict=True))
+        probabilities = self.fitted.probabilities(self._matrix)[0].tolist()
+        return dict(zip(self.fitted.classes, probabilities, strict=True))
 
     @property
     def flags(self) -> str | None:
@@ -90,7 +95,7 @@ class ClientCard:
 
     @property
     def factors(self) -> list[FactorLevel]:
-        card, scores = self._fitted.card, self._scores
+        card, scores = self.fitted.card, self._scores
         return [
             FactorLevel(f.name, f.label, scores[level_column(f.name)], scores[score_column(f.name)])
             for f in (() if card is None else card.factors)
@@ -107,17 +112,18 @@ class ClientCard:
         return self._explain() if self.safe else []
 
     def _explain(self) -> list[Reason]:
-        if (card := self._fitted.card) is None:
+        if (card := self.fitted.card) is None:
             return []
-        pushes = input_pushes(card, self._fitted.schema, self._matrix)
-        inputs = [j for j in explaining(pushes, np.array([self.safe]))[0] if j != NO_REASON]
-        return [
-            Reason(
-                column.name, column.show(self._matrix[0, j]), column.show(column.typical), float(pushes[0, j])
-            )
-            for j in inputs
-            for column in [self._fitted.schema.columns[j]]
-        ]
+        schema, row = self.fitted.schema, self._matrix
+        pushes = input_pushes(card, schema, row)
+        inputs = explaining(pushes, np.array([self.safe]))
+        reasons = []
+        for j, other in zip(inputs[0], partners(card, schema, row, pushes, inputs)[0], strict=True):
+            if j != NO_REASON:
+                column, given = schema.columns[j], None if other == NO_REASON else schema.names[other]
+                shown = column.show(row[0, j]), column.show(column.typical)
+                reasons.append(Reason(column.name, *shown, float(pushes[0, j]), given))
+        return reasons
 
     def what_if(self, changes: Mapping[str, Any] | None = None, /, **more: Any) -> "ClientCard":
         """The card this client would have with other values. It shows association, not cause."""
@@ -131,17 +137,18 @@ class ClientCard:
         return replace(self, _frame=replace(frame, values=values, levels=tuple(levels)))
 
     def smallest_change(self, actionable: Sequence[str] | str) -> dict[str, Any] | None:
-        """New values, ready for `what_if`, that lower the band; None if none is found or the band is lowest."""
-        self._fitted.require_event()
+        """New values for `what_if` that lower the band; None if none are found or the band is the lowest."""
+        self.fitted.require_event()
         names = [actionable] if isinstance(actionable, str) else actionable
-        changed, reached = lower_band(self._fitted, self._matrix, self.scale, names)
+        changed, reached = lower_band(self.fitted, self._matrix, self.scale, names)
         if not reached[0]:
             return None
-        moved = np.flatnonzero((changed[0] != self._matrix[0]) & ~np.isnan(changed[0]))
         return {
-            column.name: column.show(changed[0, j]) if column.levels else float(changed[0, j])
-            for j in moved
-            for column in [self._fitted.schema.columns[j]]
+            column.name: column.show(new) if column.levels else new
+            for column, old, new in zip(
+                self.fitted.schema.columns, self._matrix[0], changed[0].tolist(), strict=True
+            )
+            if new != old and not np.isnan(old)
         }
 
     def __repr__(self) -> str:
@@ -153,7 +160,7 @@ class ClientCard:
             lines = [f"{title}: {self.band}, {percent(self.risk)}{spread}{', borderline' * self.borderline}"]
         lines += [f"  {factor.label}: {factor.level}" for factor in self.factors]
         lead = "Keeps it low" if self.safe else "Raises it"
-        lines += [f"  {lead}: {r.input} is {r.value} (typical {r.typical})" for r in self._explain()]
+        lines += [f"  {lead}: {reason}" for reason in self._explain()]
         return "\n".join(lines + ([f"  Flags: {self.flags}"] if self.flags else []))
 
     def _repr_html_(self) -> str:

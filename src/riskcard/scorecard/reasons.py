@@ -1,6 +1,7 @@
 """Why a client's risk is what it is: the inputs that set it furthest from a typical client."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import polars as pl
@@ -62,7 +63,23 @@ def explaining(pushes: Floats, safe: Flags) -> Ints:
     return strongest(np.where(safe[:, None], -pushes, pushes))
 
 
-def word_reasons(schema: Schema, matrix: Floats, inputs: Ints) -> pl.Series:
+def partners(card: Card, schema: Schema, matrix: Floats, pushes: Floats, inputs: Ints) -> Ints:
+    """[row, rank]: the other input of an interaction that makes most of a reason's push, else NO_REASON.
+
+    Such a reason can run against common sense unless its partner is named.
+    """
+    found = np.full(inputs.shape, NO_REASON)
+    for product in card.products:
+        for own, partner in permutations((product.left, product.right)):
+            j, other = own.column, partner.column
+            rows, ranks = np.nonzero((inputs == j) & (j != other))
+            moved = own(matrix[rows, j]) - own(np.array([schema.columns[j].typical]))
+            most = product.weight * moved * partner(matrix[rows, other]) / pushes[rows, j] > 0.5
+            found[rows[most], ranks[most]] = other
+    return found
+
+
+def word_reasons(schema: Schema, matrix: Floats, inputs: Ints, given: Ints) -> pl.Series:
     """One reason per row, such as "revenue_growth is -3.2 (typical 4.1)"; null for NO_REASON."""
     reasons = pl.Series(dtype=pl.String).extend_constant(None, len(matrix))
     rows = np.flatnonzero(inputs != NO_REASON)
@@ -79,7 +96,8 @@ def word_reasons(schema: Schema, matrix: Floats, inputs: Ints) -> pl.Series:
         shown = shown.scatter(texts, pl.Series(words).gather(places))
     before = pl.Series([f"{column.name} is " for column in columns]).gather(chosen)
     after = pl.Series([f" (typical {column.show(column.typical)})" for column in columns]).gather(chosen)
-    return reasons.scatter(rows, pl.select(pl.concat_str(before, shown, after)).to_series())
+    context = pl.Series([*(f", given {column.name}" for column in columns), ""]).gather(given[rows])
+    return reasons.scatter(rows, pl.select(pl.concat_str(before, shown, after, context)).to_series())
 
 
 def _word_numbers(values: Floats) -> pl.Series:

@@ -14,7 +14,7 @@ from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.flags import flag_rows
 from riskcard.scorecard.levels import level_scale, place_levels
-from riskcard.scorecard.reasons import NO_REASON, input_pushes, strongest, word_reasons
+from riskcard.scorecard.reasons import NO_REASON, input_pushes, partners, strongest, word_reasons
 
 _CHUNK_CELLS = 1_000_000  # bounds the working arrays, however long the table
 
@@ -90,10 +90,12 @@ def _explanation(card: Card, schema: Schema, matrix: Floats, band: Ints) -> dict
     for factor, scores in zip(card.factors, card.factor_scores(matrix).T, strict=True):
         columns[score_column(factor.name)] = scores
         columns[level_column(factor.name)] = _words(level_scale(factor)[0], place_levels(factor, scores))
-    reasons = strongest(input_pushes(card, schema, matrix))
+    pushes = input_pushes(card, schema, matrix)
+    reasons = strongest(pushes)
     reasons[band == 0] = NO_REASON  # a safe client has no main risk
-    for rank, inputs in enumerate(reasons.T, start=1):
-        columns[f"reason_{rank}"] = word_reasons(schema, matrix, inputs)
+    given = partners(card, schema, matrix, pushes, reasons)
+    for rank in range(reasons.shape[1]):
+        columns[f"reason_{rank + 1}"] = word_reasons(schema, matrix, reasons[:, rank], given[:, rank])
     return columns
 
 

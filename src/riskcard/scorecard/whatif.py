@@ -15,22 +15,22 @@ from riskcard.schema.columns import UNSEEN, Column
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.reasons import input_effect
 
-_LEAST_STEPS = 30  # across the training range; a step is a power of ten, so there are up to 300
+_LEAST_STEPS = 30  # across a span; a step is a power of ten, so there are up to 300
 _HAIR = 1e-9  # of log-odds, so that rounding cannot leave a risk on the cut
 
 
-def step_size(column: Column, values: Floats) -> float:
-    """The finest change worth suggesting; at least 1 where training and these values look like counts."""
-    if column.levels or column.low == column.high:
+def step_size(column: Column, values: Floats, span: float) -> float:
+    """The finest change worth making in a span; at least 1 where training and `values` are all whole."""
+    if column.levels or not span:
         return 1.0
-    step = 10.0 ** np.floor(np.log10((column.high - column.low) / _LEAST_STEPS))
+    step = 10.0 ** np.floor(np.log10(span / _LEAST_STEPS))
     seen = np.append(values[~np.isnan(values)], [column.low, column.high, 2 * column.typical])
     return float(max(step, 1.0) if (seen == seen.round()).all() else step)
 
 
 def _choices(column: Column, values: Floats) -> Floats:
     """Round values within the training range, and its two ends."""
-    step = step_size(column, values)
+    step = step_size(column, values, column.high - column.low)
     multiples = np.arange(np.ceil(column.low / step), np.floor(column.high / step) + 1) * step
     multiples = multiples.round(1 - int(np.log10(step))).clip(column.low, column.high)
     return np.union1d(multiples + 0.0, [column.low, column.high])

@@ -1,0 +1,57 @@
+"""The three pages: a fitted portfolio, a comparison of methods, and a later period's review."""
+
+from typing import Any
+
+from riskcard.analysis.portfolio import Portfolio
+from riskcard.analysis.review import Review
+from riskcard.analysis.study import Study
+from riskcard.evaluation.results import Comparison, Validation
+from riskcard.report.model_view import model_view
+from riskcard.report.overview import band_tones, meaning, overview
+from riskcard.report.payload import payload
+from riskcard.report.rendering import page
+from riskcard.report.roster import Roster
+from riskcard.scorecard.scores import has_risk
+
+
+def fit_page(study: Study) -> str:
+    roster = Roster(
+        study.fitted,
+        study.portfolio,
+        study.matrix,
+        study.scale,
+        study.scores["flags"],
+        study.validation.probabilities,
+    )
+    return page("fit.html", study=study, **_about(roster, study.validation))
+
+
+def review_page(review: Review) -> str:
+    roster = Roster(
+        review.saved.fitted,
+        review.portfolio,
+        review.matrix,
+        review.scale,
+        review.scores["flags"],
+        reviewed=review.current,
+    )
+    return page("review.html", review=review, **_about(roster, None))
+
+
+def compare_page(comparison: Comparison, portfolio: Portfolio) -> str:
+    notes = list(dict.fromkeys([*portfolio.notes, *comparison.notes]))
+    return page("compare.html", comparison=comparison, source=portfolio.source, notes=notes)
+
+
+def _about(roster: Roster, validation: Validation | None) -> dict[str, Any]:
+    """What the Portfolio, Client and Model views need."""
+    return {
+        "source": roster.portfolio.source,
+        "roster": roster,
+        "has_risk": has_risk(roster.fitted),
+        "meaning": meaning(roster),
+        "tones": dict(zip(roster.band_names, band_tones(roster), strict=True)),
+        "overview": overview(roster),
+        "model": model_view(roster.fitted, roster.matrix, validation),
+        "payload": payload(roster),
+    }

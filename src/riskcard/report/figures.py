@@ -1,0 +1,99 @@
+"""The report's charts as matplotlib figures. Each function returns a Figure to show, change or save."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from riskcard.arrays import Floats
+from riskcard.errors import RiskcardError
+from riskcard.evaluation.results import Accuracy, Comparison
+from riskcard.models.card import Card
+from riskcard.models.exhibits import Bars, Curves, TreePicture
+from riskcard.models.fitted import FittedModel
+from riskcard.report import exhibit_charts, model_charts, trust_charts
+from riskcard.report.charts import Plot, Ranking
+from riskcard.report.painting import paint, paint_tree
+from riskcard.scorecard.clients import fitted_of
+
+_MOST_CHARTS = 24
+
+
+def curves(model: Any, X: Any = None, inputs: Sequence[str] | None = None) -> Figure:
+    """Each input's curve with its 90% interval: those named, or else the 24 that matter most.
+
+    With X, a curve spans the values that X mostly holds.
+    """
+    fitted, card, matrix = _card(model, X)
+    if inputs is None:
+        return _paint(model_charts.ranked_curves(card, fitted.schema, matrix)[:_MOST_CHARTS], "inputs")
+    charts = model_charts.curves(card, fitted.schema, matrix)
+    positions = map(fitted.schema.position, [inputs] if isinstance(inputs, str) else inputs)
+    return _paint([charts[j] for j in positions if j is not None], "such inputs in use")
+
+
+def interactions(model: Any, X: Any = None) -> Figure:
+    fitted, card, matrix = _card(model, X)
+    return _paint(
+        [model_charts.interaction(card, p, fitted.schema, matrix) for p in card.products], "interactions"
+    )
+
+
+def importances(model: Any, X: Any = None) -> Figure:
+    """The weights of a card's factors, or another method's importances."""
+    if fitted_of(model).card is None:
+        return _paint(_exhibits(model, Bars), "importances")
+    _, card, matrix = _card(model, X)
+    return paint([model_charts.factor_weights(card, matrix)])
+
+
+def densities(model: Any) -> Figure:
+    """Of each input within each class, for the Bayes methods."""
+    return _paint(_exhibits(model, Curves)[:_MOST_CHARTS], "densities")
+
+
+def tree(model: Any) -> Figure:
+    """Of a large tree, the top."""
+    if not (trees := _exhibits(model, TreePicture)):
+        raise RiskcardError("This model has no tree to draw.")
+    return paint_tree(trees[0])
+
+
+def roc(result: Accuracy) -> Figure:
+    return paint([trust_charts.roc(result)])
+
+
+def calibration(result: Accuracy) -> Figure:
+    return paint([trust_charts.calibration(result)])
+
+
+def gains(result: Accuracy) -> Figure:
+    return paint([trust_charts.gains(result)])
+
+
+def cost(result: Accuracy) -> Figure:
+    return paint([trust_charts.cost(result)])
+
+
+def comparison(result: Comparison) -> Figure:
+    return paint([trust_charts.standings(result)])
+
+
+def _card(model: Any, X: Any) -> tuple[FittedModel, Card, Floats | None]:
+    fitted = fitted_of(model)
+    if (card := fitted.card) is None:
+        raise RiskcardError("This needs a card: RiskModel, ALRM or Logistic, fitted to two classes.")
+    fitted.require_event()
+    return fitted, card, None if X is None else fitted.encode(X)
+
+
+def _exhibits(model: Any, kind: Any) -> list[Any]:
+    return [
+        exhibit_charts.drawable(found) for found in fitted_of(model).exhibits() if isinstance(found, kind)
+    ]
+
+
+def _paint(charts: Sequence[Plot | Ranking], noun: str) -> Figure:
+    if not charts:
+        raise RiskcardError(f"This model has no {noun} to draw.")
+    return paint(charts)

@@ -1,0 +1,117 @@
+"""The portfolio in a few figures, taken over every client, listed or not."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcard.arrays import Ints
+from riskcard.errors import counted
+from riskcard.report.charts import Entry, Ranking, bars
+from riskcard.report.roster import Roster
+from riskcard.report.words import amount, heading, spoken, tone
+from riskcard.scorecard.bands import percent
+from riskcard.scorecard.reasons import NO_REASON
+from riskcard.scorecard.scores import has_risk
+
+_MOST_REASONS = 4
+
+
+@dataclass(frozen=True)
+class BandTotal:
+    name: str
+    tone: str
+    range: str
+    clients: int
+    share: float
+    value: float
+
+
+@dataclass(frozen=True)
+class Overview:
+    headline: str
+    lead: str
+    period: str | None  # where every client counted shares one
+    clients: int
+    bands: list[BandTotal]  # riskiest first
+    expected_events: float
+    value: float | None
+    value_at_risk: float  # each client's value times its risk
+    reasons: Ranking | None
+
+
+def band_tones(roster: Roster) -> list[str]:
+    count = len(roster.band_names)
+    return [tone(k, count if has_risk(roster.fitted) else 1) for k in range(count)]
+
+
+def overview(roster: Roster) -> Overview:
+    """Of the current clients or, where there are none, of each client's latest row."""
+    rows = roster.current if len(roster.current) else roster.latest
+    given, size = roster.portfolio.values, len(roster.band_names)
+    values = np.zeros(len(rows)) if given is None else np.nan_to_num(given[rows])
+    counts, sums = (np.bincount(roster.band[rows], weights, size) for weights in (None, values))
+    ranges = roster.scale.ranges() if has_risk(roster.fitted) else [""] * size
+    bands = [
+        BandTotal(name, style, span, int(count), count / len(rows), total)
+        for name, style, span, count, total in zip(
+            roster.band_names, band_tones(roster), ranges, counts, sums, strict=True
+        )
+    ]
+    bands = bands[::-1] if has_risk(roster.fitted) else sorted(bands, key=lambda band: -band.clients)
+    periods = {roster.period(row) for row in rows.tolist()}
+    return Overview(
+        _headline(roster, bands[0], len(rows)),
+        _lead(roster, bands[0], rows, float(values.sum())),
+        periods.pop() if len(periods) == 1 else None,
+        len(rows),
+        bands,
+        float(roster.risk[rows].sum()),
+        None if given is None else float(values.sum()),
+        float(roster.risk[rows] @ values),
+        _common_reasons(roster, rows[roster.band[rows] == size - 1]),
+    )
+
+
+def _headline(roster: Roster, top: BandTotal, clients: int) -> str:
+    now = bool(len(roster.current))
+    whole = counted(clients, "current client" if now else "past client")
+    verb = (("are", "is") if now else ("were", "was"))[top.clients <= 1]
+    where = "at high risk" if top.name.lower() == "high" else f"in the “{top.name}” band"
+    if not has_risk(roster.fitted):
+        where = f"classed as “{top.name}”"
+    return f"{f'{top.clients:,}' if top.clients else 'None'} of {whole} {verb} {where}"
+
+
+def _lead(roster: Roster, top: BandTotal, rows: Ints, total: float) -> str:
+    spec, sentences = roster.portfolio.spec, []
+    if roster.portfolio.values is not None:
+        name = spoken(spec.value or "value")
+        if top.clients and total > 0:
+            sentences.append(
+                f"That is {amount(top.value)} of {name}, {percent(top.value / total)} of the total."
+            )
+        if blank := int(np.isnan(roster.portfolio.values[rows]).sum()):
+            sentences.append(f"The totals leave out {counted(blank, 'client')} with no {name}.")
+    if not len(roster.current):
+        sentences.append("No client is waiting for an outcome, so this is a look back.")
+    return " ".join([*sentences, meaning(roster)])
+
+
+def meaning(roster: Roster) -> str:
+    target, fitted = spoken(roster.portfolio.spec.target or "the outcome"), roster.fitted
+    if not has_risk(fitted):
+        return f"The model predicts {target}. No class is named as the event, so none is called a risk."
+    return f"Risk is the chance that {target} is “{fitted.classes[fitted.positive]}”."
+
+
+def _common_reasons(roster: Roster, rows: Ints) -> Ranking | None:
+    if not roster.explains:
+        return None
+    counts = Counter(j for j in roster.reasons(rows)[0][:, 0].tolist() if j != NO_REASON)
+    names = roster.fitted.schema.names
+    entries = [
+        Entry(heading(names[j]), count, f"{count:,}") for j, count in counts.most_common(_MOST_REASONS)
+    ]
+    caption = f"Clients in the “{roster.band_names[-1]}” band, by their main reason."
+    return bars("Why they are at risk", caption, entries) if entries else None

@@ -1,0 +1,132 @@
+"""Which rows a page lists, and the risk it shows for each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from riskcard.analysis.portfolio import Portfolio
+from riskcard.analysis.timeline import latest_rows, portfolio_clients
+from riskcard.arrays import Flags, Floats, Ints
+from riskcard.models.fitted import FittedModel
+from riskcard.schema.knowledge import Clients
+from riskcard.schema.text import as_text, is_blank
+from riskcard.scorecard.bands import BandScale
+from riskcard.scorecard.reasons import explaining, input_pushes, partners
+from riskcard.scorecard.scores import has_risk
+
+# A page lists this many current clients, and as many past rows; fewer where there are many inputs.
+MOST_ROWS = 10_000
+MOST_CELLS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """With several classes and no event, classes stand for bands, and the decided one's chance for risk."""
+
+    fitted: FittedModel
+    portfolio: Portfolio
+    matrix: Floats
+    scale: BandScale
+    flags: pl.Series
+    out_of_fold: Floats | None = None  # [row, class]; NaN where the row was not validated
+    reviewed: Ints | None = None  # the rows of a review, which count as current even with an outcome
+
+    @cached_property
+    def clients(self) -> Clients:
+        return portfolio_clients(self.portfolio)
+
+    @cached_property
+    def known(self) -> Flags:
+        """Whether each row has an outcome."""
+        return np.array([not is_blank(cell) for cell in self.portfolio.outcome.tolist()], dtype=np.bool_)
+
+    @cached_property
+    def current(self) -> Ints:
+        return latest_rows(self.clients, ~self.known) if self.reviewed is None else self.reviewed
+
+    @cached_property
+    def latest(self) -> Ints:
+        """One row for each client: its current one, or else its last."""
+        codes = self.clients.codes
+        return np.append(self.current, latest_rows(self.clients, ~np.isin(codes, codes[self.current])))
+
+    @cached_property
+    def past(self) -> Ints:
+        return np.setdiff1d(np.arange(len(self.matrix) * (self.reviewed is None)), self.current)
+
+    @cached_property
+    def validated(self) -> Flags:
+        if self.out_of_fold is None:
+            return np.zeros(len(self.matrix), dtype=np.bool_)
+        return ~np.isnan(self.out_of_fold[:, 0])
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """Out of fold where there is such a figure, since the final model has seen those outcomes."""
+        final = self.fitted.probabilities(self.matrix)
+        return (
+            final if self.out_of_fold is None else np.where(self.validated[:, None], self.out_of_fold, final)
+        )
+
+    @cached_property
+    def band_names(self) -> tuple[str, ...]:
+        return self.scale.names if has_risk(self.fitted) else tuple(map(str, self.fitted.classes))
+
+    @cached_property
+    def band(self) -> Ints:
+        if has_risk(self.fitted):
+            return self.scale.place(self.probabilities[:, self.fitted.positive])
+        return self.fitted.decide(self.probabilities)
+
+    @cached_property
+    def risk(self) -> Floats:
+        column = self.fitted.positive if has_risk(self.fitted) else self.band
+        return self.probabilities[np.arange(len(self.matrix)), column]
+
+    @property
+    def limit(self) -> int:
+        return min(MOST_ROWS, MOST_CELLS // max(self.matrix.shape[1], 1))
+
+    @cached_property
+    def listed(self) -> Ints:
+        """Current clients and then past rows, each riskiest first and no more than `limit`."""
+        groups = [rows[np.argsort(-self.risk[rows], kind="stable")] for rows in (self.current, self.past)]
+        return np.concatenate([rows[: self.limit] for rows in groups])
+
+    def name(self, row: int) -> str:
+        ids = self.portfolio.ids
+        return f"Line {self.portfolio.lines[row]}" if ids is None or is_blank(ids[row]) else as_text(ids[row])
+
+    def period(self, row: int) -> str | None:
+        periods = self.portfolio.periods
+        return None if periods is None or is_blank(periods[row]) else as_text(periods[row])
+
+    @cached_property
+    def links(self) -> dict[int, str]:
+        """What follows `#client/` for each listed row: the name alone for a client's latest."""
+        latest, links, used = set(self.latest.tolist()), {}, set()
+        for row in self.listed.tolist():
+            link = "/".join(filter(None, [self.name(row), None if row in latest else self.period(row)]))
+            while link in used or (link == self.name(row) and row not in latest):
+                link = f"{link}/{self.portfolio.lines[row]}"
+            links[row] = link
+            used.add(link)
+        return links
+
+    def reasons(self, rows: Ints) -> tuple[Ints, Floats, Ints]:
+        """[row, rank]: the inputs that explain the band shown, their pushes and their partners."""
+        card, schema, matrix = self.fitted.card, self.fitted.schema, self.matrix[rows]
+        assert card is not None
+        pushes = input_pushes(card, schema, matrix)
+        inputs = explaining(pushes, self.band[rows] == 0)
+        return (
+            inputs,
+            np.take_along_axis(pushes, inputs, axis=1),
+            partners(card, schema, matrix, pushes, inputs),
+        )
+
+    @property
+    def explains(self) -> bool:
+        return self.fitted.card is not None and bool(self.fitted.schema.columns)

@@ -1,0 +1,146 @@
+// One client's scorecard.
+
+const MOST_CARD_FACTORS = 10;
+const rowByLink = new Map(rows.link.map((link, row) => [link, row]));
+const at = (share) => `${(100 * share).toFixed(2)}%`;
+
+// Where risks are small the scale stops early, so that the bands stay wide enough to read.
+function gauge(row) {
+  const top = Math.min(1, Math.max(2 * data.cuts.at(-1), 1.15 * Math.max(rows.risk[row], rows.high?.[row] ?? 0)));
+  const x = (risk) => at(risk / top);
+  const edges = [0, ...data.cuts, top];
+  const zones = data.bands.flatMap(({ name, tone }, k) => {
+    const [low, high] = [edges[k], edges[k + 1]];
+    const roomy = (high - low) / top > 0.12;
+    return [
+      svg("rect", { class: `zone ${tone}`, x: x(low), width: x(high - low), y: 22, height: 18, rx: 4 }),
+      roomy && svg("text", { class: "below", x: x((low + high) / 2), y: 56 }, name),
+      k > 0 && roomy && svg("text", { class: "below", x: x(low), y: 56 }, percent(low)),
+    ];
+  });
+  const span = card && svg("line", { class: "span", x1: x(rows.low[row]), x2: x(rows.high[row]), y1: 31, y2: 31 });
+  const [low, high] = card ? [rows.low[row], rows.high[row]] : [];
+  const middle = (low + high) / 2 / top;
+  const [labelAt, anchor] = middle > 0.8 ? [high, "end"] : middle < 0.2 ? [low, "start"] : [middle * top, "middle"];
+  const label = card && svg("text", { class: "end", x: x(labelAt), y: 14, "text-anchor": anchor },
+    `${rows.outOfFold[row] ? "Final model:" : "Plausibly"} ${percent(low)} to ${percent(high)}`);
+  return svg("svg", { class: "gauge", "aria-hidden": true }, zones, span, label, svg("circle", { cx: x(rows.risk[row]), cy: 31, r: 8 }));
+}
+
+function basisText(row) {
+  const interval = card && `plausibly ${percent(rows.low[row])} to ${percent(rows.high[row])} (90% interval)`;
+  const borderline = isBorderline(row) ? " That spans bands, so the band is borderline." : "";
+  const average = data.hasRisk ? ` The average is ${percent(data.averageRisk)}.` : "";
+  if (rows.outOfFold[row]) {
+    const final = card ? ` The final model, which has seen it and gives the rest of this card, says ${percent(riskOf(valuesOf(row)))}, ${interval}.` : "";
+    return `This is the out-of-fold figure, from models that had not seen the outcome.${final}${borderline}${average}`;
+  }
+  const caution = basisOf(row) === "not validated" ? "This row was not validated, so the figure may flatter the model. " : "";
+  return `${caution}${card ? `The risk is ${interval}.` : "This method gives no interval."}${borderline}${average}`;
+}
+
+function pushBar(push, reach) {
+  const half = Math.abs(push) / reach / 2;
+  const bar = svg("rect", { class: push > 0 ? "high" : "low", x: at(push > 0 ? 0.5 : 0.5 - half), width: at(half), y: 4, height: 10, rx: 2 });
+  return el("td", { class: "push" }, svg("svg", { "aria-hidden": true }, bar, svg("line", { x1: "50%", x2: "50%", y2: "100%" })));
+}
+
+function factorPanel(row) {
+  const found = card.factors.map((factor) => ({ factor, push: factorScore(factor, inRow(row)) }));
+  const weight = ({ factor, push }) => (factor.spread ? Math.abs(push) : -1);
+  if (found.length > MOST_FACTOR_COLUMNS) found.sort((a, b) => weight(b) - weight(a));
+  const joint = jointScore(inRow(row));
+  const reach = Math.max(1, Math.abs(joint), ...found.map(({ push }) => Math.abs(push)));
+  const lines = found.map(({ factor, push }) =>
+    [rowHead(factor.label), el("td", {}, levelMark(levelOf(factor, row))), pushBar(push, reach), numberCell(odds(push))]);
+  const together = [rowHead("Inputs acting together"), el("td"), pushBar(joint, reach), numberCell(odds(joint))];
+  const headings = [["Factor"], ["Level"], ["Lowers · raises", "push"], ["Odds", "number"]];
+  const rest = lines.slice(MOST_CARD_FACTORS);
+  return panel("Risk factors", "Each factor's push on the odds, against the average client.",
+    grid(headings, [...lines.slice(0, MOST_CARD_FACTORS), ...(card.products.length ? [together] : [])]),
+    rest.length > 0 && el("details", {}, el("summary", {}, `Weaker factors (${rest.length})`), grid(headings, rest)));
+}
+
+function reasonPanel(row) {
+  const lines = explanationOf(row).map(({ label, value, typical, push, partner }) => {
+    const given = partner && el("small", {}, `given ${partner.label}: ${showValue(partner, partner.values[row])}`);
+    return [rowHead(label, given), numberCell(el("b", {}, value)), numberCell(typical), numberCell(odds(push))];
+  });
+  const title = rows.band[row] ? "Main reasons" : "What keeps the risk low";
+  if (!lines.length) return panel(title, "No one input stands out from a typical client's.");
+  const headings = [["Input"], ["This client", "number"], ["Typical", "number"], ["Odds", "number"]];
+  return panel(title, "What each value does to the odds, against the typical value.", grid(headings, lines));
+}
+
+function classPanel(row) {
+  const lines = data.classes.map((name, k) => [rowHead(name), numberCell(percent(rows.probabilities[row][k]))]);
+  return panel("Chance of each class", "", grid([[data.target], ["Probability", "number"]], lines));
+}
+
+function inputPanel(row) {
+  const lines = inputs.map((input) =>
+    [rowHead(input.label), numberCell(el("b", {}, showValue(input, input.values[row]))), numberCell(showValue(input, input.typical))]);
+  const headings = [["Input"], ["This client", "number"], ["Typical", "number"]];
+  const rest = lines.slice(MOST_CARD_FACTORS);
+  return panel("Inputs", "The client's values beside the typical ones.", grid(headings, lines.slice(0, MOST_CARD_FACTORS)),
+    rest.length > 0 && el("details", {}, el("summary", {}, `Other inputs (${rest.length})`), grid(headings, rest)));
+}
+
+function historyPanel(row, history) {
+  const top = Math.max(data.cuts.at(-1), ...history.map(([, risk]) => risk)) * 1.3;
+  const items = history.map(([period, risk, band, outcome, outOfFold, link]) => {
+    const here = link === rows.link[row];
+    const bar = svg("svg", { role: "img", "aria-label": percent(risk) },
+      svg("rect", { class: data.bands[band].tone, x: "28%", width: "44%", y: at(1 - risk / top), height: at(risk / top), rx: 2 }),
+      svg("text", { class: "below", x: "50%", y: at(1 - risk / top), dy: -5 }, percent(risk)));
+    return el("li", { "aria-current": here || null }, bar,
+      link === null || here ? el("span", {}, period) : el("a", { href: addressOf(link) }, period),
+      el("small", {}, data.bands[band].name),
+      outOfFold > 0 && el("small", {}, "out-of-fold"),
+      outcome !== null && el("small", {}, `Outcome: ${outcome}`));
+  });
+  const list = el("div", { class: "scroll" }, el("ol", { class: "history" }, items));
+  const caption = history.some(([, , , , outOfFold]) => outOfFold) ? "Out-of-fold risks come from models that had not seen the outcome." : "";
+  return panel("History", caption, list);
+}
+
+function clientFacts(row) {
+  const value = rows.value?.[row] ?? null;
+  return [
+    rows.period[row] !== null && `Computed for ${rows.period[row]}`,
+    value !== null && `${data.valueName} ${amount(value)}`,
+    rows.outcome[row] !== null && `Outcome: ${rows.outcome[row]}`,
+  ].filter(Boolean).join(" · ");
+}
+
+function linkNeighbours(row) {
+  const position = table.chosen.indexOf(row);
+  for (const [id, step] of [["previous", -1], ["next", 1]]) {
+    const neighbour = position < 0 ? undefined : table.chosen[position + step];
+    if (neighbour === undefined) byId(id).removeAttribute("href");
+    else byId(id).href = addressOf(rows.link[neighbour]);
+  }
+}
+
+function drawClient(row) {
+  const [flags, history] = [rows.flags[row], data.history[rows.client[row]]];
+  const tag = (text) => [" ", el("span", { class: "tag" }, text)];
+  put("client-name", rows.name[row]);
+  put("client-facts", clientFacts(row));
+  put("client-risk", riskText(rows.risk[row])).dataset.risk = rows.risk[row];
+  put("client-band", pill(data.bands[rows.band[row]]), isBorderline(row) && tag("Borderline"), rows.outOfFold[row] > 0 && tag("Out-of-fold"));
+  put("gauge", data.hasRisk && gauge(row));
+  put("client-basis", basisText(row));
+  put("client-flags", el("span", {}, `Treat with care: ${flags}.`)).hidden = !flags;
+  const explanation = rows.reasons ? [factorPanel(row), reasonPanel(row)] : [inputs.length > 0 && inputPanel(row)];
+  put("client-panels", explanation, rows.probabilities && classPanel(row), history && historyPanel(row, history));
+  if (rows.reasons) drawWhatIf(row);
+  linkNeighbours(row);
+}
+
+// Cancelling the event tells views.js that this page has no such client.
+addEventListener("open-client", (event) => {
+  if (rowByLink.has(event.detail)) drawClient(rowByLink.get(event.detail));
+  else event.preventDefault();
+});
+byId("print").addEventListener("click", () => print());

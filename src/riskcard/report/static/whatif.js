@@ -1,0 +1,93 @@
+// Changing a client's inputs and watching the final model's risk move.
+
+const trial = { row: null, values: [], levers: [] };
+
+function numberControls(j, change) {
+  const [low, high, step] = inputs[j].slider;
+  const real = inputs[j].values[trial.row] ?? low;
+  const onStep = (value, round) => Number((round(value / step) * step).toPrecision(12));
+  const slider = el("input", {
+    type: "range", step, min: onStep(Math.min(low, real), Math.floor), max: onStep(Math.max(high, real), Math.ceil),
+    "aria-label": `${inputs[j].label} slider`,
+  });
+  const box = el("input", { type: "number", step: "any", id: `input-${j}`, placeholder: "blank" });
+  slider.addEventListener("input", () => change((box.value = slider.valueAsNumber)));
+  box.addEventListener("input", () => {
+    if (box.validity.badInput) return; // half typed, such as a lone minus sign
+    slider.value = box.value || inputs[j].typical;
+    change(box.value === "" ? null : box.valueAsNumber);
+  });
+  const show = (value) => ([box.value, slider.value] = [value ?? "", value ?? inputs[j].typical]);
+  return { nodes: [slider, box], show };
+}
+
+function levelControls(j, change) {
+  const codes = [...inputs[j].levels.keys(), ...(inputs[j].values[trial.row] === UNSEEN ? [UNSEEN] : []), null];
+  const menu = el("select", { id: `input-${j}` }, codes.map((code) => el("option", {}, showValue(inputs[j], code))));
+  menu.addEventListener("change", () => change(codes[menu.selectedIndex]));
+  return { nodes: [menu], show: (value) => (menu.selectedIndex = codes.indexOf(value)) };
+}
+
+function lever(j) {
+  const input = inputs[j];
+  const { nodes, show } = (input.levels.length ? levelControls : numberControls)(j, (value) => {
+    trial.values[j] = value;
+    drawResult();
+  });
+  const facts = `Actual ${showValue(input, input.values[trial.row])} · typical ${showValue(input, input.typical)}`;
+  const label = el("label", { for: `input-${j}` }, input.label, el("small", {}, facts));
+  return { j, show, node: el("div", { class: "lever" }, label, nodes) };
+}
+
+function drawResult() {
+  const real = valuesOf(trial.row);
+  const [risk, before] = [riskOf(trial.values), riskOf(real)];
+  for (const { j, node } of trial.levers) node.classList.toggle("changed", trial.values[j] !== real[j]);
+  put("what-if-risk", riskText(risk)).dataset.risk = risk;
+  put("what-if-band", pill(data.bands[place(data.cuts, risk)]));
+  const whose = rows.outOfFold[trial.row] ? "the final model's " : "";
+  const shift = `${risk < before ? "Down" : "Up"} from ${whose}${riskText(before)}.`;
+  put("what-if-shift", risk === before ? `Change an input to move it from ${whose}${riskText(before)}.` : shift);
+  const flags = flagsOf(trial.values);
+  put("what-if-flags", el("span", {}, `Treat with care: ${flags}.`)).hidden = !flags;
+}
+
+function tryValues(values) {
+  trial.values = [...values];
+  for (const { j, show } of trial.levers) show(values[j]);
+  drawResult();
+}
+
+function drawSuggestion(row) {
+  const [real, changes] = [valuesOf(row), rows.changes?.[row] ?? []];
+  const changed = Object.assign([...real], Object.fromEntries(changes));
+  const [from, to] = [real, changed].map((values) => place(data.cuts, riskOf(values)));
+  const say = (...children) => put("suggestion", el("h3", {}, "Smallest change that lowers the band"), ...children);
+  const caption = (text) => el("p", { class: "caption" }, text);
+  byId("suggestion").classList.toggle("idle", !changes.length);
+  if (!data.actionable.length) return say(caption("List the inputs you can influence as “actionable” in the spec to get a suggestion here."));
+  if (!from) return say(caption("The final model already puts this client in the lowest band."));
+  if (!changes.length) return say(caption("No change to the actionable inputs was found that lowers this risk."));
+  const lines = changes.map(([j, value]) =>
+    [rowHead(inputs[j].label), numberCell(showValue(inputs[j], real[j])), numberCell(el("b", {}, showValue(inputs[j], value)))]);
+  const outcome = to < from
+    ? `From ${data.bands[from].name} to ${data.bands[to].name}, at ${riskText(riskOf(changed))}.`
+    : `None was found within the training range. The most these inputs do is ${riskText(riskOf(changed))}.`;
+  const button = el("button", { type: "button" }, "Try this change");
+  button.addEventListener("click", () => tryValues(changed));
+  say(caption(`${outcome} This is association, not cause.`), grid([["Input"], ["From", "number"], ["To", "number"]], lines), button);
+}
+
+function drawWhatIf(row) {
+  trial.row = row;
+  const explained = rows.reasons[row].filter((j) => j >= 0);
+  const first = [data.actionable, explained, [...inputs.keys()].slice(0, 4)].find((list) => list.length);
+  const [main, rest] = [first, [...inputs.keys()].filter((j) => !first.includes(j))].map((list) => list.map(lever));
+  trial.levers = [...main, ...rest];
+  const others = el("details", {}, el("summary", {}, `Other inputs (${rest.length})`), rest.map(({ node }) => node));
+  put("levers", main.map(({ node }) => node), rest.length > 0 && others);
+  tryValues(valuesOf(row));
+  drawSuggestion(row);
+}
+
+byId("reset")?.addEventListener("click", () => tryValues(valuesOf(trial.row)));

@@ -1,0 +1,75 @@
+"""Names and amounts as a reader of the report would say them."""
+
+import re
+from dataclasses import replace
+from math import exp
+
+from riskcard.models.card import CardFactor
+from riskcard.schema.columns import Schema
+from riskcard.schema.factors import LEVELS
+from riskcard.scorecard.levels import level_scale
+
+# Beside an input's name, a bare "High" would read as the input's value and not as its risk.
+_PLAIN_LEVELS = ("Lower risk", "Average", "Higher risk")
+
+
+def spoken(name: str) -> str:
+    """`revenue_growth` as "revenue growth"."""
+    return " ".join(name.replace("_", " ").split()) or name
+
+
+def heading(name: str) -> str:
+    words = spoken(name)
+    return words[:1].upper() + words[1:] if words.split(" ")[0].islower() else words
+
+
+def spoken_schema(schema: Schema) -> Schema:
+    """The schema with spoken names, unless that would make two alike."""
+    names = tuple(map(spoken, schema.names))
+    if len(set(names)) < len(names):
+        return schema
+    columns = tuple(replace(column, name=name) for column, name in zip(schema.columns, names, strict=True))
+    return Schema(columns, names, schema.named)
+
+
+def level_words(factor: CardFactor) -> tuple[str, ...]:
+    words = level_scale(factor)[0]
+    return _PLAIN_LEVELS if words == LEVELS else words
+
+
+def tone(position: int, count: int) -> str:
+    """The style of a band or level: its colour and, for those who cannot tell colours apart, its shape."""
+    if count == 1:
+        return "none"
+    return "low" if position == 0 else "high" if position == count - 1 else "mid"
+
+
+def amount(number: float) -> str:
+    """Three digits and a suffix: 4.52M."""
+    rounded = float(f"{number:.3g}")
+    for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")):
+        if abs(rounded) >= size:
+            return f"{rounded / size:.3g}{suffix}"
+    return f"{rounded + 0.0:.3g}"
+
+
+def figure(cell: str | float) -> str:
+    """A cell of a table of statistics."""
+    if isinstance(cell, str):
+        return cell
+    if cell != cell:
+        return "–"
+    return f"{cell:,.0f}" if 1000 <= abs(cell) < 1e9 else f"{cell:.4g}"
+
+
+def odds(push: float) -> str:
+    """What a push in log-odds does to the odds."""
+    if abs(push) > 6.9:
+        return "× 999+" if push > 0 else "× <0.001"
+    ratio = exp(push)
+    return f"× {ratio:.{0 if ratio >= 10 else 1 if ratio >= 0.95 else 2 if ratio >= 0.01 else 3}f}"
+
+
+def without_figures(verdict: str) -> str:
+    """For where plain words lead: the statistics in brackets are one click away."""
+    return re.sub(r" \(AUC [^)]*\)", "", verdict)
