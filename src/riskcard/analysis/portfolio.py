@@ -21,7 +21,7 @@ from riskcard.schema.periods import DateOrder, find_date_order, period_order, un
 from riskcard.schema.spec import FileOptions, Spec
 from riskcard.schema.spec_file import parse_spec
 from riskcard.tables import limits
-from riskcard.tables.infer import infer_columns
+from riskcard.tables.infer import infer_columns, note_mixed_cells
 from riskcard.tables.levels import id_text, period_text, recode
 from riskcard.tables.notes import Notes, quoted
 from riskcard.tables.read import Table, read_batches, read_table, whole_table
@@ -137,6 +137,9 @@ def _inputs_and_roles(spec: Spec, table: Table, notes: Notes) -> tuple[Spec, lis
         raise RiskcardError(
             f"No column is left to predict {spec.target!r} from, among {listing(table.cells.columns)}."
         )
+    for name, column in readings.items():
+        if column.kind == "category" and not column.levels and name not in spec.types:
+            note_mixed_cells(table, name, notes)
     for name in roles.coded_columns(readings, table, [*spec.types, *spec.directions]):
         readings[name] = ColumnReading(name, "category")
         notes.add(

@@ -28,6 +28,7 @@ _ID_HEADER = re.compile(
 )
 _COUNTER_HEADER = re.compile("index|row|no|nr|key|ref|reference|")
 _CODE_HEADER = re.compile(".+ (?:id|key|code|ref)|id .+|code")
+_REMARKS_HEADER = re.compile("(?:.+ )?(?:note|remark|comment)s?")
 _PERIOD_HEADER = re.compile(
     "(?:(?:report|reporting|fiscal|financial|snapshot|observation|as of|year) ?)?"
     "(?:period|quarter|qtr|month|week|year|date|fy|snapshot|as of)(?: end| ending)?(?: date)?"
@@ -132,7 +133,13 @@ def with_detected_roles(
     if period and not spec.period:
         del free[period]
         notes.add(f"Took {period!r} as the period, so it is no input. {_UNDO}")
-    ids = find_ids(table, free, period, one_is_known=spec.id is not None)
+    remarks = [n for n in free if free[n].kind == "category" and _REMARKS_HEADER.fullmatch(_words(n))]
+    ids = find_ids(
+        table,
+        {name: free[name] for name in free if name not in remarks},
+        period,
+        one_is_known=spec.id is not None,
+    )
     client = spec.id or next((name for name in ids if _is_filled(table.column(name))), None)
     if client and not spec.id:
         notes.add(
@@ -144,6 +151,7 @@ def with_detected_roles(
         name: "dates do not carry over to later clients" for name in free if free[name].kind == "date"
     }
     reasons |= {name: "it has no header" for name in free if is_unnamed(name) and name != client}
+    reasons |= {name: "it holds remarks" for name in remarks}
     for name, reason in reasons.items():
         notes.add(f"Left out {name!r}: {reason}. {_UNDO}")
     return spec.model_copy(update={"id": client, "period": period, "ignore": (*spec.ignore, *reasons)})

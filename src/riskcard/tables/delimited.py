@@ -15,7 +15,7 @@ from riskcard.errors import RiskcardError
 from riskcard.tables import limits
 from riskcard.tables.grid import FIELDS, LINE, grid_of
 
-CHUNK_CHARACTERS = 4_000_000
+CHUNK_CHARACTERS = 2_000_000
 _SEPARATORS = "\t;|,"  # the comma last, since it is the likeliest to stand inside cells
 _SAMPLE_ROWS = 100
 

@@ -1,5 +1,6 @@
 """Deciding, once, what each column of a training table holds."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -7,7 +8,8 @@ import polars as pl
 
 from riskcard.errors import RiskcardError
 from riskcard.schema.periods import is_dated
-from riskcard.tables.levels import level_text, no_and_yes
+from riskcard.tables.levels import level_text, no_and_yes, recode
+from riskcard.tables.notes import Notes
 from riskcard.tables.numbers import Numbers, number_values, parse_numbers
 from riskcard.tables.read import Table
 from riskcard.tables.reading import ColumnReading
@@ -17,12 +19,34 @@ Stated = str | tuple[str, ...]
 
 _SAMPLE_ROWS = 20_000  # enough to tell text from numbers; the rest are still read, and strays noted
 _FEW_LEVELS = 12
+_MOST_EXAMINED = 10_000  # distinct cells
 
 
 def infer_columns(
     table: Table, names: Iterable[str], stated: Mapping[str, Stated]
 ) -> dict[str, ColumnReading]:
     return {name: _infer(table.column(name), stated.get(name)) for name in names}
+
+
+def note_mixed_cells(table: Table, name: str, notes: Notes) -> None:
+    """For a column found to be a category: name its odd cells, if numbers or dates stand among the rest."""
+    cells = table.column(name)
+    if cells.dtype != pl.String or cells.n_unique() > _MOST_EXAMINED:
+        return
+    kinds = recode(cells, _cell_kind)
+    counts = kinds.drop_nulls().value_counts(name="\0").sort("\0", name, descending=True)[name]
+    if len(counts) > 1 and counts.is_in(["numbers", "dates"]).any():
+        odd = (kinds != counts[0]).fill_null(False)
+        opening = f"Read {name!r} as a category, since it holds {counts[0]} but other things on"
+        notes.add_lines(opening, table.lines.filter(odd), cells.filter(odd))
+
+
+def _cell_kind(text: str) -> str | None:
+    if text.lower() in WIDER_BLANKS:
+        return None
+    if text.lower() in ("true", "false"):
+        return "logical values"
+    return "dates" if is_dated(text) else "numbers" if re.fullmatch(r"[-+]?[\d.,]*\d", text) else "text"
 
 
 def _infer(cells: pl.Series, stated: Stated | None) -> ColumnReading:

@@ -8,7 +8,7 @@ import polars as pl
 from riskcard.errors import RiskcardError
 from riskcard.tables import limits
 
-BATCH_CELLS = 1_000_000
+BATCH_CELLS = 400_000
 
 
 def parquet_batches(file: Path, most_rows: int | None) -> Iterator[pl.DataFrame]:
