@@ -3,8 +3,9 @@
 import math
 
 from riskcard.arrays import Floats, Ints
+from riskcard.kernels.jit import borrowing_kernel
 from riskcard.kernels.trees.grow import grow
-from riskcard.kernels.trees.records import NODES, TIE, Grown, Sample, Settings, Work, borrowing_kernel
+from riskcard.kernels.trees.records import NODES, TIE, Grown, Sample, Settings, Work
 
 _LEAST_ERROR = 1e-4  # a faultless tree gets a large say, not an infinite one
 
@@ -21,8 +22,8 @@ def _heaviest(counts: Floats) -> int:
 @borrowing_kernel
 def grow_boosted(
     sample: Sample, settings: Settings, work: Work, grown: Grown, rate: float, says: Floats, votes: Ints
-) -> int:
-    """Fill in each tree's say and each node's class. Gives the number of trees, or −1 if entries ran out.
+) -> bool:
+    """Fill in each tree's say and each node's class. False if `grown.entries` ran out.
 
     Stops after a tree that is faultless, or no better than a guess; the latter has no say.
     """
@@ -30,7 +31,7 @@ def grow_boosted(
     for tree in range(len(says)):
         root = grown.used[NODES]
         if not grow(sample, settings, work, grown):
-            return -1
+            return False
         for node in range(root, grown.used[NODES]):
             votes[node] = _heaviest(grown.counts[node])
         total = wrong = 0.0
@@ -40,10 +41,10 @@ def grow_boosted(
         error = max(wrong / total, _LEAST_ERROR)
         says[tree] = max(rate * math.log((1 - error) / error * (n_classes - 1)), 0.0)
         if wrong == 0 or says[tree] < TIE:
-            return tree + 1
+            break
         shrink = math.exp(-says[tree])
         scale = 1 / (wrong + shrink * (total - wrong))
         for row in range(len(mass)):
             if mass[row] > 0:
                 mass[row] *= scale * (shrink if votes[work.home[row]] == sample.labels[row] else 1.0)
-    return len(says)
+    return True

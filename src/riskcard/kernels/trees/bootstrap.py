@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcard.arrays import Flags, Ints
+from riskcard.kernels.jit import borrowing_kernel
 from riskcard.kernels.trees.chance import below
 from riskcard.kernels.trees.grow import grow
-from riskcard.kernels.trees.records import NODES, Grown, Sample, Settings, Work, borrowing_kernel
+from riskcard.kernels.trees.records import Grown, Sample, Settings, Work
 
 
 @borrowing_kernel
@@ -19,11 +20,9 @@ def grow_bagged(
     clients: Ints,
     draws: Ints,
     out_of_bag: Flags,
-) -> int:
-    """Grow a tree per seed while any tree would fit. Gives their number, or −1 if entries ran out."""
+) -> bool:
+    """Grow a tree per seed. False if `grown.entries` ran out."""
     for tree in range(len(seeds)):
-        if grown.used[NODES] + 2 * len(clients) > len(grown.nodes):
-            return tree
         work.random[0] = seeds[tree]
         for client in range(len(draws)):
             draws[client] = 0
@@ -33,5 +32,5 @@ def grow_bagged(
             work.mass[row] = draws[clients[row]] * sample.weights[row]
             out_of_bag[tree, row] = draws[clients[row]] == 0
         if not grow(sample, settings, work, grown):
-            return -1
-    return len(seeds)
+            return False
+    return True

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcard.kernels.trees.records import borrowing_kernel
+from riskcard.kernels.jit import borrowing_kernel
 
 
 @borrowing_kernel

@@ -6,8 +6,7 @@ import math
 import numpy as np
 
 from riskcard.arrays import Floats
-from riskcard.kernels.jit import kernel
-from riskcard.kernels.trees.records import borrowing_kernel
+from riskcard.kernels.jit import borrowing_kernel, kernel
 
 
 @borrowing_kernel

@@ -1,8 +1,9 @@
 """The best place to cut a column that has an order."""
 
 from riskcard.arrays import Floats
+from riskcard.kernels.jit import borrowing_kernel
 from riskcard.kernels.trees.impurity import apart, purity
-from riskcard.kernels.trees.records import SAME, TIE, Rows, borrowing_kernel
+from riskcard.kernels.trees.records import SAME, TIE, Rows
 
 
 @borrowing_kernel

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from riskcard.kernels.jit import borrowing_kernel
 from riskcard.kernels.trees.chance import below
 from riskcard.kernels.trees.partition import partition, select, send
 from riskcard.kernels.trees.questions import follow_surrogates, take_best, write_question
@@ -17,7 +18,6 @@ from riskcard.kernels.trees.records import (
     Sample,
     Settings,
     Work,
-    borrowing_kernel,
 )
 from riskcard.kernels.trees.search import search_column
 
@@ -35,7 +35,7 @@ def _add_node(
         counts[k] = 0.0
     for row in work.order[-1, start:stop]:
         counts[sample.labels[row]] += work.mass[row]
-        size += sample.sizes[row]
+        size += sample.weights[row]
         work.home[row] = at
     for count in counts:
         total, largest = total + count, max(largest, count)

@@ -3,7 +3,8 @@
 import math
 
 from riskcard.arrays import Floats
-from riskcard.kernels.trees.records import SAME, borrowing_kernel
+from riskcard.kernels.jit import borrowing_kernel
+from riskcard.kernels.trees.records import SAME
 
 
 @borrowing_kernel

@@ -21,7 +21,7 @@ def _most_alike(
     for a in range(len(live)):
         for b in range(a + 1, len(live)):
             may_merge = not ordered or b == a + 1 or live[b] == blank
-            if may_merge and (small < 0 or small == a or small == b):
+            if may_merge and (small < 0 or small in (a, b)):
                 pair[0], pair[1] = live[a], live[b]
                 if likeness[pair[0], pair[1]] > 0:
                     statistic, freedom = pearson(table, sizes, pair)

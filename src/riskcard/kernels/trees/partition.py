@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcard.arrays import Floats
-from riskcard.kernels.trees.records import UNDECIDED, Records, Rows, borrowing_kernel
+from riskcard.kernels.jit import borrowing_kernel
+from riskcard.kernels.trees.records import UNDECIDED, Records, Rows
 
 Sides = NDArray[np.uint8]
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from riskcard.arrays import Floats
-from riskcard.kernels.jit import kernel
+from riskcard.kernels.jit import borrowing_kernel, kernel
 from riskcard.kernels.trees.fractions import share_out, tally
-from riskcard.kernels.trees.records import TIE, Records, Rows, borrowing_kernel
+from riskcard.kernels.trees.records import TIE, Records, Rows
 
 Confidence = tuple[float, float]  # the tail probability, and the normal deviate that leaves it
 _MARGIN = 0.1  # of an error, in favour of the smaller tree

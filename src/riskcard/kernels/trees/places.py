@@ -3,8 +3,9 @@
 import math
 
 from riskcard.arrays import Flags, Floats, Ints
+from riskcard.kernels.jit import borrowing_kernel
 from riskcard.kernels.trees.impurity import apart
-from riskcard.kernels.trees.records import Rows, borrowing_kernel
+from riskcard.kernels.trees.records import Rows
 
 
 @borrowing_kernel

@@ -3,6 +3,7 @@
 import math
 
 from riskcard.arrays import Floats, Ints
+from riskcard.kernels.jit import borrowing_kernel
 from riskcard.kernels.trees.partition import send
 from riskcard.kernels.trees.records import (
     ENTRIES,
@@ -14,7 +15,6 @@ from riskcard.kernels.trees.records import (
     Records,
     Sample,
     Work,
-    borrowing_kernel,
 )
 from riskcard.kernels.trees.search import count_known
 from riskcard.kernels.trees.surrogates import add_sides, mimic_cut, mimic_subset
@@ -59,9 +59,9 @@ def follow_surrogates(sample: Sample, work: Work, grown: Grown, node: int, prima
     for row in members:
         lean[row] = 0.0 if work.side[row] == UNDECIDED else sample.weights[row] * (1.0 - 2.0 * work.side[row])
         undecided |= work.side[row] == UNDECIDED
-    sides[0] = sides[1] = sides[2] = 0.0
-    add_sides(members, lean, sample.sizes, 1.0, sides)
-    left, right, size = sides[0], sides[1], sides[2]
+    sides[0] = sides[1] = 0.0
+    add_sides(members, lean, 1.0, sides)
+    left, right = sides[0], sides[1]
     majority, n_columns = max(left, right), len(work.columns)
     # Each column is scored in turn; then the best are visited again, since only one's levels are at hand.
     for turn in range(n_columns + wanted):
@@ -73,13 +73,13 @@ def follow_surrogates(sample: Sample, work: Work, grown: Grown, node: int, prima
         known = count_known(rows, column)
         if j == primary or known < 2:
             continue
-        sides[0], sides[1], sides[2] = left, right, size
-        add_sides(rows[known:], lean, sample.sizes, -1.0, sides)
+        sides[0], sides[1] = left, right
+        add_sides(rows[known:], lean, -1.0, sides)
         cut, flipped, count = math.nan, 0, 0
         if sample.is_category[j]:
             agreeing, count = mimic_subset(rows[:known], column, lean, sides, work.levels)
         else:
-            agreeing, cut, flipped = mimic_cut(rows[:known], column, lean, sample.sizes, sides)
+            agreeing, cut, flipped = mimic_cut(rows[:known], column, lean, sides)
         if turn < n_columns:
             work.scores[j] = agreeing if agreeing > majority * (1 + TIE) else 0.0
             continue

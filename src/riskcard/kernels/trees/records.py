@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcard.arrays import Flags, Floats, Ints
-from riskcard.kernels.jit import Function, _compile
 
 Rows = NDArray[np.uint32]  # unsigned, so that indexing with them needs no test for a negative
 Records = Any  # an array of one of the structured types below
@@ -31,11 +30,6 @@ ENTRY = np.dtype([("key", np.float64), ("route", np.int64)])
 LEVEL = np.dtype([("code", np.float64), ("rows", np.float64), ("share", np.float64), ("side", np.int64)])
 
 
-def borrowing_kernel(function: Function) -> Function:
-    """For loops that allocate nothing. Counting references would cost more than a small node does."""
-    return _compile(function, _nrt=False)
-
-
 class Sample(NamedTuple):
     """The training rows, sorted once."""
 
@@ -44,8 +38,7 @@ class Sample(NamedTuple):
     is_category: Flags
     preference: Ints  # the columns, those that win ties first
     labels: Rows
-    weights: Floats
-    sizes: Floats  # what each row counts for in `min_split` and `min_leaf`
+    weights: Floats  # as numbers of rows, which `min_split` and `min_leaf` count
     n_log_n: Floats  # for whole numbers
 
 
@@ -74,7 +67,7 @@ class Work(NamedTuple):
     side: NDArray[np.uint8]
     home: Ints  # the leaf that each row reached
     tally: Floats  # three lines of class masses
-    sides: Floats  # three sums for the search for surrogates
+    sides: Floats  # the weight on each side of the primary split
     columns: Ints
     scores: Floats
     levels: Records  # those present in the node, for the column last searched

@@ -3,8 +3,9 @@
 import math
 
 from riskcard.arrays import Floats
+from riskcard.kernels.jit import borrowing_kernel
 from riskcard.kernels.trees.cuts import rows_to_reach, scan, scan_two_classes
-from riskcard.kernels.trees.records import BEYOND, STAY, TIE, Rows, Sample, Settings, Work, borrowing_kernel
+from riskcard.kernels.trees.records import BEYOND, STAY, TIE, Rows, Sample, Settings, Work
 from riskcard.kernels.trees.subsets import best_subset, count_levels
 
 
@@ -22,7 +23,7 @@ def search_column(
 ) -> tuple[float, float, int, int]:
     """The gain (0 if none is above `bar`), the cut, the side for blanks (STAY if the search did not
     place them), and how many of `work.levels` describe the split of a category."""
-    column, labels, sizes, mass = sample.values[j], sample.labels, sample.sizes, work.mass
+    column, labels, sizes, mass = sample.values[j], sample.labels, sample.weights, work.mass
     known = count_known(rows, column)
     if known == 0 or column[rows[0]] == column[rows[-1]]:
         return 0.0, 0.0, STAY, 0

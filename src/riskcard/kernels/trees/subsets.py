@@ -3,8 +3,9 @@
 import math
 
 from riskcard.arrays import Floats, Ints
+from riskcard.kernels.jit import borrowing_kernel
 from riskcard.kernels.trees.impurity import purity
-from riskcard.kernels.trees.records import TIE, Records, Rows, Settings, borrowing_kernel
+from riskcard.kernels.trees.records import TIE, Records, Rows, Settings
 
 
 @borrowing_kernel

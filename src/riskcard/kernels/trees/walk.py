@@ -4,18 +4,25 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from riskcard.arrays import Flags, Floats, Ints
-from riskcard.kernels.trees.records import SPREAD, STAY, Records, Rows, borrowing_kernel
+from riskcard.kernels.jit import borrowing_kernel
+from riskcard.kernels.trees.records import SPREAD, STAY, Records, Rows
 
 # All that an ordinary step needs, in a quarter of a cache line. A leaf's `first` is its line of values.
 STEP = np.dtype([("bound", np.float64), ("column", np.int32), ("first", np.uint32)])
+LEAF, DONE = -1, -2  # in place of a column; the last step is DONE, and belongs to no tree
+BLANK_BIT = 63
 
 
 class Paths(NamedTuple):
     """`models.tree.flat.Trees`, with its running totals worked out."""
 
     steps: Records
+    # A shortcut for two-way splits, with a bit for each level and one for a blank:
+    settled: NDArray[np.uint64]  # per node: whether its first question settles the branch
+    second: NDArray[np.uint64]  # and whether that is branch 1
     branches: Ints
     answers: Ints
     values: Floats
@@ -77,6 +84,28 @@ def _branch(paths: Paths, node: int, cells: Floats) -> int:
 
 
 @borrowing_kernel
+def _descend(
+    paths: Paths, matrix: Floats, rows: Rows, nodes: Rows, sums: Floats, waiting: Ints, parts: Floats
+) -> None:
+    """Move each row from its split to a child. One that stops or spreads is done with, and is marked so."""
+    steps = paths.steps
+    for i in range(len(rows)):
+        row, node = rows[i], nodes[i]
+        step = steps[node]
+        value = matrix[row, np.uint32(step.column)]
+        branch = np.int64(value >= step.bound)
+        if math.isnan(value) or math.isnan(step.bound):
+            bit = np.uint64(value if 0 <= value < BLANK_BIT else BLANK_BIT)
+            branch = np.int64(paths.second[node] >> bit & np.uint64(1))
+            if not paths.settled[node] >> bit & np.uint64(1):
+                branch = _branch(paths, np.int64(node), matrix[row])
+            if branch < 0:
+                _spread(paths, np.int64(node), matrix[row], sums[row], waiting, parts)
+                branch = len(steps) - 1 - step.first
+        nodes[i] = step.first + branch
+
+
+@borrowing_kernel
 def walk(
     paths: Paths,
     roots: Ints,
@@ -91,35 +120,24 @@ def walk(
 
     A block of rows goes down a level at a time. Their steps do not wait for each other, as one row's do.
     """
-    steps, values, rows, nodes = paths.steps, paths.values, moving[0], moving[1]
-    ended_rows, ended_nodes = moving[2], moving[3]
+    steps, values = paths.steps, paths.values
+    rows, nodes, ended_rows, ended_nodes = moving[0], moving[1], moving[2], moving[3]
     for start in range(0, len(matrix), len(rows)):
         for tree in range(len(roots)):
             count = ended = np.uint64(0)
             for row in range(start, min(start + len(rows), len(matrix))):
                 rows[count], nodes[count] = row, roots[tree]
                 count += np.uint64(len(wanted) == 0 or wanted[tree, row])
-            if steps[roots[tree]].column < 0:
-                for i in range(count):
-                    ended_rows[i], ended_nodes[i] = rows[i], nodes[i]
-                count, ended = ended, count
             while count:
                 going, count = count, np.uint64(0)
                 for i in range(going):
                     here, node = rows[i], nodes[i]
-                    step = steps[node]
-                    value = matrix[here, np.uint32(step.column)]
-                    branch = np.int64(value >= step.bound)
-                    if math.isnan(value) or math.isnan(step.bound):
-                        branch = _branch(paths, np.int64(node), matrix[here])
-                        if branch < 0:
-                            _spread(paths, np.int64(node), matrix[here], sums[here], waiting, parts)
-                            continue
-                    child = np.uint32(step.first + branch)
+                    column = steps[node].column
                     rows[count] = ended_rows[ended] = here
-                    nodes[count] = ended_nodes[ended] = child
-                    count += np.uint64(steps[child].column >= 0)
-                    ended += np.uint64(steps[child].column < 0)
+                    nodes[count] = ended_nodes[ended] = node
+                    count += np.uint64(column >= 0)
+                    ended += np.uint64(column == LEAF)
+                _descend(paths, matrix, rows[:count], nodes[:count], sums, waiting, parts)
             for i in range(ended):
                 for k in range(values.shape[1]):
                     sums[ended_rows[i], k] += values[steps[ended_nodes[i]].first, k]

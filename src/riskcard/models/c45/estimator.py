@@ -67,11 +67,16 @@ class C45(ReadableClassifier):
                 break
             members.append(member)
             importances += gini_importances(tree, len(importances))
-            if not 0 < error < 0.5 - TIE:
+            if not (0 < error < 0.5 - TIE and root.children):
                 break
-            weights = _reweighted(weights, wrong, data.weights)
+            weights = _reweighted(weights, wrong, table.sample.weights)
         trees = Trees.joined(members)
         importances *= np.isin(np.arange(len(importances)), trees.questions.columns)
+        if len(members) == 1 and not self.rule_set and len(trees.asked) and (trees.values == 0).any():
+            data.notes.append(
+                "Some of this tree's probabilities are exactly 0, being the shares in a leaf. "
+                "Set smoothing or trials for risks that allow for doubt."
+            )
         trials = starts(np.array([len(member.roots) for member in members]))
         return C45Fit(trees, importances, trials, bool(self.rule_set))
 

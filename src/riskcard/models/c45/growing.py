@@ -48,7 +48,9 @@ class TreeMaker:
     @cached_property
     def _averaged(self) -> Flags:
         """A category with very many levels has a gain too high to set the average, unless all are such."""
-        few = ~self.table.sample.is_category | (self.data.schema.level_counts < 0.3 * self.data.weights.sum())
+        few = ~self.table.sample.is_category | (
+            self.data.schema.level_counts < 0.3 * self.table.sample.weights.sum()
+        )
         return few | ~few.any()
 
     def _grow(self, weights: Floats) -> tuple[Records, Floats]:

@@ -1,17 +1,16 @@
 """CART: binary splits, surrogates for blanks, and cost-complexity pruning."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
 from riskcard.arrays import Floats
-from riskcard.errors import RiskcardError
 from riskcard.kernels.trees.grow import grow
 from riskcard.kernels.trees.records import COMPETITOR, PRIMARY, TIE, Grown, Settings, Work
 from riskcard.models.cart.fitted import CARTFit, Split, Subtree
 from riskcard.models.cart.pruning import Sequence
+from riskcard.models.priors import class_priors
 from riskcard.models.training import Training
 from riskcard.models.tree.estimator import ReadableClassifier
 from riskcard.models.tree.flat import smoothed
@@ -75,16 +74,16 @@ class CART(ReadableClassifier):
     def _fit(self, data: Training) -> CARTFit:
         settings = self._settings(len(data.schema.columns))
         by_prior, by_loss, costs = self._class_factors(data)
-        mass = data.weights * (by_prior * by_loss)[data.labels]
+        sample = sort_rows(data, self.ties == "first").sample
+        mass = sample.weights * (by_prior * by_loss)[data.labels]
         losses = costs / by_loss[:, None]
         cp = 0.0 if self.cp == "cv" else _USUAL_CP if self.cp is None else float(self.cp)
         # No node's loss exceeds its minority's mass at the dearest rate, and one below cp cannot pay.
         root_loss = (np.bincount(data.labels, mass) @ losses).min()
         settings = settings._replace(least_minority=float(cp * root_loss / losses.max()))
-        sample = sort_rows(data, self.ties == "first").sample
 
         def grown_on(mass: Floats, settings: Settings) -> Sequence:
-            def fill(work: Work, grown: Grown) -> int:
+            def fill(work: Work, grown: Grown) -> bool:
                 work.mass[:] = mass
                 return grow(sample, settings, work, grown)
 
@@ -129,22 +128,11 @@ class CART(ReadableClassifier):
         A class that is dear to miss weighs more in the search for splits (the "altered priors").
         """
         shares = np.bincount(data.labels, data.weights) / data.weights.sum()
-        priors = shares if self.priors is None else self._priors(data.n_classes)
+        priors = class_priors(self.priors, self.base_rate, data)
         if data.costs is None:
             return priors / shares, np.ones(data.n_classes), 1 - np.eye(data.n_classes)
         at_stake = data.costs.sum(axis=1)
         return priors / shares, at_stake / (priors @ at_stake), data.costs
-
-    def _priors(self, n_classes: int) -> Floats:
-        if self.base_rate is not None:
-            raise RiskcardError("Give priors or base_rate, not both: each corrects for the same thing.")
-        try:
-            priors = np.array(None if isinstance(self.priors, Mapping) else self.priors, dtype=np.float64)
-        except (TypeError, ValueError):
-            priors = np.empty(0)
-        if priors.shape != (n_classes,) or not (priors > 0).all() or not abs(priors.sum() - 1) < 1e-6:
-            raise RiskcardError(f"priors must be {n_classes} shares above 0 that add up to 1, one per class.")
-        return priors
 
     def _pruned(
         self,

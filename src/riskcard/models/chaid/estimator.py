@@ -41,7 +41,7 @@ class CHAID(ReadableClassifier):
     min_split: float = 20
     min_leaf: float = 5
     max_depth: int | None = 3
-    smoothing: float = 2.0
+    smoothing: float = 10.0
     ties: str = "data"
 
     @property
@@ -66,10 +66,10 @@ class CHAID(ReadableClassifier):
         sample, levels = table.sample, Levels.of(table, data.schema, self.bins)
         columns = (levels.codes, levels.counts, ~sample.is_category, sample.preference)
         settings = (data.n_classes, float(self.alpha_merge), float(self.min_leaf), bool(self.bonferroni))
-        prior = np.bincount(data.labels, data.weights)
+        prior = np.bincount(data.labels, sample.weights)
 
         def leaf(rows: Ints) -> Node:
-            counts = np.bincount(data.labels[rows], data.weights[rows], data.n_classes)
+            counts = np.bincount(data.labels[rows], sample.weights[rows], data.n_classes)
             return Node(counts.sum(), smoothed(counts, prior, self.smoothing))
 
         every_row, tests = np.arange(len(data.labels)), []

@@ -10,6 +10,7 @@ from riskcard.arrays import Floats, Ints
 from riskcard.kernels.trees.boost import grow_boosted
 from riskcard.kernels.trees.records import Grown, Sample, Settings, Work
 from riskcard.models.ensembles.fitted import BoostFit
+from riskcard.models.priors import row_counts
 from riskcard.models.training import Training
 from riskcard.models.tree.estimator import TreeClassifier
 from riskcard.models.tree.flat import Trees
@@ -28,7 +29,7 @@ class AdaBoost(TreeClassifier):
     max_depth: of each tree; 1 gives the lecture's stumps.
     learning_rate: multiplies each tree's say.
     calibrate: scale the votes to suit held-out rows. Exponential loss alone gives risks that are too bold.
-    min_leaf, criterion, categories: as for `CART`.
+    min_leaf, criterion, categories: as for `CART`. A subset of many levels would be no weak classifier.
     """
 
     method: ClassVar[str] = "adaboost"
@@ -39,7 +40,7 @@ class AdaBoost(TreeClassifier):
     calibrate: bool = True
     min_leaf: float = 1
     criterion: str = "gini"
-    categories: str = "subset"
+    categories: str = "single"
 
     def _fit(self, data: Training) -> BoostFit:
         self._check_number("n_estimators", least=1, whole=True)
@@ -60,7 +61,8 @@ class AdaBoost(TreeClassifier):
             for out in folds == np.unique(folds)[:, None]:
                 votes[out] = boost(data.weights * ~out)[0].sums(data.matrix[out])
             scale = _best_scale(data, votes, log_shares)
-        return BoostFit(replace(trees, values=scale * trees.values), importances, (1 - scale) * log_shares)
+        priors = np.exp((1 - scale) * log_shares)  # unscaled, the votes already hold the class shares
+        return BoostFit(replace(trees, values=scale * trees.values), importances, priors / priors.sum())
 
     def _booster(
         self, data: Training, sample: Sample, settings: Settings
@@ -71,7 +73,7 @@ class AdaBoost(TreeClassifier):
         says, votes = np.empty(self.n_estimators), np.empty(most_nodes, dtype=np.int64)
 
         def boost(weights: Floats) -> tuple[Trees, Floats]:
-            def fill(work: Work, grown: Grown) -> int:
+            def fill(work: Work, grown: Grown) -> bool:
                 work.mass[:] = weights / weights.sum()
                 return grow_boosted(sample, settings, work, grown, float(self.learning_rate), says, votes)
 
@@ -106,7 +108,7 @@ def _best_scale(data: Training, votes: Floats, log_shares: Floats) -> float:
     """
     evidence = np.ascontiguousarray((votes - log_shares).T)
     evidence -= evidence.max(axis=0)
-    doubt = 1 / (2 + data.weights.sum())
+    doubt = 1 / (2 + row_counts(data.weights).sum())
     right = (1 - doubt) * evidence[data.labels, np.arange(len(votes))] + doubt * evidence.mean(axis=0)
     shares = np.exp(log_shares)
     losses = [data.weights @ (np.log(shares @ np.exp(scale * evidence)) - scale * right) for scale in _SCALES]

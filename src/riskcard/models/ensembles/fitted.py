@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from riskcard.arrays import Floats
+from riskcard.arrays import Floats, plain
 from riskcard.models.exhibits import Exhibit, Listing
-from riskcard.models.fitted import require
+from riskcard.models.priors import check_priors, posteriors
 from riskcard.models.tree.fitted import TreesFit
 from riskcard.schema.columns import Schema
 
@@ -29,20 +27,12 @@ class ForestFit(TreesFit):
 
 @dataclass(frozen=True, eq=False)
 class BoostFit(TreesFit):
-    """The trees' values are votes. With `offsets`, they add up to log-probabilities, but for a constant."""
+    """The trees' values are votes, which add up to each class's log-likelihood."""
 
-    offsets: Floats
+    priors: Floats
 
     def probabilities(self, matrix: Floats) -> Floats:
-        return softmax(self.trees.sums(matrix) + self.offsets)
+        return plain(posteriors(plain(self.trees.sums(matrix).T), self.priors))
 
     def _check_values(self) -> None:
-        require(
-            self.offsets.shape == self.trees.values.shape[1:] and (np.abs(self.offsets) < 1e9).all(),
-            "each class needs an offset",
-        )
-
-
-def softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+        check_priors(self.priors, self.trees.values.shape[1])

@@ -1,18 +1,17 @@
 """Bagging and random forests: many trees, each grown on clients drawn with replacement."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-from joblib import effective_n_jobs
 
-from riskcard.arrays import Flags, Floats, Ints
+from riskcard.arrays import Flags, Floats
 from riskcard.errors import RiskcardError
 from riskcard.kernels.trees.bootstrap import grow_bagged
-from riskcard.kernels.trees.records import TIE, Sample, Settings
+from riskcard.kernels.trees.records import TIE
+from riskcard.models.blocks import in_blocks
 from riskcard.models.ensembles.fitted import ForestFit
 from riskcard.models.training import Training
 from riskcard.models.tree.estimator import TreeClassifier
@@ -20,8 +19,8 @@ from riskcard.models.tree.flat import Trees
 from riskcard.models.tree.grower import Grower, Growth
 from riskcard.models.tree.sorting import ranked, sort_rows
 
-_NODES_PER_CALL = 100_000
-_ROWS_PER_THREAD = 1_000  # fewer are predicted sooner than a thread starts
+_GROWN_ROWS = 40_000  # rows times trees, in one compiled call
+_PREDICTED_ROWS = 5_000
 
 
 @dataclass(repr=False, eq=False)
@@ -52,13 +51,13 @@ class Bagging(TreeClassifier):
 
     def predict_proba(self, X: Any) -> Floats:
         matrix = self._encode(X)
-        blocks = np.array_split(matrix, min(self._threads(), len(matrix) // _ROWS_PER_THREAD + 1))
-        return np.concatenate(_on_threads(self._fitted.probabilities, blocks))
+        blocks = self._in_blocks(
+            lambda rows: self._fitted.probabilities(matrix[rows]), len(matrix), _PREDICTED_ROWS
+        )
+        return np.concatenate(blocks)
 
-    def _threads(self) -> int:
-        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
-            raise RiskcardError(f"n_jobs must be a number of threads, or -1 for all, not {self.n_jobs!r}.")
-        return int(effective_n_jobs(self.n_jobs))
+    def _in_blocks(self, work: Callable[[slice], Any], count: int, size: int) -> list[Any]:
+        return in_blocks(work, count, 1 if self.n_jobs is None else self.n_jobs, size)
 
     def _columns_tried(self, n_columns: int) -> int:
         return n_columns
@@ -75,31 +74,21 @@ class Bagging(TreeClassifier):
         seeds = np.random.default_rng(self.random_state).integers(
             2**64, size=self.n_estimators, dtype=np.uint64
         )
-        shares = np.array_split(seeds, min(self._threads(), len(seeds)))
-        grown = _on_threads(lambda seeds: self._grow(data, table.sample, settings, clients, seeds), shares)
-        parts, gains, out_of_bag = zip(*(batch for batches in grown for batch in batches), strict=True)
-        trees = Trees.joined(parts, shared_values=data.n_classes)
-        importances = np.bincount(trees.questions.columns, np.concatenate(gains), n_columns)
-        error = self._out_of_bag_error(data, trees, np.concatenate(out_of_bag))
-        return ForestFit(trees, importances.astype(np.float64), error)
-
-    def _grow(
-        self, data: Training, sample: Sample, settings: Settings, clients: Ints, seeds: Any
-    ) -> list[tuple[Trees, Floats, Flags]]:
-        """In batches: the trees, their splits' gains, and the rows that each tree left out."""
-        grower = Grower(data, sample, settings, 2 * len(clients) + _NODES_PER_CALL)
-        draws = np.empty(clients.max() + 1, dtype=np.int64)
         out_of_bag = np.empty((len(seeds), len(clients)), dtype=np.bool_)
-        batches, done = [], 0
-        while done < len(seeds):
-            rest = (seeds[done:], clients, draws, out_of_bag[done:])
-            growth = grower.run(
-                lambda work, grown, rest=rest: grow_bagged(sample, settings, work, grown, *rest)
-            )  # type: ignore[misc]
-            trees = self._voters(growth)
-            batches.append((trees, growth.questions["score"].copy(), rest[-1][: len(trees.roots)]))
-            done += len(trees.roots)
-        return batches
+
+        def grown(block: slice) -> tuple[Trees, Floats]:
+            """Some of the trees, and their splits' gains."""
+            draws = np.empty(clients.max() + 1, dtype=np.int64)
+            bags = (seeds[block], clients, draws, out_of_bag[block])
+            grower = Grower(data, table.sample, settings, 2 * len(clients) * len(seeds[block]))
+            growth = grower.run(lambda work, room: grow_bagged(table.sample, settings, work, room, *bags))
+            return self._voters(growth), growth.questions["score"].copy()
+
+        blocks = self._in_blocks(grown, len(seeds), max(_GROWN_ROWS // len(clients), 1))
+        trees = Trees.joined([part for part, _ in blocks], shared_values=data.n_classes)
+        gains = np.concatenate([gains for _, gains in blocks])
+        importances = np.bincount(trees.questions.columns, gains, n_columns).astype(np.float64)
+        return ForestFit(trees, importances, self._out_of_bag_error(data, trees, out_of_bag))
 
     def _voters(self, growth: Growth) -> Trees:
         """Leaves that vote for one class share a line of values, which keeps a forest small."""
@@ -114,10 +103,10 @@ class Bagging(TreeClassifier):
         return growth.trees(answers, np.vstack([np.eye(len(counts)), shares.T]), np.empty(0))
 
     def _out_of_bag_error(self, data: Training, trees: Trees, out_of_bag: Flags) -> float | None:
-        blocks = np.array_split(np.arange(len(data.labels)), self._threads())
-        votes = np.concatenate(
-            _on_threads(lambda rows: trees.sums(data.matrix[rows], out_of_bag.take(rows, axis=1)), blocks)
+        blocks = self._in_blocks(
+            lambda rows: trees.sums(data.matrix[rows], out_of_bag[:, rows]), len(data.labels), _PREDICTED_ROWS
         )
+        votes = np.concatenate(blocks)
         weights = data.weights * votes.any(axis=1)
         return (
             float(weights @ (votes.argmax(axis=1) != data.labels) / weights.sum()) if weights.any() else None
@@ -150,10 +139,3 @@ class RandomForest(Bagging):
         if wanted > 1:
             raise RiskcardError(f"max_features must be a whole number or a share up to 1, not {wanted!r}.")
         return max(int(wanted * n_columns), 1)
-
-
-def _on_threads(function: Callable[[Any], Any], shares: Sequence[Any]) -> list[Any]:
-    if len(shares) == 1:
-        return [function(shares[0])]
-    with ThreadPoolExecutor(len(shares)) as pool:
-        return list(pool.map(function, shares))

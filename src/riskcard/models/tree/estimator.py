@@ -28,7 +28,7 @@ class TreeClassifier(Classifier):
     def _binary_settings(
         self, criterion: str, categories: str, min_leaf: float, max_depth: int | None
     ) -> Settings:
-        """Check the parameters that all methods with binary trees have, and put them in the engine's terms."""
+        """Check the parameters that all binary trees have, and put them in the engine's terms."""
         self._check_choice("criterion", "gini", "entropy", "information")
         self._check_choice("categories", "subset", "single")
         if max_depth is not None:

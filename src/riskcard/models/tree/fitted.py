@@ -14,7 +14,7 @@ from riskcard.schema.columns import Schema
 
 @dataclass(frozen=True, eq=False)
 class TreesFit(Predictor):
-    """Trees whose values add up to a multiple of the probabilities."""
+    """Trees whose values, unless a subclass reads them otherwise, are probabilities to average."""
 
     importance: ClassVar[str] = "Each input's share of the impurity that the splits remove."
 
@@ -22,8 +22,7 @@ class TreesFit(Predictor):
     importances: Floats  # per input in use, on any scale
 
     def probabilities(self, matrix: Floats) -> Floats:
-        sums = self.trees.sums(matrix)
-        return sums / sums.sum(axis=1, keepdims=True)
+        return self.trees.sums(matrix) / len(self.trees.roots)
 
     def check(self, schema: Schema, n_classes: int) -> None:
         self.trees.check(schema, n_classes)

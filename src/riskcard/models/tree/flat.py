@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from riskcard.arrays import Flags, Floats, Ints, plain
 from riskcard.kernels.trees.records import SPREAD
-from riskcard.kernels.trees.walk import STEP, Paths, walk
+from riskcard.kernels.trees.walk import BLANK_BIT, DONE, LEAF, STEP, Paths, walk
 from riskcard.models.fitted import require
 from riskcard.models.tree.questions import Questions, bounds_of, starts
 from riskcard.schema.columns import Schema
 
-_BLOCK_ROWS = 2048  # few enough to stay in the cache while every tree reads them
+_BLOCK_CELLS = 50_000  # few enough to stay in the cache while every tree reads them
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +65,14 @@ class Trees:
     def paths(self) -> Paths:
         questions, is_split, asked = self.questions, self.branches > 0, starts(self.asked)
         bounds, nodes = bounds_of(questions.cuts, self.inclusive), np.flatnonzero(is_split)
-        steps = np.zeros(len(is_split), dtype=STEP)
-        steps["column"] = -1
+        steps = np.zeros(len(is_split) + 1, dtype=STEP)
+        steps["column"][:-1], steps["column"][-1] = LEAF, DONE
         steps["column"][nodes] = questions.columns[asked[:-1]]
         steps["bound"][nodes] = bounds[asked[:-1]]
-        steps["first"] = np.where(is_split, self.first, self.answers)
+        steps["first"][:-1] = np.where(is_split, self.first, self.answers)
         return Paths(
             steps,
+            *self._shortcuts(nodes, asked[:-1]),
             self.branches,
             self.answers,
             plain(self.values),
@@ -85,11 +87,20 @@ class Trees:
             questions.routes,
         )
 
+    def _shortcuts(self, nodes: Ints, primaries: Ints) -> NDArray[np.uint64]:
+        """`Paths.settled` and `Paths.second`, given the nodes that split and their first questions."""
+        listed, second, short = (part[primaries] for part in self.questions.level_bits(BLANK_BIT))
+        short &= self.branches[nodes] == 2
+        others = ~listed * ((self.asked == 1) & (self.blanks >= 0))  # where no surrogate has a say
+        masks = np.zeros((2, len(self.branches)), dtype=np.uint64)
+        masks[0, nodes], masks[1, nodes] = (listed | others) * short, second | others * (self.blanks == 1)
+        return masks
+
     def sums(self, matrix: Floats, wanted: Flags | None = None, trees: slice = slice(None)) -> Floats:
-        """For each row, the values it reaches, added over the `trees` or over those in `wanted[tree, row]`."""
+        """The values that each row reaches, added over the `trees` or over those in `wanted[tree, row]`."""
         sums = np.zeros((len(matrix), self.values.shape[1]))
-        wanted = np.empty((0, 0), dtype=np.bool_) if wanted is None else wanted
-        moving = np.empty((4, _BLOCK_ROWS), dtype=np.uint32)
+        wanted = np.empty((0, 0), dtype=np.bool_) if wanted is None else plain(wanted, np.bool_)
+        moving = np.empty((4, 200 + _BLOCK_CELLS // (10 + matrix.shape[1])), dtype=np.uint32)
         room = len(self.weights) + 1  # only a tree with weights can spread a row over its nodes
         waiting, parts = np.empty(room, dtype=np.int64), np.empty(room)
         walk(self.paths, self.roots[trees], plain(matrix), wanted, sums, moving, waiting, parts)

@@ -67,7 +67,7 @@ class Grower:
             side=np.empty(n_rows, dtype=np.uint8),
             home=np.empty(n_rows, dtype=np.int64),
             tally=np.empty((3, n_classes)),
-            sides=np.empty(3),
+            sides=np.empty(2),
             columns=np.empty(n_columns, dtype=np.int64),
             scores=np.empty(n_columns),
             levels=np.empty(n_levels, dtype=records.LEVEL),
@@ -80,16 +80,16 @@ class Grower:
             np.empty(most_nodes, dtype=records.NODE),
             np.empty((most_nodes, n_classes)),
             np.empty(most_questions, dtype=records.QUESTION),
-            np.empty(2 * most_questions + n_levels, dtype=records.ENTRY),
+            np.empty(min(n_levels, 8) * most_questions, dtype=records.ENTRY),
             np.zeros(3, dtype=np.int64),
         )
 
-    def run(self, fill: Callable[[Work, Grown], int]) -> Growth:
-        """The trees that `fill` grows, valid until the next run. It gives their number or, when the tables
-        of levels outgrow their room, less than 1; it is then run again with more."""
+    def run(self, fill: Callable[[Work, Grown], bool]) -> Growth:
+        """The trees that `fill` grows, valid until the next run. It fails if the tables of levels
+        outgrow their room, and is then run again with more."""
         while True:
             self._grown.used[:] = 0
-            if fill(self.work, self._grown) > 0:
+            if fill(self.work, self._grown):
                 break
             entries = np.empty(4 * len(self._grown.entries), dtype=records.ENTRY)
             self._grown = self._grown._replace(entries=entries)

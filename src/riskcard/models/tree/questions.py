@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from riskcard.arrays import Floats, Ints
+from riskcard.arrays import Flags, Floats, Ints
 from riskcard.kernels.trees.records import SAME, Records
 from riskcard.models.fitted import require
 from riskcard.schema.columns import Schema
@@ -75,7 +76,19 @@ class Questions:
     def key_bounds(self, inclusive: bool) -> Floats:
         return np.where(self._in_ranges(), bounds_of(self.keys, inclusive), self.keys)
 
-    def _in_ranges(self) -> Floats:
+    def level_bits(self, width: int) -> tuple[NDArray[np.uint64], NDArray[np.uint64], Flags]:
+        """Per question: a bit for each level listed, one for each sent to branch 1, and whether so many
+        bits can tell all that. A cut lists no level."""
+        listed, second = np.zeros((2, len(self.cuts)), dtype=np.uint64)
+        fits, tabled, firsts = ~np.isnan(self.cuts), np.isnan(self.cuts), starts(self.table_sizes)[:-1]
+        is_level = ~self._in_ranges() & (self.keys < width)
+        bits = np.uint64(1) << np.where(is_level, self.keys, 0).astype(np.uint64)
+        listed[tabled] = np.bitwise_or.reduceat(bits, firsts)
+        second[tabled] = np.bitwise_or.reduceat(bits * (self.routes == 1), firsts)
+        fits[tabled] = np.logical_and.reduceat(is_level, firsts)
+        return listed, second, fits
+
+    def _in_ranges(self) -> Flags:
         return np.repeat(np.isnan(self.keys[starts(self.table_sizes)[:-1]]), self.table_sizes)
 
     def check(self, schema: Schema, branches: Ints) -> None:

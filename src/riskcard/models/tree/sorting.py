@@ -11,6 +11,7 @@ import numpy as np
 from riskcard.arrays import Floats, Ints, plain
 from riskcard.kernels.trees.places import find_places
 from riskcard.kernels.trees.records import Sample
+from riskcard.models.priors import row_counts
 from riskcard.models.training import Training
 
 _DIGITS = 10  # beyond these, sums differ with the order of their terms
@@ -64,8 +65,7 @@ def sort_rows(data: Training, leftmost_wins: bool = False) -> Sorted:
         is_category,
         np.arange(n_columns) if leftmost_wins else preference,
         data.labels.astype(np.uint32),
-        plain(data.weights),
-        np.maximum(data.weights, 1.0),
+        row_counts(data.weights),
         whole * np.log(np.maximum(whole, 1.0)),
     )
     return Sorted(sample, keys, level_orders)
