@@ -66,9 +66,7 @@ def main():
     arguments = parser.parse_args()
     tables = [table for table in load_tables() if len(table.y) >= arguments.rows + 100]
     print(f"{len(tables)} tables, {arguments.draws} draws of {arguments.rows} rows\n")
-    print(
-        "| Method | Our AUC | scikit-learn's | Difference | Worst table | Our skill |\n|---|---|---|---|---|---|"
-    )
+    print("| Method | Our AUC | scikit-learn's | Difference | Worst table | Our skill |\n" + "|---" * 6 + "|")
     behind = False
     for method in arguments.methods:
         pair, draws = PAIRS[method](), range(arguments.draws)

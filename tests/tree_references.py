@@ -35,7 +35,7 @@ def rpart_new_rows(name):
 
 
 def one_at_a_time(trees, row, node):
-    """The values that a row reaches, by the definition in `Trees` and `Questions` and none of their shortcuts."""
+    """The values that a row reaches, by the definitions in `Trees` and `Questions`, with no shortcut."""
     if not trees.branches[node]:
         return trees.values[trees.answers[node]]
     split = np.count_nonzero(trees.branches[:node])

@@ -13,4 +13,4 @@ def below(state: NDArray[np.uint64], limit: int) -> int:
     bits = state[0]
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return np.int64((bits >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32))  # type: ignore[return-value]
+    return np.int64((bits >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32)).item()

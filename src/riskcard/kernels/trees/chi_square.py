@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from riskcard.arrays import Floats
+from riskcard.arrays import Floats, Ints
 from riskcard.kernels.jit import borrowing_kernel, kernel
 
 
@@ -33,7 +33,7 @@ def log_tail(statistic: float, freedom: int) -> float:
 
 
 @borrowing_kernel
-def pearson(table: Floats, sizes: Floats, groups: np.ndarray) -> tuple[float, int]:
+def pearson(table: Floats, sizes: Floats, groups: Ints) -> tuple[float, int]:
     """The statistic and degrees of freedom for these lines of the table, over the classes that occur."""
     total = statistic = 0.0
     for group in groups:

@@ -40,7 +40,17 @@ def _test_cut(
     stop = len(rows) - rows_to_reach(rows, mass, least, True)
     left = np.zeros(len(totals))
     gain, at, choices = scan(
-        rows, column, first, stop, sample.labels, mass, left, totals, np.bool_(True), sample.n_log_n, 0.0
+        rows,
+        column,
+        first,
+        stop,
+        sample.labels,
+        mass,
+        left,
+        totals,
+        np.bool_(True).item(),
+        sample.n_log_n,
+        0.0,
     )
     if at < 0 or gain - math.log(choices) <= TIE * known:
         return -1.0, 0.0, 0.0

@@ -78,7 +78,7 @@ def _choose_split(sample: Sample, settings: Settings, work: Work, grown: Grown, 
             rows = work.order[j, node.start : node.stop]
             gain, cut, _, count = search_column(sample, settings, work, j, rows, counts, least)
         role = COMPETITOR if rank else PRIMARY
-        written = write_question(grown, at, role, j, gain, cut, np.int64(0), work.levels[:count])
+        written = write_question(grown, at, role, j, gain, cut, np.int64(0).item(), work.levels[:count])
         primary, work.scores[j] = primary if rank else written, 0.0
     return primary
 
@@ -122,7 +122,7 @@ def grow(sample: Sample, settings: Settings, work: Work, grown: Grown) -> bool:
     for j in range(len(work.columns)):
         work.columns[j] = sample.preference[j]
     most_entries = (1 + settings.surrogates + settings.competitors) * len(work.levels)
-    at, zero = grown.used[NODES] - 1, np.int64(0)  # a literal 0 would compile the callee a second time
+    at, zero = grown.used[NODES] - 1, np.int64(0).item()  # a literal 0 would compile the callee a second time
     _add_node(sample, settings, work, grown, zero, count, zero)
     while (at := at + 1) < grown.used[NODES]:
         node = grown.nodes[at]
@@ -134,7 +134,7 @@ def grow(sample: Sample, settings: Settings, work: Work, grown: Grown) -> bool:
         if primary < 0:
             continue
         _decide_sides(sample, settings, work, grown, at, primary)
-        node.branches, start, depth = 2, np.int64(node.start), node.depth + 1
+        node.branches, start, depth = 2, np.int64(node.start).item(), node.depth + 1
         left, right = partition(work.order[-1, start : node.stop], work.side, work.spare)
         goes_on = _add_node(sample, settings, work, grown, start, start + left, depth)
         goes_on |= _add_node(sample, settings, work, grown, start + left, start + left + right, depth)

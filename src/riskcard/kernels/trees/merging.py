@@ -45,7 +45,7 @@ def _merge(
         count += sizes[level] > 0
     likeness = np.full((len(table), len(table)), 1.0)
     while count > 1:
-        a, b, log_p = _most_alike(table, sizes, live[:count], ordered, likeness, np.int64(-1))
+        a, b, log_p = _most_alike(table, sizes, live[:count], ordered, likeness, np.int64(-1).item())
         if log_p <= math.log(alpha) or count == 2:
             small = 0
             for i in range(count):
@@ -99,7 +99,7 @@ def best_grouping(
             continue
         log_p, present = log_tail(statistic, freedom), 0
         for group in owner:
-            present += group >= 0
+            present += int(group >= 0)
         if bonferroni:
             log_p += log_groupings(present, groups, ordered[j], owner[-1] >= 0)
         if log_p + 1e-9 * (1 + abs(log_p)) < best[4]:

@@ -41,7 +41,7 @@ def partition(rows: Rows, side: Sides, spare: Rows) -> tuple[int, int]:
     tail = rows[left:]
     for i in range(np.int64(right)):
         tail[i] = spare[i]
-    return np.int64(left), np.int64(right)  # type: ignore[return-value]
+    return np.int64(left).item(), np.int64(right).item()
 
 
 @borrowing_kernel
@@ -50,4 +50,4 @@ def select(rows: Rows, included: Sides, selected: Rows) -> int:
     for i in range(len(rows)):
         selected[count] = rows[i]
         count += np.uint64(included[rows[i]])
-    return np.int64(count)  # type: ignore[return-value]
+    return np.int64(count).item()

@@ -93,14 +93,14 @@ def _descend(
         row, node = rows[i], nodes[i]
         step = steps[node]
         value = matrix[row, np.uint32(step.column)]
-        branch = np.int64(value >= step.bound)
+        branch = int(value >= step.bound)
         if math.isnan(value) or math.isnan(step.bound):
             bit = np.uint64(value if 0 <= value < BLANK_BIT else BLANK_BIT)
-            branch = np.int64(paths.second[node] >> bit & np.uint64(1))
+            branch = int(paths.second[node] >> bit & np.uint64(1) != 0)
             if not paths.settled[node] >> bit & np.uint64(1):
-                branch = _branch(paths, np.int64(node), matrix[row])
+                branch = _branch(paths, np.int64(node).item(), matrix[row])
             if branch < 0:
-                _spread(paths, np.int64(node), matrix[row], sums[row], waiting, parts)
+                _spread(paths, np.int64(node).item(), matrix[row], sums[row], waiting, parts)
                 branch = len(steps) - 1 - step.first
         nodes[i] = step.first + branch
 

@@ -11,7 +11,7 @@ from riskcard.kernels.trees.gain_ratio import best_test, narrow
 from riskcard.kernels.trees.pessimism import Confidence, prune
 from riskcard.kernels.trees.records import SPREAD, TIE, Records
 from riskcard.models.training import Training
-from riskcard.models.tree.flat import smoothed
+from riskcard.models.tree.flat import smoothed, totals
 from riskcard.models.tree.nodes import Node
 from riskcard.models.tree.questions import bounds_of
 from riskcard.models.tree.sorting import Sorted
@@ -65,7 +65,7 @@ class TreeMaker:
         waiting = [(0, sample.order[:-1], sample.order[-1], weights)]
         while waiting:
             node, order, rows, weights = waiting.pop()
-            counts[node] = np.bincount(sample.labels[rows], weights, n_classes).astype(np.float64)
+            counts[node] = totals(sample.labels[rows], weights, n_classes)
             listed = counts[node].tolist()
             if sum(listed) < 2 * self.min_leaf - TIE or max(listed) >= sum(listed) * (1 - TIE):
                 continue

@@ -13,7 +13,7 @@ from riskcard.arrays import Flags, Floats, Ints
 from riskcard.kernels.trees.generalise import Bits, generalise
 from riskcard.kernels.trees.pessimism import Confidence
 from riskcard.kernels.trees.records import TIE, Sample
-from riskcard.models.tree.flat import smoothed
+from riskcard.models.tree.flat import smoothed, totals
 from riskcard.models.tree.nodes import Node
 from riskcard.models.tree.questions import bounds_of
 
@@ -45,10 +45,10 @@ class _Rule:
 
 def rule_set(root: Node, sample: Sample, weights: Floats, confidence: Confidence) -> list[Node]:
     """The rules, surest first, and last the default."""
-    prior = np.bincount(sample.labels, weights)
+    prior = totals(sample.labels, weights)
     rules = _candidates(root, sample, weights, confidence, prior)
     rules, uncovered = _selected(rules, sample, weights, prior)
-    rest = np.bincount(sample.labels[uncovered], weights[uncovered], len(prior))
+    rest = totals(sample.labels[uncovered], weights[uncovered], len(prior))
     return [*map(_as_tree, rules), Node(rest.sum(), _DEFAULT_SAY * smoothed(rest, prior, len(prior)))]
 
 
@@ -85,7 +85,7 @@ def _candidates(
         generalise(meeting, conditions, kept, sample.labels, weights, label, confidence)
         covered = np.bitwise_and.reduce(meeting[conditions[kept]]).view(np.uint8)
         rows = np.flatnonzero(np.unpackbits(covered, bitorder="little").view(np.bool_))
-        counts = np.bincount(sample.labels[rows], weights[rows], len(prior))
+        counts = totals(sample.labels[rows], weights[rows], len(prior))
         shares = smoothed(counts, prior, len(prior))
         rule = _Rule([path[i] for i in np.flatnonzero(kept)], rows, counts.sum(), shares * shares.max())
         rules[frozenset(rule.conditions)] = rule

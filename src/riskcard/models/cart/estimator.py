@@ -13,7 +13,7 @@ from riskcard.models.cart.pruning import Sequence
 from riskcard.models.priors import class_priors
 from riskcard.models.training import Training
 from riskcard.models.tree.estimator import ReadableClassifier
-from riskcard.models.tree.flat import smoothed
+from riskcard.models.tree.flat import smoothed, totals
 from riskcard.models.tree.grower import Grower
 from riskcard.models.tree.questions import Questions
 from riskcard.models.tree.sorting import sort_rows
@@ -79,7 +79,7 @@ class CART(ReadableClassifier):
         losses = costs / by_loss[:, None]
         cp = 0.0 if self.cp == "cv" else _USUAL_CP if self.cp is None else float(self.cp)
         # No node's loss exceeds its minority's mass at the dearest rate, and one below cp cannot pay.
-        root_loss = (np.bincount(data.labels, mass) @ losses).min()
+        root_loss = (totals(data.labels, mass) @ losses).min()
         settings = settings._replace(least_minority=float(cp * root_loss / losses.max()))
 
         def grown_on(mass: Floats, settings: Settings) -> Sequence:
@@ -127,7 +127,7 @@ class CART(ReadableClassifier):
 
         A class that is dear to miss weighs more in the search for splits (the "altered priors").
         """
-        shares = np.bincount(data.labels, data.weights) / data.weights.sum()
+        shares = totals(data.labels, data.weights) / data.weights.sum()
         priors = class_priors(self.priors, self.base_rate, data)
         if data.costs is None:
             return priors / shares, np.ones(data.n_classes), 1 - np.eye(data.n_classes)
@@ -163,7 +163,7 @@ class CART(ReadableClassifier):
         )
         return CARTFit(
             trees=growth.trees(np.arange(len(counts)), values, weights, splitting),
-            importances=np.bincount(own["column"], credit, len(data.schema.columns)).astype(np.float64),
+            importances=totals(own["column"], credit, len(data.schema.columns)),
             cp=cp,
             cp_table=tuple(Subtree(*line) for line in table),
             scores=own["score"].copy(),

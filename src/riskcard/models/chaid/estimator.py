@@ -13,7 +13,7 @@ from riskcard.models.chaid.fitted import CHAIDFit, ChiSquare
 from riskcard.models.chaid.levels import Levels
 from riskcard.models.training import Training
 from riskcard.models.tree.estimator import ReadableClassifier
-from riskcard.models.tree.flat import smoothed
+from riskcard.models.tree.flat import smoothed, totals
 from riskcard.models.tree.nodes import Node, flatten, gini_importances
 from riskcard.models.tree.sorting import sort_rows
 from riskcard.schema.learn import MOST_LEVELS
@@ -66,10 +66,10 @@ class CHAID(ReadableClassifier):
         sample, levels = table.sample, Levels.of(table, data.schema, self.bins)
         columns = (levels.codes, levels.counts, ~sample.is_category, sample.preference)
         settings = (data.n_classes, float(self.alpha_merge), float(self.min_leaf), bool(self.bonferroni))
-        prior = np.bincount(data.labels, sample.weights)
+        prior = totals(data.labels, sample.weights)
 
         def leaf(rows: Ints) -> Node:
-            counts = np.bincount(data.labels[rows], sample.weights[rows], data.n_classes)
+            counts = totals(data.labels[rows], sample.weights[rows], data.n_classes)
             return Node(counts.sum(), smoothed(counts, prior, self.smoothing))
 
         every_row, tests = np.arange(len(data.labels)), []

@@ -13,7 +13,7 @@ from riskcard.models.ensembles.fitted import BoostFit
 from riskcard.models.priors import row_counts
 from riskcard.models.training import Training
 from riskcard.models.tree.estimator import TreeClassifier
-from riskcard.models.tree.flat import Trees
+from riskcard.models.tree.flat import Trees, totals
 from riskcard.models.tree.grower import Grower
 from riskcard.models.tree.sorting import ranked, sort_rows
 
@@ -52,7 +52,7 @@ class AdaBoost(TreeClassifier):
         table = sort_rows(data)
         boost = self._booster(data, table.sample, settings)
         trees, importances = boost(data.weights)
-        log_shares = np.log(np.bincount(data.labels, data.weights) / data.weights.sum())
+        log_shares = np.log(totals(data.labels, data.weights) / data.weights.sum())
         scale = 1.0
         if len(trees.asked) == 0:  # votes that no input moves can only distort the class shares
             scale = 0.0
@@ -83,9 +83,9 @@ class AdaBoost(TreeClassifier):
             values[np.arange(len(tree)), votes[: len(tree)]] = says[tree]
             # A tree's say is shared among its splits by their gains.
             owner, gains = tree[questions["node"]], questions["score"]
-            credit = says[owner] * gains / np.bincount(owner, gains)[owner]
-            importances = np.bincount(questions["column"], credit, len(data.schema.columns))
-            return growth.trees(np.arange(len(tree)), values, np.empty(0)), importances.astype(np.float64)
+            credit = says[owner] * gains / totals(owner, gains)[owner]
+            importances = totals(questions["column"], credit, len(data.schema.columns))
+            return growth.trees(np.arange(len(tree)), values, np.empty(0)), importances
 
         return boost
 
@@ -94,8 +94,8 @@ def _folds(data: Training, keys: Floats) -> Ints:
     """Clients are dealt out in turn, without chance. Clients with equal rows share a fold, so that a
     weight of 2 acts as a repeated row."""
     codes = data.client_codes
-    weights = np.bincount(codes, data.weights)
-    outcomes, inputs = (np.bincount(codes, data.weights * part) / weights for part in (data.labels, keys))
+    weights = totals(codes, data.weights)
+    outcomes, inputs = (totals(codes, data.weights * part) / weights for part in (data.labels, keys))
     places = ranked(outcomes, inputs)
     is_new = np.abs(np.diff(inputs[np.argsort(places)], prepend=-np.inf)) > 1e-9
     return ((np.cumsum(is_new) - 1) % _FOLDS)[places[codes]]

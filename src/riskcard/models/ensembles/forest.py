@@ -15,7 +15,7 @@ from riskcard.models.blocks import in_blocks
 from riskcard.models.ensembles.fitted import ForestFit
 from riskcard.models.training import Training
 from riskcard.models.tree.estimator import TreeClassifier
-from riskcard.models.tree.flat import Trees
+from riskcard.models.tree.flat import Trees, totals
 from riskcard.models.tree.grower import Grower, Growth
 from riskcard.models.tree.sorting import ranked, sort_rows
 
@@ -70,7 +70,7 @@ class Bagging(TreeClassifier):
         settings = self._binary_settings(self.criterion, self.categories, self.min_leaf, self.max_depth)
         settings = settings._replace(tried=self._columns_tried(n_columns))
         table, codes = sort_rows(data), data.client_codes
-        clients = ranked(np.bincount(codes, table.keys), np.bincount(codes, data.weights))[codes]
+        clients = ranked(totals(codes, table.keys), totals(codes, data.weights))[codes]
         seeds = np.random.default_rng(self.random_state).integers(
             2**64, size=self.n_estimators, dtype=np.uint64
         )
@@ -87,7 +87,7 @@ class Bagging(TreeClassifier):
         blocks = self._in_blocks(grown, len(seeds), max(_GROWN_ROWS // len(clients), 1))
         trees = Trees.joined([part for part, _ in blocks], shared_values=data.n_classes)
         gains = np.concatenate([gains for _, gains in blocks])
-        importances = np.bincount(trees.questions.columns, gains, n_columns).astype(np.float64)
+        importances = totals(trees.questions.columns, gains, n_columns)
         return ForestFit(trees, importances, self._out_of_bag_error(data, trees, out_of_bag))
 
     def _voters(self, growth: Growth) -> Trees:

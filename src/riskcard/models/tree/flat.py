@@ -70,9 +70,11 @@ class Trees:
         steps["column"][nodes] = questions.columns[asked[:-1]]
         steps["bound"][nodes] = bounds[asked[:-1]]
         steps["first"][:-1] = np.where(is_split, self.first, self.answers)
+        settled, second = self._shortcuts(nodes, asked[:-1])
         return Paths(
             steps,
-            *self._shortcuts(nodes, asked[:-1]),
+            settled,
+            second,
             self.branches,
             self.answers,
             plain(self.values),
@@ -158,6 +160,11 @@ class Trees:
                 self.weights[node] > 0 and abs(children.sum() / self.weights[node] - 1) < 1e-6,
                 "the weights of a tree's branches do not add up",
             )
+
+
+def totals(groups: NDArray[np.integer], amounts: Floats, count: int = 0) -> Floats:
+    """The sum of the amounts in each group, as floats even when there are none."""
+    return np.bincount(groups, amounts, count).astype(np.float64, copy=False)
 
 
 def smoothed(counts: Floats, prior: Floats, rows: float) -> Floats:

@@ -29,7 +29,7 @@ class Growth:
     def trees(self, answers: Ints, values: Floats, weights: Floats, splitting: Flags | None = None) -> Trees:
         """As flat trees. If only some nodes are `splitting`, the arrays describe those that then remain."""
         nodes, questions = self.nodes, self.questions
-        branches, kept = nodes["branches"].astype(np.int64), slice(None)
+        branches, kept = nodes["branches"].astype(np.int64), np.ones(len(nodes), dtype=np.bool_)
         if splitting is None:
             splitting = branches > 0
         else:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from riskcard.arrays import Floats
+from riskcard.arrays import Floats, Ints
 from riskcard.kernels.trees.records import STAY
-from riskcard.models.tree.flat import Trees
+from riskcard.models.tree.flat import Trees, totals
 from riskcard.models.tree.questions import Questions
 
 
@@ -25,7 +25,8 @@ class Node:
 
 
 def flatten(roots: Sequence[Node], inclusive: bool = False) -> Trees:
-    nodes, starts = [], []
+    nodes: list[Node] = []
+    starts = []
     for root in roots:
         tree = [root]
         for node in tree:
@@ -35,7 +36,7 @@ def flatten(roots: Sequence[Node], inclusive: bool = False) -> Trees:
     splits = [node for node in nodes if node.children]
     entries = [entry for node in splits for entry in node.table]
 
-    def whole(numbers: Sequence[int]) -> np.ndarray:
+    def whole(numbers: Sequence[int]) -> Ints:
         return np.array(numbers, dtype=np.int64)
 
     return Trees(
@@ -63,4 +64,4 @@ def gini_importances(trees: Trees, n_columns: int) -> Floats:
     splits, running = np.flatnonzero(trees.branches), np.append(0.0, np.cumsum(impurity))
     first = trees.first[splits]
     removed = impurity[splits] - (running[first + trees.branches[splits]] - running[first])
-    return np.bincount(trees.questions.columns, np.maximum(removed, 0.0), n_columns).astype(np.float64)
+    return totals(trees.questions.columns, np.maximum(removed, 0.0), n_columns)

@@ -43,7 +43,7 @@ class Condition:
             if len(taken):
                 low, high = edges[taken[0]], edges[taken[-1] + 1]
             codes = np.arange(len(column.levels)) + (-1e-6 if inclusive else 1e-6)
-            levels = np.flatnonzero((codes > low) & (codes < high))
+            levels = np.flatnonzero((codes > low) & (codes < high)).astype(np.float64)
         return cls(column, frozenset(levels.astype(int).tolist()), low, high, inclusive, blank)
 
     def __and__(self, other: "Condition") -> "Condition":
@@ -112,7 +112,7 @@ def rules_listing(rules: Sequence[Rule], classes: Sequence[str], caption: str) -
     if len(rules) > _MOST_LISTED_RULES:
         caption += f" These are the {_MOST_LISTED_RULES} of {len(rules):,} that cover the most rows."
         rules = sorted(rules, key=lambda rule: -rule.rows)[:_MOST_LISTED_RULES]
-    rows = [[rule.conditions, round(rule.rows, 1), *rule.probabilities.tolist()] for rule in rules]
+    rows = [(rule.conditions, f"{rule.rows:,.0f}", *rule.probabilities.tolist()) for rule in rules]
     return Listing("Rules", caption, ["When", "Rows", *(f"P({label})" for label in classes)], rows)
 
 
