@@ -79,7 +79,7 @@ def test_calibration_keeps_a_clients_rows_together():
 def test_the_spectrum_kernel_matches_direct_counting(length, normalise):
     want = expected("string_kernel")
     values = np.array(want["cases"][f"k{length}{'_normalized' * normalise}"]["textbook"])
-    assert gram(Documents("string", "x", length, normalise), want["x"]) == pytest.approx(values, abs=1e-9)
+    assert gram(Documents("string", length, normalise), want["x"]) == pytest.approx(values, abs=1e-9)
 
 
 def test_strings_that_never_repeat_are_classified_after_storing():
@@ -96,11 +96,20 @@ def test_strings_that_never_repeat_are_classified_after_storing():
     assert np.array_equal(stored.probabilities(model.fitted_.encode(new)), model.predict_proba(new))
 
 
+def test_many_strings_need_no_kernel_matrix():
+    y = np.arange(3200) % 2
+    X = pl.DataFrame({"note": [f"{i} {['stop', 'more'][k]}" for i, k in enumerate(y)]})
+    assert SVM(kernel="string").fit(X, y).predict(pl.DataFrame({"note": ["stop!", "more!"]})).tolist() == [
+        0,
+        1,
+    ]
+
+
 def test_the_graph_kernel_counts_shared_neighbourhoods():
     # Round 0 gives 3 × 3. After it, a path has two ends and a middle, and a triangle three middles.
-    values = gram(Documents("graph", "g", 1, normalise=False), ["a-b-c", "x-y, y-z; z-x", "2-3 2-1"])
+    values = gram(Documents("graph", 1, normalise=False), ["a-b-c", "x-y, y-z; z-x", "2-3 2-1"])
     assert values.tolist() == [[14, 12, 14], [12, 18, 12], [14, 12, 14]]
-    labelled = gram(Documents("graph", "g", 1, normalise=False), ["1:c-2:o", "1:c-2:c"])
+    labelled = gram(Documents("graph", 1, normalise=False), ["1:c-2:o", "1:c-2:c"])
     assert labelled.tolist() == [[4, 2], [2, 8]]
 
 

@@ -103,5 +103,5 @@ def _by_update(
         excess = pull @ (best - coef) - room
         if np.abs(ascent).max() < 1e-9 and (abs(excess) < 1e-9 * room or (excess < 0 and not multiplier)):
             return coef, float(multiplier)
-        multiplier = max(0.0, multiplier + _MULTIPLIER_PACE * excess / (4 * pace @ pull**2))
+        multiplier = max(0.0, multiplier + float(_MULTIPLIER_PACE * excess / (4 * pace @ pull**2)))
     raise RiskcardError(f"Update (7) did not settle in {_MOST_UPDATES:,} steps. Use solver='newton'.")

@@ -1,6 +1,6 @@
 """The adaptive logistic regression model."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -52,10 +52,6 @@ class ALRM(CardModel):
 
     def _depends_on_event(self) -> bool:
         return super()._depends_on_event() or bool(self.knowledge) or self.states is not None
-
-    def _preferred_inputs(self) -> Collection[str]:
-        factors = (getattr(factor, "inputs", factor) for factor in (self.factors or {}).values())
-        return [name for inputs in factors for name in ([inputs] if isinstance(inputs, str) else inputs)]
 
     def _fit(self, data: Training) -> ALRMFit:
         self._check_number("margin", least=0)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskcard.arrays import Floats
-from riskcard.models.card import Card
 from riskcard.models.exhibits import Exhibit, Listing
-from riskcard.models.findings import Findings
-from riskcard.models.fitted import Predictor, require, two_columns
+from riskcard.models.fitted import require
+from riskcard.models.risk.fitted import RiskFit
 from riskcard.schema.columns import Schema
 
 _MOST_SHOWN = 20  # inputs; a wider Δa table cannot be read
@@ -25,9 +24,9 @@ class Adaptation:
 
 
 @dataclass(frozen=True, eq=False)
-class ALRMFit(Predictor):
-    card: Card
-    knowledge: Findings
+class ALRMFit(RiskFit):
+    """A card and its findings, with the figures that the paper reports."""
+
     training_error: float  # equation (8)
     initial_state_error: float  # the left side of (6) per row, before the constraint
     state_error: float
@@ -35,22 +34,8 @@ class ALRMFit(Predictor):
     multiplier: float  # λ
     adaptation: Adaptation | None
 
-    def probabilities(self, matrix: Floats) -> Floats:
-        return two_columns(self.card.log_odds(matrix))
-
-    def as_card(self) -> Card:
-        return self.card
-
-    def findings(self) -> Findings:
-        return self.knowledge
-
     def check(self, schema: Schema, n_classes: int) -> None:
-        require(n_classes == 2, "ALRM has two classes")
-        self.card.check(schema)
-        stated = range(len(self.knowledge.statements))
-        require(
-            all(i in stated for cycle in self.knowledge.cycles for i in cycle), "a cycle has no statement"
-        )
+        super().check(schema, n_classes)
         if (tables := self.adaptation) is not None:
             size = len(schema.columns)
             square = tables.delta_a.shape == tables.z_scores.shape == (size, size)

@@ -61,10 +61,12 @@ def _half(whole: Problem, rows: Flags, start: Floats) -> tuple[Floats, Floats, f
 def choose_pairs(
     tables: Adaptation, can_square: Flags, significance: float, most: int
 ) -> list[tuple[int, int]]:
-    """Of the splits that lower the error and change a coefficient significantly, those with most Δa × Δe."""
+    """Of the splits that lower the error and change a coefficient significantly, those with the largest Δa.
+
+    A product of two inputs shows in the split on either, so a pair's two values of Δa are added.
+    """
     passing = (tables.z_scores > -ndtri(significance / 2)) & (tables.delta_e[:, None] > 1e-12)
     passing[np.diag_indices(len(passing))] &= can_square
-    merit = np.where(passing, tables.delta_a * tables.delta_e[:, None], 0.0)
-    merit = np.triu(np.maximum(merit, merit.T))
+    merit = np.triu(np.where(passing | passing.T, tables.delta_a + tables.delta_a.T, 0.0))
     best = np.argsort(-merit, axis=None, kind="stable")[:most]
     return [divmod(int(k), len(merit)) for k in best if merit.flat[k] > 0]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from riskcard.arrays import Floats
+from riskcard.arrays import Floats, plain
 from riskcard.errors import RiskcardError
 from riskcard.models.base import Classifier
 from riskcard.models.blocks import expand, in_blocks
@@ -76,7 +76,7 @@ class GaussianBayes(Classifier):
     covariance: "shared" gives linear discriminant analysis, and "separate" quadratic.
     priors: one for each class, in sorted order. Defaults to their shares in the sample.
     unbiased: divide by n − 1 for each class, or by n.
-    shrinkage: from 0 to below 1, how far covariances move toward independent inputs with their overall variances.
+    shrinkage: the share, below 1, by which covariances move toward independent inputs.
         By default they move only if one is singular.
     """
 
@@ -134,4 +134,4 @@ def _class_moments(recipe: Design, data: Training) -> tuple[Floats, Floats, Floa
         if (weights != 1).any():
             design *= np.sqrt(weights)[:, None]
         scatters.append(design.T @ design)
-    return np.bincount(data.labels, counts), np.array(means), np.array(scatters)
+    return plain(np.bincount(data.labels, counts)), np.array(means), np.array(scatters)

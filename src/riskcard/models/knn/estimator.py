@@ -74,11 +74,9 @@ class KNN(Classifier):
 def _leave_one_out(fit: KNNFit, data: Training) -> Floats:
     """The Brier score of each k. A row is left out with its client's others and any with equal inputs."""
     neighbours, order = fit.index
-    # Equal rows get equal sums. With irrational multipliers, others do not.
-    cells = np.nan_to_num(neighbours.points, nan=-np.pi)
-    twins = np.unique(
-        (cells * np.log(np.arange(2, cells.shape[1] + 2) + np.e)).sum(axis=1), return_inverse=True
-    )[1]
+    # Rows are compared as bytes, so every blank and every zero must be spelt alike.
+    cells = np.column_stack([np.nan_to_num(neighbours.points, nan=np.inf) + 0.0, np.zeros(len(order))])
+    twins = np.unique(cells.view(f"V{cells.strides[0]}")[:, 0], return_inverse=True)[1]
     keys, rows = np.column_stack([data.client_codes[order], twins]), np.arange(len(order))
     if len(rows) > _MOST_LEFT_OUT:
         # The sample depends on the rows' cells alone, and is unrelated to their size.

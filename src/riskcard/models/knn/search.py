@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +78,7 @@ class Neighbours:
         return votes
 
     @cached_property
-    def _leaves(self) -> NDArray[np.floating]:
+    def _leaves(self) -> NDArray[Any]:
         """[leaf, column, row]; the last row is repeated to fill the last leaf."""
         cells = _rough(self.points, query=False) if self.scales is None else self.points
         size = min(LEAF_ROWS, len(cells))

@@ -68,7 +68,7 @@ def climb(problem: Problem, objective: Objective, start: Floats, free: Floats | 
             lower = cholesky(plain(free.T @ information(problem.design, point.curvature) @ free))
         gradient = point.gradient @ free
         step = _corrected_step(lower, gradient, history[-_MEMORY:])
-        if not (gain := float(step @ gradient)) > 1e-17:
+        if not 1e-17 < (gain := float(step @ gradient)) < np.inf:
             break
         for _ in range(_MOST_HALVINGS):
             trial = objective(problem, point.coef + free @ step)
@@ -95,6 +95,7 @@ def _corrected_step(lower: Floats, gradient: Floats, history: list[tuple[Floats,
     return direction
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a trial limit may lie where every risk is 0 or 1
 def profile(
     problem: Problem,
     objective: Objective,

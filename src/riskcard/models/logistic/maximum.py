@@ -64,12 +64,12 @@ def inverse(lower: Floats) -> Floats:
     return root.T @ root
 
 
-def maximise(problem: Problem, start: Floats | None = None, n_jobs: int | None = 1) -> Maximum:
+def maximise(problem: Problem, n_jobs: int | None = 1) -> Maximum:
     rows, width = problem.design.shape
     stride = rows // max(_SAMPLE_ROWS_A_COLUMN * width, BLOCK_ROWS // 8)
     if stride > 1 and (found := _from_sample(problem, stride, n_jobs)) is not None:
         return found
-    near = problem.newton(np.zeros(width) if start is None else start, 1e-9 * problem.weights.mean())[0]
+    near = problem.newton(np.zeros(width), 1e-9 * problem.weights.mean())[0]
     coef, lower, _ = problem.newton(near, np.inf, 1)
     moved = np.abs(problem.design @ (coef - near)).max()
     separated = not (moved < _SAFE_MOVE or problem.precision.any())
@@ -89,15 +89,15 @@ def _from_sample(problem: Problem, stride: int, n_jobs: int | None) -> Maximum |
     while True:
         exact = gain < 1e-4 * unit
         parts = in_blocks(partial(_block, problem, coef, exact), len(problem.events), n_jobs)
-        value, gradient, hessian = map(sum, zip(*parts, strict=True))
+        value, gradient, hessian = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
         gradient = gradient - problem.precision @ coef
         if exact:
             lower = cholesky(hessian + problem.precision)
         step = solve(lower, gradient)
-        before, gain, coef = gain, step @ gradient / 2, coef + step
+        before, gain, coef = gain, float(step @ gradient) / 2, coef + step
         if exact and gain < 1e-7 * unit:
             safe = np.abs(problem.design @ step).max() < _SAFE_MOVE
-            return Maximum(coef, lower, value + gain, separated=False) if safe else None
+            return Maximum(coef, lower, float(value + gain), separated=False) if safe else None
         if not (gain < before / 5 or gain < 1e-7 * unit):
             return None
 

@@ -13,7 +13,6 @@ from scipy.sparse import csr_matrix
 
 from riskcard.arrays import Floats, Ints
 from riskcard.errors import RiskcardError, unknown
-from riskcard.schema.columns import Schema
 from riskcard.schema.frame import Frame, code_text
 from riskcard.schema.text import text_key
 
@@ -62,18 +61,11 @@ def _read_graph(text: str) -> tuple[dict[str, str], dict[str, set[str]]]:
 
 @dataclass(frozen=True)
 class Documents:
-    """Which column holds the strings or graphs, and how they are counted."""
+    """How strings or graphs are counted."""
 
     kind: Literal["string", "graph"]
-    column: str
     steps: int  # the length of a substring, or the rounds of relabelling
     normalise: bool
-
-    def position(self, frame: Frame, schema: Schema) -> int:
-        """Of the column in a later table."""
-        if not (frame.named and schema.named):
-            return schema.names_in.index(self.column)
-        return find_column(frame, self.column)
 
     def counts(self, texts: Sequence[str], vocabulary: dict[str, int], *, grow: bool = False) -> csr_matrix:
         """A row per text and a column per part in the vocabulary, which takes in new parts if `grow`."""

@@ -17,6 +17,7 @@ from riskcard.models.svm.fitted import MOST_DEGREE, RowVectors, SVMFit, TextVect
 from riskcard.models.svm.kernel import Kernel, Points
 from riskcard.models.svm.machine import Solver, calibrate
 from riskcard.models.training import Training
+from riskcard.schema.columns import Column, Schema
 from riskcard.schema.design import Design
 from riskcard.schema.frame import Frame, as_frame
 
@@ -39,7 +40,6 @@ _IN_SAMPLE = (
 class _Corpus(Frame):
     """Carries strings or graphs past the schema, which would drop them as ids."""
 
-    column: str = ""
     texts: tuple[str, ...] = ()
 
 
@@ -80,9 +80,21 @@ class SVM(Classifier):
         frame = as_frame(X)
         corpus = self._corpus(frame)
         fitted = super().fit(corpus, y, sample_weight, ids, periods).fitted_
-        schema = replace(fitted.schema, columns=(), names_in=frame.names)
-        others = [name for name in frame.names if name != corpus.column]
-        unused = (f"Left out {listing(others)}: a {self.kernel} kernel reads only {corpus.column!r}.",)
+        # As far as flags and reports go, the column has one level, and any text is that level.
+        column = Column(
+            corpus.names[0],
+            "category",
+            ("any text",),
+            0.0,
+            0.0,
+            0.0,
+            0.0,
+            0.0,
+            corpus.texts.count("") / len(corpus),
+        )
+        schema = Schema((column,), frame.names, frame.named)
+        others = [name for name in frame.names if name != column.name]
+        unused = (f"Left out {listing(others)}: a {self.kernel} kernel reads only {column.name!r}.",)
         return self._adopt(replace(fitted, schema=schema, notes=fitted.notes + unused * bool(others)))
 
     def _check_settings(self) -> None:
@@ -104,13 +116,14 @@ class SVM(Classifier):
         if self.column is None and len(with_text) != 1:
             raise RiskcardError(
                 f"A {self.kernel} kernel reads one column of text. Say which with column=; "
-                f"the table has {listing(with_text) or 'none'}."
+                f"the table has {listing(with_text) or 'none'}. "
+                "In a spec, also list it under [types] as a category, so that it is not taken for an id."
             )
         j = find_column(frame, with_text[0] if self.column is None else self.column)
         distinct, positions = read_texts(frame, j)
         checksums = np.array([float(crc32(text.encode())) for text in distinct])[positions, None]
         texts, name = tuple(distinct[k] for k in positions), frame.names[j]
-        return _Corpus((name,), checksums, (None,), (False,), frame.index, frame.named, (), name, texts)
+        return _Corpus((name,), checksums, (None,), (False,), frame.index, frame.named, (), texts)
 
     def _fit(self, data: Training) -> SVMFit:
         points, vectors = self._points(data)
@@ -156,9 +169,9 @@ class SVM(Classifier):
             recipe = Design.of(data.schema, standardise=self.standardise)
             return expand(recipe, data.matrix), RowVectors(recipe, data.matrix)
         if self.kernel == "string":
-            documents = Documents("string", data.table.column, int(self.length), bool(self.normalise))
+            documents = Documents("string", int(self.length), bool(self.normalise))
         else:
-            documents = Documents("graph", data.table.column, int(self.depth), bool(self.normalise))
+            documents = Documents("graph", int(self.depth), bool(self.normalise))
         vectors = TextVectors(documents, tuple(data.table.texts[row] for row in data.rows))
         return vectors.counted[0], vectors
 

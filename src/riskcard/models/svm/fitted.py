@@ -11,9 +11,9 @@ from riskcard.models.blocks import expand
 from riskcard.models.exhibits import Exhibit, Listing
 from riskcard.models.fitted import Predictor, require, two_columns
 from riskcard.models.pairs import class_pairs, couple
-from riskcard.models.svm.documents import MOST_STEPS, Documents, read_texts
+from riskcard.models.svm.documents import MOST_STEPS, Documents, find_column, read_texts
 from riskcard.models.svm.kernel import Kernel, Points
-from riskcard.schema.columns import Schema
+from riskcard.schema.columns import UNSEEN, Schema
 from riskcard.schema.design import Design
 from riskcard.schema.frame import Frame
 
@@ -62,18 +62,23 @@ class SVMFit(Predictor):
     margins: Floats
 
     def encode(self, schema: Schema, frame: Frame) -> Floats:
-        """A matrix cannot hold strings or graphs, so for them it holds the decision values."""
-        matrix = schema.encode(frame)
+        """A matrix cannot hold strings or graphs, so their column is followed by their decision values."""
         if isinstance(self.vectors, RowVectors):
-            return matrix
+            return schema.encode(frame)
+        if not (by_name := frame.named and schema.named):
+            schema.encode(frame)  # refuses a table of another width
         documents, (counts, vocabulary) = self.vectors.documents, self.vectors.counted
-        texts, positions = read_texts(frame, documents.position(frame, schema))
+        j = find_column(frame, schema.names[0]) if by_name else schema.names_in.index(schema.names[0])
+        texts, positions = read_texts(frame, j)
         sums = self.kernel.sums(documents.counts(texts, vocabulary), counts, self.duals)
-        return (sums + self.intercepts)[positions]
+        return np.column_stack(
+            [np.where(np.isnan(frame.values[:, j]), np.nan, 0.0), (sums + self.intercepts)[positions]]
+        )
 
     def decision_values(self, matrix: Floats) -> Floats:
         if isinstance(self.vectors, TextVectors):
-            return matrix
+            # `Schema.without_unseen` takes a value of exactly −1 for a new level, and blanks it.
+            return np.nan_to_num(matrix[:, 1:], nan=UNSEEN)
         points, vectors = (expand(self.vectors.recipe, rows) for rows in (matrix, self.vectors.rows))
         reach = _FARTHEST * max(np.abs(vectors).max(initial=0.0), 1.0)
         return self.kernel.sums(points.clip(-reach, reach, out=points), vectors, self.duals) + self.intercepts
@@ -107,7 +112,7 @@ class SVMFit(Predictor):
                 len(self.vectors.texts) == count and self.kernel.name == "linear",
                 "a support vector lacks its text",
             )
-            known = documents.column in schema.names_in and not schema.columns
+            known = len(schema.columns) == 1
             require(
                 known and 0 <= documents.steps <= MOST_STEPS, "the kernel's column or length is impossible"
             )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
@@ -73,9 +74,7 @@ class Solver:
                 second[rows],
                 None if hard else self.weights[rows],
             )
-        duals = (
-            solver.dual_coef_ if isinstance(solver.dual_coef_, np.ndarray) else solver.dual_coef_.toarray()
-        )
+        duals = solver.dual_coef_.toarray() if issparse(solver.dual_coef_) else solver.dual_coef_
         machine = Machine(rows[solver.support_], duals[0], float(solver.intercept_[0]))
         if hard and (np.where(second[rows], 1, -1) * self.decisions(machine, rows)).min() < 0.9:
             raise RiskcardError(
@@ -85,10 +84,8 @@ class Solver:
 
     def decisions(self, machine: Machine, rows: Ints) -> Floats:
         if self._matrix is None:
-            return (
-                self.kernel.sums(self.points[rows], self.points[machine.support], machine.duals)
-                + machine.intercept
-            )
+            vectors = self.points[machine.support]
+            return self.kernel.sums(self.points[rows], vectors, machine.duals) + machine.intercept
         return (machine.duals @ self._matrix[machine.support])[rows] + machine.intercept
 
     def margin(self, machine: Machine) -> float:
