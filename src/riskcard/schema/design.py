@@ -24,8 +24,8 @@ class Design:
     def of(cls, schema: Schema, *, standardise: bool = True, drop_first: bool = False) -> "Design":
         """Numbers with the median for a blank, a 0/1 column per level, and a mark where blanks occurred.
 
-        With `drop_first`, each text column's first level is the reference. A blank in a text column that
-        had none in training counts as the typical level if so, and otherwise as no level.
+        With `drop_first`, each text column's first level is the reference. A blank in a column that had none
+        in training counts as the mean; in text, as the typical level with `drop_first` and else as no level.
         """
         entries: list[tuple[int, int, float, float, float]] = []
         for j, column in enumerate(schema.columns):
@@ -35,21 +35,12 @@ class Design:
                 entries += [(j, level, 0.0, 1.0, float(level == stand_in)) for level in levels]
             elif column.low < column.high:
                 centre, scale = (column.mean, column.spread) if standardise else (0.0, 1.0)
-                entries.append((j, AS_NUMBER, centre, scale, (column.typical - centre) / scale))
+                fill = column.typical if column.blank_share else column.mean
+                entries.append((j, AS_NUMBER, centre, scale, (fill - centre) / scale))
             if column.blank_share:
                 entries.append((j, IS_BLANK, 0.0, 1.0, 1.0))
         source, role, centres, scales, fill = np.array(entries, dtype=np.float64).reshape(-1, 5).T.copy()
         return cls(source.astype(np.int64), role.astype(np.int64), centres, scales, fill)
-
-    def __call__(self, matrix: Floats) -> Floats:
-        cells = np.take(matrix, self.source, axis=1)
-        blank = np.isnan(cells)
-        if (marks := self.role != AS_NUMBER).any():
-            cells[:, marks] = (cells[:, marks] == self.role[marks]) & (self.role[marks] >= 0)
-        cells -= self.centre
-        cells /= self.scale
-        np.copyto(cells, self.fill, where=blank)
-        return cells
 
     def names(self, schema: Schema) -> list[str]:
         names = []

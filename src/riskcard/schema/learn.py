@@ -13,7 +13,8 @@ from riskcard.schema.frame import Frame
 from riskcard.schema.text import text_key
 
 MOST_LEVELS = 1_000
-_MEDIAN_ROWS = 10_000  # a larger column's median comes from evenly spaced rows, unless it fills blanks
+# A longer column's median is only shown, and comes from evenly spaced rows, unless it fills blanks.
+_MEDIAN_ROWS = 2_000
 _LARGEST = 1e150  # squares of larger numbers overflow
 
 

@@ -17,7 +17,7 @@ MOST_COEFFICIENTS = 2_500
 
 _EVEN = np.linspace(0.0, 1.0, 9)
 # Quantiles for the knots: closer together in the tails, and short of the extremes.
-_KNOT_SHARES = 0.02 + 0.96 * (_EVEN + (1 - np.cos(np.pi * _EVEN)) / 2) / 2
+_KNOT_SHARES = 0.012 + 0.976 * (0.25 * _EVEN + 0.75 * np.sin(np.pi * _EVEN / 2) ** 2)
 _MOST_CURVES = 4
 _WAVES = np.arange(1.0, _MOST_CURVES + 2)
 _SOFT_CLIP = 3.0

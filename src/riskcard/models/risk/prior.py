@@ -85,8 +85,15 @@ def _grid_priors(settings: Settings) -> tuple[Floats, Floats, Floats]:
 
     sizes = settings.curve + settings.curve_shared_doubt * np.array([[-1.0], [1.0]])
     curves = (sizes + settings.curve_per_line * _LOG_GRID).clip(_LOG_GRID[0], _LOG_GRID[-1])
-    lines = normal(settings.centre_doubt * _CENTRES, settings.between_inputs)
-    return -(_CENTRES**2) / 2, lines, normal(curves, settings.curve_doubt)
+    centres = settings.centre_doubt * _CENTRES
+    lines = np.vstack(
+        [
+            normal(centres, settings.between_inputs),
+            normal(centres + settings.even_shift, settings.even_between_inputs),
+        ]
+    )
+    centre_prior = np.add.outer([0.0, settings.even_log_odds], -(_CENTRES**2) / 2).ravel()
+    return centre_prior, lines, normal(curves, settings.curve_doubt)
 
 
 def learn_prior(basis: Basis, design: Floats, weights: Floats, signs: Floats, settings: Settings) -> Prior:

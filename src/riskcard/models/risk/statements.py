@@ -23,7 +23,7 @@ _FLIPS = np.array([0.03, 0.1, 0.2, 0.32])
 _LOG_FLIP_PRIOR = np.log([0.25, 0.4, 0.25, 0.1])
 # Beforehand, the statements describe the factors, describe something else consistently, or are noise.
 _LOG_ACCOUNT_PRIOR = np.log([0.6, 0.1, 0.3])
-_VALUE_TOLERANCE = 0.1  # log-odds either side of a known value
+_VALUE_TOLERANCE = 0.6  # either side of a known value, in spreads of the factor
 _ROUNDS = 6
 _DAMPING = 0.6
 
@@ -46,7 +46,7 @@ def as_claims(placed: Sequence[Placed], groups: Sequence[Group], scores: list[li
         if other:
             bounds = [(own - other[0], 0.0, 0.0)]
         elif isinstance(item.statement, KnownValue):
-            bounds = [(side * own, side * item.statement.value - _VALUE_TOLERANCE, 0.0) for side in (1, -1)]
+            bounds = [(side * own, side * item.statement.value, -_VALUE_TOLERANCE) for side in (1, -1)]
         else:
             low, high = (-np.inf, *level_cuts(len(groups[item.group].levels)), np.inf)[item.level :][:2]
             bounds = [
