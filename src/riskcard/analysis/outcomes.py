@@ -1,13 +1,13 @@
 """Whether a saved model's accuracy and calibration held once later outcomes came in."""
 
 from dataclasses import dataclass
-from math import hypot
+from math import hypot, log
 
 import numpy as np
 
 from riskcard.analysis.portfolio import Portfolio
 from riskcard.analysis.timeline import later_than, portfolio_clients
-from riskcard.arrays import Floats, Ints
+from riskcard.arrays import Floats, Ints, logit
 from riskcard.errors import counted
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.metrics import auc_trials
@@ -15,6 +15,9 @@ from riskcard.evaluation.results import Accuracy
 from riskcard.export.model_file import SavedModel
 from riskcard.models.fitted import FittedModel
 from riskcard.schema.outcome import NO_OUTCOME
+
+# Enough outcomes show up any gap, however slight. Smaller ones than these are no reason to fit again.
+_AUC_THAT_MATTERS, _ODDS_THAT_MATTER = 0.02, log(1.25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,10 @@ def judge_outcomes(
         )
     if not len(rows):
         return None
+    if saved.trained_until is None or portfolio.periods is None:
+        notes.append(
+            "With no periods, every outcome counts as new. Any that training saw flatter the accuracy."
+        )
     probabilities = fitted.probabilities(matrix[rows])
     scored = (
         probabilities[None],
@@ -67,6 +74,7 @@ def _trained_on(fitted: FittedModel, matrix: Floats, labels: Ints, weights: Floa
     """Whether these are the training rows themselves, which a table with no periods can show no other way."""
     if not np.allclose(np.bincount(labels, weights, len(fitted.classes)), fitted.class_weights, rtol=1e-9):
         return False
+    matrix = matrix[:, : len(fitted.schema.columns)]
     means = (weights @ np.nan_to_num(matrix)) / np.maximum(weights @ ~np.isnan(matrix), 1e-300)
     return bool(np.allclose(means, [column.mean for column in fitted.schema.columns], rtol=1e-9, atol=1e-12))
 
@@ -78,7 +86,7 @@ def _ranking(accuracy: Accuracy, saved: SavedModel) -> tuple[bool | None, str]:
     if promised is None:
         return None, f"AUC is {found:.2f}"
     margin = hypot(found.high - found.estimate, promised.estimate - promised.low)
-    held = promised.estimate - found.estimate <= margin
+    held = promised.estimate - found.estimate <= max(margin, _AUC_THAT_MATTERS)
     figures = f"AUC {found.estimate:.2f} against {promised.estimate:.2f} in validation"
     return held, f"the ranking {'held, within chance' if held else 'got worse'} ({figures})"
 
@@ -86,7 +94,8 @@ def _ranking(accuracy: Accuracy, saved: SavedModel) -> tuple[bool | None, str]:
 def _calibration(accuracy: Accuracy) -> tuple[bool, str]:
     predicted, observed = accuracy.calibration.predicted, accuracy.calibration.observed
     figures = f"{predicted:.1%} expected, {observed.estimate:.1%} seen"
-    if not observed.low <= predicted <= observed.high:
+    matters = abs(logit(predicted) - logit(observed.estimate)) > _ODDS_THAT_MATTER
+    if matters and not observed.low <= predicted <= observed.high:
         return False, f"the risks were too {'low' if predicted < observed.low else 'high'} ({figures})"
     if accuracy.overconfident:
         return False, f"the risks were too extreme, though right on average ({figures})"

@@ -64,7 +64,7 @@ class Drift:
 def summarise(schema: Schema, matrix: Floats, clients: Ints, weights: Floats | None = None) -> Summary:
     shares, count = _client_shares(clients, weights)
     histograms = []
-    for column, values in zip(schema.columns, matrix.T, strict=True):
+    for column, values in zip(schema.columns, matrix.T, strict=False):
         cuts = np.zeros(0) if column.levels else _cuts(values, shares)
         histograms.append(Histogram(cuts, _histogram(column, cuts, values, shares)))
     return Summary(count, tuple(histograms))
@@ -77,7 +77,7 @@ def find_drift(
     shares, count = _client_shares(clients, weights)
     size = 1 / (1 / count + 1 / summary.clients)
     found = []
-    for column, histogram, values in zip(schema.columns, summary.histograms, matrix.T, strict=True):
+    for column, histogram, values in zip(schema.columns, summary.histograms, matrix.T, strict=False):
         before, after = histogram.shares, _histogram(column, histogram.cuts, values, shares)
         pooled = (before * summary.clients + after * count) / (summary.clients + count)
         p_value = _p_value(after - before, pooled, size, column.kind != "category")

@@ -71,10 +71,10 @@ class Accuracy:
 
     @property
     def overconfident(self) -> bool:
-        """Whether log loss is clearly above what the probabilities themselves expect."""
+        """Whether log loss is clearly more than a tenth above what the probabilities themselves expect."""
         probabilities = self.held_out.probabilities.clip(1e-300)
         expected = -(probabilities * np.log(probabilities)).sum(axis=2).mean(axis=0) @ self.held_out.weights
-        return bool(self.log_loss.low > expected)
+        return bool(self.log_loss.low > 1.1 * expected)
 
     @property
     def estimates(self) -> dict[str, Estimate]:
