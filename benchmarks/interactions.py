@@ -30,7 +30,7 @@ def trial(seed, products):
 
 def main():
     print(
-        "| Products | Error, logistic | Error, RiskModel | Reduction | Planted ones found | Samples with a false one |"
+        "| Products | Error, logistic | Error, RiskModel | Reduction | Planted found | Any false one |"
     )
     print("|---" * 6 + "|")
     for products in (3, 0):

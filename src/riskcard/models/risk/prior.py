@@ -33,7 +33,7 @@ class Prior:
     slots: Ints  # 2 × group, plus 1 for a curve. Coefficients in one slot share a variance.
 
     @property
-    def is_curve(self) -> Floats:
+    def is_curve(self) -> Ints:
         return self.slots % 2
 
     def fold(self, coefficients: Floats) -> Floats:

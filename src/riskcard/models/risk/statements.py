@@ -81,7 +81,7 @@ class _Hearing:
         margins = self.claims.rows @ mean - marks
         # Taking the vaguest claims first makes the answer independent of the order they were given in.
         order = np.argsort(1e-3 * margins - (loadings**2).sum(axis=1) / noise, kind="stable")
-        loadings = plain(np.linalg.qr(loadings[order].T, mode="r").T)
+        loadings = plain(np.transpose(np.linalg.qr(loadings[order].T, mode="r")))
         return _LOG_FLIP_PRIOR + [
             statement_evidence(margins[order], loadings, noise[order], f) for f in _FLIPS
         ]
@@ -90,7 +90,7 @@ class _Hearing:
 def hear(
     claims: Claims, members: Floats, gram: Floats, prior: Prior, outcomes: Outcomes, fit: Posterior
 ) -> tuple[Posterior, float, float]:
-    """The fit if the statements describe the factors, the chance that they do, and how often they then err."""
+    """The fit if the statements describe the factors, the chance that they do, and their error rate."""
     hearing = _Hearing(claims, prior, members, gram)
     related = hearing.log_evidence(fit.mean, fit.root)
     unrelated = logsumexp(hearing.log_evidence(np.zeros_like(fit.mean), np.diag(fit.precision**-0.5)))
