@@ -151,7 +151,7 @@ def with_detected_roles(
         name: "dates do not carry over to later clients" for name in free if free[name].kind == "date"
     }
     reasons |= {name: "it has no header" for name in free if is_unnamed(name) and name != client}
-    reasons |= {name: "it holds remarks" for name in remarks}
+    reasons |= dict.fromkeys(remarks, "it holds remarks")
     for name, reason in reasons.items():
         notes.add(f"Left out {name!r}: {reason}. {_UNDO}")
     return spec.model_copy(update={"id": client, "period": period, "ignore": (*spec.ignore, *reasons)})

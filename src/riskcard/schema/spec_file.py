@@ -38,11 +38,12 @@ def parse_spec(text: str) -> Spec:
     text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
     text = re.sub(r"(?m)^```\w*[ \t]*$", "", text.replace("\xa0", " "))
     try:
-        return build_spec(tomllib.loads(text))
+        entries = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise RiskcardError(_syntax_message(str(error), text)) from None
-    except RecursionError:
-        raise RiskcardError("The spec nests lists or tables too deeply.") from None
+    except (RecursionError, ValueError):
+        raise RiskcardError("The spec has a number too long to read, or lists nested too deeply.") from None
+    return build_spec(entries)
 
 
 def build_spec(entries: Mapping[str, Any]) -> Spec:

@@ -75,29 +75,28 @@ def _totals(grid: pl.DataFrame, layout: Layout) -> list[Row]:
     )
     if 3 * len(labelled) > max(len(grid), 10):  # so common a label is a level
         return []
-    return [row for row in rows_of(labelled) if layout.is_total(row, at_end=False)]
+    return [row for row in rows_of(labelled) if layout.is_total(row)]
 
 
 def _without_footer(grid: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFrame:
     if len(layout.names) == 1:
         return grid.filter(pl.col(LINE) <= (without_empty_rows(grid)[LINE].max() or 0))
-    rows = rows_of(grid[-_TAIL_ROWS:])
+    rows = [row for row in rows_of(grid[-_TAIL_ROWS:]) if row.cells]
     start = len(rows)
-    while start > 1 and (
-        not rows[start - 1].cells
-        or layout.may_be_footnote(rows[start - 1])
-        or layout.is_total(rows[start - 1], True)
-    ):
+    while start > 1 and layout.may_be_footnote(rows[start - 1]):
         start -= 1
-    footer = rows[start:]
-    if not any(row.words & layout.numeric for row in footer):
-        while footer and not _opens_footer(footer[0], rows[len(rows) - len(footer) - 1], layout):
-            footer = footer[1:]
-    return _skip(grid, footer, "Skipped as text below the table:", notes)
+    if not any(row.words & layout.numeric for row in rows[start:]):
+        while start < len(rows) and not _opens_footer(rows[start], rows[:start], layout):
+            start += 1
+    end = start
+    while start > 1 and layout.is_closing(rows[start - 1], rows[: start - 1]):
+        start -= 1
+    grid = _skip(grid, rows[start:end], _TOTAL_NOTE, notes)
+    return _skip(grid, rows[end:], "Skipped as text below the table:", notes)
 
 
-def _opens_footer(row: Row, previous: Row, layout: Layout) -> bool:
-    return not row.cells or layout.is_total(row, at_end=True) or layout.is_footnote(row, previous.line)
+def _opens_footer(row: Row, above: list[Row], layout: Layout) -> bool:
+    return layout.is_closing(row, above) or layout.is_footnote(row, above[-1])
 
 
 def _check_widths(grid: pl.DataFrame, layout: Layout, notes: Notes) -> None:

@@ -61,8 +61,8 @@ def _infer(cells: pl.Series, stated: Stated | None) -> ColumnReading:
         return _category(cells)
     numbers = parse_numbers(sample)
     column = _number(name, numbers)
-    values = number_values(numbers, column, None).drop_nulls()
-    strays = _strays(numbers, column)
+    read = number_values(numbers, replace(column, binary=False), None)
+    values, strays = read.drop_nulls(), _strays(numbers, read)
     if len(strays) > len(values) and _are_dates(strays):
         return ColumnReading(name, "date")
     truths = strays.str.to_lowercase().is_in(list(TRUTHS)).all() and values.is_in([0.0, 1.0]).all()
@@ -97,12 +97,11 @@ def _number(name: str, numbers: Numbers) -> ColumnReading:
     )
 
 
-def _strays(numbers: Numbers, column: ColumnReading) -> pl.Series:
+def _strays(numbers: Numbers, read: pl.Series) -> pl.Series:
     """The cells that would be lost if the column were numbers."""
     if numbers.text is None:
         return pl.Series(dtype=pl.String)
-    lost = number_values(numbers, replace(column, binary=False), None).is_null()
-    return numbers.text.filter(lost & ~numbers.text.str.contains(FAILURE))
+    return numbers.text.filter(read.is_null() & ~numbers.text.str.contains(FAILURE))
 
 
 def _are_numbers(values: pl.Series, strays: pl.Series) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median_high, mode
 
 import polars as pl
@@ -16,7 +17,7 @@ from riskcard.tables.spellings import FAILURE, UNCALCULATED, WIDER_BLANKS, loose
 _HEAD_ROWS = 100
 _NUMBER = re.compile(r"[^\w]{0,3}\d[\d.,'’\s/:-]*(?:[eE][-+]?\d+)?[^\w]{0,3}")
 _PROSE = re.compile(r":|^[*#(©`-]|^(?:\S+ ){4}|(?i:\b(?:rows|records|end of)\b)")
-TOTAL = r"(?i)^\s*(?:(?:.*\s)?(?:sub-?)?totals?\b.*|sum|summe|gesamt|totaal|totale|average|mean)\W*$"
+TOTAL = r"(?i)^\s*(?:(?:.*\s)?(?:sub-?)?totals?(?:\W.*)?|sum|summe|gesamt|totaal|totale|average|mean)\W*$"
 _PLAIN_TOTAL = re.compile(
     r"(?i)(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totaal|totale|average|mean)\W*"
 )
@@ -28,12 +29,12 @@ class Row:
     fields: int
     cells: dict[str, str]  # the filled ones, by grid column
 
-    @property
+    @cached_property
     def numbers(self) -> set[str]:
         """The columns where it holds something like a number or a date."""
         return {column for column, cell in self.cells.items() if _NUMBER.fullmatch(cell)}
 
-    @property
+    @cached_property
     def words(self) -> set[str]:
         """The columns where it holds text that is no number, no blank and no failed calculation."""
         return {
@@ -58,33 +59,46 @@ class Layout:
         symbols = not any(re.search(r"\d", row.cells[column]) for column in worded)
         return bool(worded) and symbols and not row.numbers & self.numeric and (lacks_text or len(worded) > 1)
 
-    def is_total(self, row: Row, at_end: bool) -> bool:
+    def is_total(self, row: Row) -> bool:
         """A client may be called Total, so the label alone is not enough."""
-        label = next(iter(row.cells))
-        if not re.match(TOTAL, row.cells[label]) or row.words - {label}:
+        label = next(iter(row.cells), "")
+        if not re.match(TOTAL, row.cells.get(label, "")) or row.words - {label} or not row.numbers:
             return False
         plain = bool(_PLAIN_TOTAL.fullmatch(row.cells[label]))
-        amounts = row.numbers & self.numeric
-        if not amounts:
-            return plain and at_end
         others = [other for other in self.sample if not re.match(TOTAL, other.cells.get(label, ""))]
-        # Where every other row names a period or a level, a row that names none is no client's.
-        always = set.intersection(*(other.words for other in others)) - {label} if others else set()
-        if plain and len(always) > 1:
-            return True
+        # Where every other row names a period and a level, a row that names neither is no client's.
+        always = _always_worded(others) - {label}
+        return (plain and len(always) > 1) or ((plain or bool(always)) and self._dwarfs(row, others, 1.0))
+
+    def is_closing(self, row: Row, above: Sequence[Row]) -> bool:
+        """At the table's end: a total with no label or no amounts, or an average set apart from the rows."""
+        words = [row.cells[column] for column in row.words]
+        if not words:
+            others = [other for other in (*self.sample, *above) if other.line < row.line]
+            telling = len(row.numbers) > 1 and len(others) > 2 and bool(_always_worded(others))
+            return telling and self._dwarfs(row, others, 1.9)
+        labelled = len(words) == 1 and bool(_PLAIN_TOTAL.fullmatch(words[0]))
+        return labelled and (not row.numbers or row.line > above[-1].line + 1)
+
+    def _dwarfs(self, row: Row, others: Sequence[Row], factor: float) -> bool:
         larger = [
-            _size(row.cells[column]) > max((_size(o.cells.get(column, "")) for o in others), default=1e308)
-            for column in amounts
+            _size(row.cells[column]) > factor * max(_size(other.cells.get(column, "")) for other in others)
+            for column in row.numbers & self.numeric
+            if others
         ]
-        return (plain or bool(always)) and 2 * sum(larger) >= len(larger)
+        return 2 * sum(larger) > len(larger)
 
     def may_be_footnote(self, row: Row) -> bool:
         return not row.numbers & self.numeric and 2 * len(row.cells) <= len(self.names)
 
-    def is_footnote(self, row: Row, previous_line: int) -> bool:
+    def is_footnote(self, row: Row, previous: Row) -> bool:
         """Tells a remark from a last client whose inputs are all blank."""
-        set_apart = row.line > previous_line + 1 or row.fields < self.header.fields
+        set_apart = row.line > previous.line + 1 or row.fields < self.header.fields
         return set_apart or bool(row.words & self.numeric) or any(map(_PROSE.search, row.cells.values()))
+
+
+def _always_worded(rows: Sequence[Row]) -> set[str]:
+    return set.intersection(*(row.words for row in rows)) if rows else set()
 
 
 def _size(cell: str) -> float:

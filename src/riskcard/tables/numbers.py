@@ -48,12 +48,19 @@ def parse_numbers(cells: pl.Series, point_is_known: bool = False) -> Numbers:
     """`point_is_known` spares plain cells the search for their decimal mark."""
     plain = cells.cast(pl.Float64, strict=False)
     if cells.dtype != pl.String:
-        plain = plain.fill_nan(None)
-        if not plain.is_infinite().any():
-            return Numbers(plain, plain, frozenset())
-    elif plain.null_count() == cells.null_count() and plain.is_finite().all():
+        return _stored(plain.fill_nan(None))
+    if plain.null_count() == cells.null_count() and plain.is_finite().all():
         return _plain(cells, plain, point_is_known)
     return _parse_distinct(cells, plain)
+
+
+def _stored(values: pl.Series) -> Numbers:
+    if not (infinite := values.is_infinite()).any():
+        return Numbers(values, values, frozenset())
+    finite = values.set(infinite.fill_null(False), None)
+    return Numbers(
+        finite, finite, frozenset(), values.cast(pl.String), pl.repeat("", len(values), eager=True)
+    )
 
 
 def _plain(cells: pl.Series, values: pl.Series, point_is_known: bool) -> Numbers:
@@ -66,7 +73,6 @@ def _plain(cells: pl.Series, values: pl.Series, point_is_known: bool) -> Numbers
 
 def _parse_distinct(cells: pl.Series, plain: pl.Series) -> Numbers:
     """Only the cells that are not plain go through the pattern, and each spelling only once."""
-    cells = cells.cast(pl.String)
     easy = plain.is_finite().fill_null(False)
     simple = _plain(cells.set(~easy, None), plain.set(~easy, None), point_is_known=False)
     odd = cells.filter(~easy).drop_nulls().unique()

@@ -18,7 +18,7 @@ from riskcard.tables import limits
 from riskcard.tables.grid import grid_of
 from riskcard.tables.layout import table_likeness
 from riskcard.tables.notes import Notes
-from riskcard.tables.xlsx import hidden_cells
+from riskcard.tables.xlsx import archive_sizes, hidden_cells
 
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, EOFError, RuntimeError)
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
@@ -48,10 +48,7 @@ def sheet_grid(file: Path, sheet: str | None, expected: Collection[str], notes: 
 
 
 def _check_size(file: Path) -> None:
-    size = file.stat().st_size
-    if zipfile.is_zipfile(file):
-        with zipfile.ZipFile(file) as archive:
-            size = max(size, sum(entry.file_size for entry in archive.infolist()))
+    size = max(file.stat().st_size, sum(archive_sizes(file).values()))
     if size > limits.LARGEST_WORKBOOK:
         raise RiskcardError(
             f"The workbook unpacks to {size / 1e6:,.0f} MB; the limit is "
@@ -60,7 +57,7 @@ def _check_size(file: Path) -> None:
 
 
 def _is_ods(file: Path) -> bool:
-    return zipfile.is_zipfile(file) and zipfile.Path(file, "content.xml").exists()
+    return "content.xml" in archive_sizes(file)
 
 
 def _candidates(book: CalamineWorkbook, wanted: str | None) -> list[str]:
@@ -77,7 +74,8 @@ def _candidates(book: CalamineWorkbook, wanted: str | None) -> list[str]:
 
 def _grid(file: Path, book: CalamineWorkbook, name: str, most: int | None = None) -> pl.DataFrame:
     hidden = hidden_cells(file, name)
-    sheet = book.get_sheet_by_name(name, load_merged_cells=not _is_ods(file))
+    tells_merges = not _is_ods(file)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=tells_merges)
     top, left = sheet.start or (0, 0)
     rows = [[""] * left + [_text(cell) for cell in row] for row in sheet.to_python(nrows=most)]
     for (row, column), text in hidden.items():
@@ -86,7 +84,7 @@ def _grid(file: Path, book: CalamineWorkbook, name: str, most: int | None = None
             rows[row - top][column] = text
     width = max(map(len, rows), default=0)
     rows = [row + [""] * (width - len(row)) for row in rows]
-    for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
+    for (first, column), (last, last_column) in (tells_merges and sheet.merged_cell_ranges) or ():
         if column == last_column < width and first >= top:  # one value shown across several rows
             for cells in rows[first - top + 1 : last - top + 1]:
                 cells[column] = rows[first - top][column]

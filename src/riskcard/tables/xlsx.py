@@ -16,13 +16,19 @@ _SPECIAL = re.compile(
 )
 
 
-def hidden_cells(file: Path, sheet: str) -> dict[tuple[int, int], str]:
-    """Text by row and column, from 0, for cells that calamine would give as blank or as a false 0."""
+def archive_sizes(file: Path) -> dict[str, int]:
+    """The unpacked size of each part. An xls file is no archive, and has none."""
     if not zipfile.is_zipfile(file):
         return {}
     with zipfile.ZipFile(file) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            return {}
+        return {entry.filename: entry.file_size for entry in archive.infolist()}
+
+
+def hidden_cells(file: Path, sheet: str) -> dict[tuple[int, int], str]:
+    """Text by row and column, from 0, for cells that calamine would give as blank or as a false 0."""
+    if "xl/workbook.xml" not in archive_sizes(file):
+        return {}
+    with zipfile.ZipFile(file) as archive:
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         xml = archive.read(_sheet_path(archive, book, sheet))
     _check_extent(xml, sheet)
