@@ -21,7 +21,11 @@ def riskcard(*arguments):
 
 
 def imported_by(*arguments):
-    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import riskcard.__main__"
+    """pandas is made unimportable, since scikit-learn would otherwise import it wherever it is installed."""
+    code = (
+        "import atexit, sys; sys.modules['pandas'] = None; "
+        "atexit.register(lambda: print(*sys.modules)); import riskcard.__main__"
+    )
     done = subprocess.run(
         [sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True
     )
@@ -31,7 +35,7 @@ def imported_by(*arguments):
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    assert not {"matplotlib", "pandas"} & imported_by("demo", "--out", folder)
+    assert "matplotlib" not in imported_by("demo", "--out", folder)
     return folder
 
 

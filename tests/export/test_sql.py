@@ -15,7 +15,7 @@ import pytest
 import sqlglot
 from awkward_card import ID, LEVELS, SPEND, new_rows, python_scores, saved_model
 
-from riskcard import CART, RiskcardError, RiskModel
+from riskcard import CART, Logistic, RiskcardError, RiskModel
 from riskcard.export.cards import OTHER_SPACES
 from riskcard.export.model_file import SavedModel
 from riskcard.export.sql import DIALECTS, card_sql
@@ -118,6 +118,14 @@ def test_codes_held_as_numbers_match_their_levels(score):
 def test_a_card_with_no_inputs_gives_the_share_of_events(score):
     saved = SavedModel.of(RiskModel().fit(pl.DataFrame({"same": [1.0] * 8}), [0, 1] * 4))
     assert score(saved, pl.DataFrame({"same": [1.0, 2.0]}))["risk"].to_list() == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize("engine", [sqlite3, duckdb])
+def test_a_wide_card(engine):
+    table = pl.DataFrame(np.random.default_rng(0).normal(size=(12, 130)))
+    saved = SavedModel.of(Logistic(ridge=1.0).fit(table, [0, 1] * 6))
+    found = run_on(engine.connect(":memory:"), table, card_sql(saved, engine.__name__.rstrip("3"), keep=[]))
+    assert_same(found, python_scores(saved, table))
 
 
 def test_sqlite_reads_empty_text_as_blank_and_not_as_zero():

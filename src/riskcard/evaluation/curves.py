@@ -97,7 +97,7 @@ def _slope(held: HeldOut) -> float | None:
     def loss(line: Floats) -> tuple[float, Floats]:
         fitted = line @ design
         misses = weights * (sigmoid(fitted) - events)
-        return weights @ (np.logaddexp(0, fitted) - events * fitted), design @ misses
+        return float(weights @ (np.logaddexp(0, fitted) - events * fitted)), design @ misses
 
     return float(minimize(loss, [log_odds.mean(), 1.0], jac=True, tol=1e-8).x[1])
 

@@ -3,23 +3,21 @@
 from riskcard.evaluation.sample import Sample
 from riskcard.evaluation.schemes import Splits
 
-_MOST_STEPS = 1e11  # of arithmetic, for all folds of one method: a minute or two
+_MOST_STEPS = 2e11  # of arithmetic, for all folds of one method: about two minutes on one core
 
 
 def too_slow(method: str, sample: Sample, splits: Splits) -> str | None:
-    """The reason to leave the method out, if any. Only these grow faster than the table does."""
+    """The reason to leave the method out, if any. Those not listed cost little more than reading the table."""
     rows, inputs = len(sample.rows), len(sample.frame.names)
-    width = sum(
-        1 if levels is None or len(levels) > rows / 2 else len(levels) for levels in sample.frame.levels
-    )
+    # A column per level, unless there are so many that the column is an id and is not used.
+    width = sum(len(levels) if levels and len(levels) <= rows / 2 else 1 for levels in sample.frame.levels)
     steps, cause = {
-        "knn": (rows**2 * (inputs + 5), "the square of the rows"),
-        "svm": (10 * rows**2 * (width + 20), "the square of the rows"),
-        "alrm": (20 * rows * inputs * width**2, "the cube of the inputs"),
+        "knn": (rows**2 * (inputs + 5), "its work grows with the square of the rows"),
+        "svm": (2 * rows**2 * (width + 20), "its work grows with the square of the rows"),
+        "alrm": (rows * inputs * width**2, "its work grows with the cube of the inputs"),
+        "forest": (4e4 * rows * inputs**0.5, "it grows hundreds of trees in each fold"),
+        "bagging": (6e3 * rows * inputs, "it grows a hundred full trees in each fold"),
     }.get(method, (0, ""))
     if steps * splits.count * len(splits.folds) <= _MOST_STEPS:
         return None
-    return (
-        f"Too slow for {rows:,} rows of {inputs:,} inputs: its work grows with {cause}. "
-        "Name it among the methods to run it anyway."
-    )
+    return f"Too slow for {rows:,} rows of {inputs:,} inputs: {cause}. Name it among the methods to run it anyway."

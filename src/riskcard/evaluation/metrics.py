@@ -102,7 +102,10 @@ def _placements(scores: Floats, folds: Ints, chosen: Flags, weights: Floats) -> 
     cells, cell = np.unique(folds * len(scores) + ranks, return_inverse=True)
 
     def below(side: Flags) -> tuple[Floats, Floats]:
-        tied, in_fold = np.bincount(cell, weights * side), np.bincount(folds, weights * side)
+        tied, in_fold = (
+            np.bincount(cell, weights * side),
+            np.bincount(folds, weights * side).astype(np.float64),
+        )
         earlier_folds = (np.cumsum(in_fold) - in_fold)[cells // len(scores)]
         return (np.cumsum(tied) - tied / 2 - earlier_folds)[cell], in_fold[folds]
 

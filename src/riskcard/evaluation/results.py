@@ -86,7 +86,7 @@ class Accuracy:
         held, size = self.held_out, len(self.classes)
         weights = np.tile(held.weights, len(held.decisions)) * held.sample_weights.sum() / len(held.decisions)
         cells = np.bincount((held.labels * size + held.decisions).ravel(), weights, size * size)
-        return cells.reshape(size, size).round(9)
+        return cells.reshape(size, size).astype(np.float64).round(9)
 
     @cached_property
     def calibration(self) -> curves.Calibration:
@@ -277,7 +277,8 @@ class Comparison:
         if not others:
             return f"{self.best.title} is the only method that ran."
         if ties:
-            return f"{lead}, but these data cannot tell it from {ties} of the {counted(others, 'other')}."
+            rivals = f"{ties} of the other {others} methods" if ties < others else "any other method"
+            return f"{lead}, but these data cannot tell it from {rivals}."
         return f"{lead}, clearly ahead of every other method."
 
     def table(self) -> list[dict[str, Any]]:

@@ -23,8 +23,8 @@ OTHER_SPACES = (
 def require_card(fitted: FittedModel) -> Card:
     if (card := fitted.card) is None:
         raise RiskcardError(
-            f"Only a card can be exported: a 'risk', 'alrm' or 'logistic' model of two classes. This is a "
-            f"{fitted.method!r} model of {len(fitted.classes)}. Score with `riskcard score`, or fit a card."
+            "Only a card can be exported: a 'risk', 'alrm' or 'logistic' model of two classes, not a "
+            f"{fitted.method!r} model of {len(fitted.classes)} classes. Use `riskcard score`, or fit a card."
         )
     fitted.require_event()
     return card

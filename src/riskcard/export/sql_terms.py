@@ -10,6 +10,8 @@ from sqlglot import exp
 
 Sql = Any  # a sqlglot expression; its operators build larger ones
 
+_LONGEST_CHAIN = 50
+
 
 def number(value: float) -> Sql:
     """With an exponent, or DuckDB and Spark would read a decimal and round sums of them."""
@@ -24,11 +26,19 @@ def text(value: str) -> Sql:
 
 
 def joined(parts: Iterable[Sql]) -> Sql:
-    return reduce(lambda left, right: exp.DPipe(this=left, expression=right), parts)
+    return _chain(exp.DPipe, list(parts))
 
 
 def total(parts: Iterable[Sql]) -> Sql:
-    return reduce(lambda left, right: exp.Add(this=left, expression=right), list(parts) or [number(0.0)])
+    return _chain(exp.Add, list(parts) or [number(0.0)])
+
+
+def _chain(operator: type, parts: list[Sql]) -> Sql:
+    """Long chains are bracketed in halves, since engines limit how deep an expression may be."""
+    if len(parts) > _LONGEST_CHAIN:
+        half = len(parts) // 2
+        parts = [exp.Paren(this=_chain(operator, side)) for side in (parts[:half], parts[half:])]
+    return reduce(lambda left, right: operator(this=left, expression=right), parts)
 
 
 def case(branches: Iterable[tuple[Sql, Sql]], otherwise: Sql = None, of: Sql = None) -> Sql:

@@ -93,6 +93,8 @@ class _Workbook:
 
     def _write_inputs(self) -> None:
         self.score.add("Input", "Value", "Points", "In training", "Flag", style="heading")
+        start: tuple[str | float, str]
+        shown: str | float
         for column in self.schema.columns:
             if column.levels:
                 start = (column.show(column.typical), "text entry")
