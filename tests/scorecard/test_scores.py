@@ -120,6 +120,10 @@ def test_cuts_that_are_given_win_over_the_threshold():
     assert band_scale(fitted, Bands(cuts=(0.1, 0.6))).cuts == (0.1, 0.6)
 
 
+def test_rounding_never_shows_a_risk_in_the_next_band():
+    assert [SCALE.show(risk) for risk in (0.6996, 0.7, 0.694, 0.2951)] == ["69.9%", "70%", "69%", "29.5%"]
+
+
 def test_percents_never_claim_certainty():
     assert [percent(p) for p in (0, 1e-5, 0.034, 0.5, 0.996, 1)] == [
         "0%",

@@ -7,8 +7,9 @@ import numpy as np
 
 from riskcard.errors import counted
 from riskcard.models.exhibits import Bars, Curves, Exhibit, Listing, TreeNode, TreePicture
+from riskcard.models.fitted import FittedModel
 from riskcard.report.charts import Entry, Line, Plot, Ranking, bars, number_axis
-from riskcard.report.words import heading
+from riskcard.report.words import figure, heading, spoken_schema
 
 Drawable = Plot | Ranking | Listing | TreePicture
 
@@ -16,11 +17,16 @@ _MOST_NODES, _MOST_DEPTH = 41, 5
 _MOST_BARS, _MOST_ROWS = 30, 300
 
 
-def drawable(exhibit: Exhibit) -> Drawable:
+def exhibit_charts(fitted: FittedModel) -> list[Drawable]:
+    return list(map(_drawable, replace(fitted, schema=spoken_schema(fitted.schema)).exhibits()))
+
+
+def _drawable(exhibit: Exhibit) -> Drawable:
+    exhibit = replace(exhibit, title=heading(exhibit.title))
     if isinstance(exhibit, Bars):
         order = np.argsort(-np.abs(exhibit.amounts), kind="stable")
         entries = [
-            Entry(heading(exhibit.names[k]), exhibit.amounts[k], f"{exhibit.amounts[k]:.3g}") for k in order
+            Entry(heading(exhibit.names[k]), exhibit.amounts[k], figure(exhibit.amounts[k])) for k in order
         ]
         return bars(exhibit.title, _cut(exhibit.caption, len(entries), _MOST_BARS), entries[:_MOST_BARS])
     if isinstance(exhibit, Curves):
@@ -38,7 +44,7 @@ def _cut(caption: str, count: int, most: int) -> str:
 def _curves(exhibit: Curves) -> Plot | Ranking:
     if isinstance(exhibit.x[0], str):
         entries = [
-            Entry(f"{level} · {name}", values[k], f"{values[k]:.2g}", series=series)
+            Entry("" if series else str(level), values[k], f"{name} {values[k]:.2f}", series=series)
             for k, level in enumerate(exhibit.x)
             for series, (name, values) in enumerate(exhibit.series.items())
         ]
@@ -53,7 +59,7 @@ def _curves(exhibit: Curves) -> Plot | Ranking:
 
 
 def _top_of(tree: TreePicture) -> TreePicture:
-    """The tree, opened level by level while it fits on a page."""
+    """The tree, opened level by level while it fits on a page. A node left closed has no label."""
     opened, room, closed = set(), _MOST_NODES - 1, 0
     waiting = deque([(tree.root, 0)])
     while waiting:
@@ -68,7 +74,7 @@ def _top_of(tree: TreePicture) -> TreePicture:
     def copy(node: TreeNode) -> TreeNode:
         if id(node) in opened or not node.children:
             return replace(node, children=[copy(child) for child in node.children])
-        return replace(node, label=f"{node.label} …", children=())
+        return replace(node, label="", children=())
 
-    more = f" Only the top is drawn: the tree goes on below {counted(closed, 'node')} marked “…”."
+    more = f" Only the top is drawn: the tree goes on below {counted(closed, 'node')}."
     return replace(tree, caption=tree.caption + more * bool(closed), root=copy(tree.root))

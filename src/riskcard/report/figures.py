@@ -11,8 +11,9 @@ from riskcard.evaluation.results import Accuracy, Comparison
 from riskcard.models.card import Card
 from riskcard.models.exhibits import Bars, Curves, TreePicture
 from riskcard.models.fitted import FittedModel
-from riskcard.report import exhibit_charts, model_charts, trust_charts
+from riskcard.report import model_charts, trust_charts
 from riskcard.report.charts import Plot, Ranking
+from riskcard.report.exhibit_charts import exhibit_charts
 from riskcard.report.painting import paint, paint_tree
 from riskcard.scorecard.clients import fitted_of
 
@@ -26,10 +27,14 @@ def curves(model: Any, X: Any = None, inputs: Sequence[str] | None = None) -> Fi
     """
     fitted, card, matrix = _card(model, X)
     if inputs is None:
-        return _paint(model_charts.ranked_curves(card, fitted.schema, matrix)[:_MOST_CHARTS], "inputs")
-    charts = model_charts.curves(card, fitted.schema, matrix)
-    positions = map(fitted.schema.position, [inputs] if isinstance(inputs, str) else inputs)
-    return _paint([charts[j] for j in positions if j is not None], "such inputs in use")
+        charts = model_charts.ranked_curves(card, fitted.schema, matrix)[:_MOST_CHARTS]
+    else:
+        every = model_charts.curves(card, fitted.schema, matrix)
+        positions = map(fitted.schema.position, [inputs] if isinstance(inputs, str) else inputs)
+        charts = [every[j] for j in positions if j is not None]
+    figure = _paint(charts, "such inputs")
+    figure.supxlabel("The risk of an otherwise average client, with its 90% interval", size=9)
+    return figure
 
 
 def interactions(model: Any, X: Any = None) -> Figure:
@@ -88,9 +93,9 @@ def _card(model: Any, X: Any) -> tuple[FittedModel, Card, Floats | None]:
 
 
 def _exhibits(model: Any, kind: Any) -> list[Any]:
-    return [
-        exhibit_charts.drawable(found) for found in fitted_of(model).exhibits() if isinstance(found, kind)
-    ]
+    fitted = fitted_of(model)
+    pairs = zip(fitted.exhibits(), exhibit_charts(fitted), strict=True)
+    return [chart for exhibit, chart in pairs if isinstance(exhibit, kind)]
 
 
 def _paint(charts: Sequence[Plot | Ranking], noun: str) -> Figure:

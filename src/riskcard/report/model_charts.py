@@ -76,21 +76,33 @@ def _input_axis(column: Column, grid: Floats, label: str = "") -> Axis:
 
 
 def curves(card: Card, schema: Schema, matrix: Floats | None) -> list[Plot | Ranking]:
-    """For each input, the risk of an otherwise average client, all on one scale."""
+    """For each input, the risk of an otherwise average client."""
     spreads = []
     for j, column in enumerate(schema.columns):
         x = _grid(column, None if matrix is None else matrix[:, j])
+        alone = _alone(card, {j})
+        if len(x) > 2:
+            x = np.unique(np.concatenate([x, *(t.table.knots for t in alone.terms)]).clip(x[0], x[-1]))
         x = np.append(x, np.nan) if column.blank_share else x
-        rows, alone = np.broadcast_to(x[:, None], (len(x), len(schema.columns))), _alone(card, {j})
+        rows = np.broadcast_to(x[:, None], (len(x), len(schema.columns)))
         spreads.append(Spread(x, sigmoid(alone.log_odds(rows)), *alone.interval(rows)))
-    axis = share_axis("", max((1.25 * spread.y.max() for spread in spreads), default=1.0))
-    average = float(sigmoid(np.array(card.intercept)))
-    return [
-        (_by_level if column.levels or np.isfinite(spread.x).sum() < 3 else _curve)(
-            column, spread, axis, average
-        )
-        for column, spread in zip(schema.columns, spreads, strict=True)
-    ]
+    # One strong input would flatten all the rest, so only the weaker half share a scale.
+    tops = [_top(spread, column) for column, spread in zip(schema.columns, spreads, strict=True)]
+    average, charts = float(sigmoid(np.array(card.intercept))), []
+    for column, spread, top in zip(schema.columns, spreads, tops, strict=True):
+        axis = share_axis("", max(top, float(np.median(tops)), 1.5 * average))
+        charts.append((_by_level if _few_values(column, spread) else _curve)(column, spread, axis, average))
+    return charts
+
+
+def _few_values(column: Column, spread: Spread) -> bool:
+    return bool(column.levels) or np.isfinite(spread.x).sum() < 3
+
+
+def _top(spread: Spread, column: Column) -> float:
+    """The highest risk to make room for. A curve words its blank, and a very wide interval may run off."""
+    drawn = ~np.isnan(spread.x) | _few_values(column, spread)
+    return float(min(spread.high[drawn].max(), 2 * spread.y[drawn].max()))
 
 
 def _curve(column: Column, spread: Spread, axis: Axis, average: float) -> Plot:
@@ -150,7 +162,7 @@ def interaction(card: Card, product: Product, schema: Schema, matrix: Floats | N
     if other.levels:
         settings = _spanning(settings, tables[1](settings))
     else:
-        step = step_size(other, settings[[0, -1]], settings[-1] - settings[0])
+        step = step_size(other, np.zeros(0) if matrix is None else matrix[:, b], settings[-1] - settings[0])
         ends = (np.quantile(settings, [0.1, 0.9], method="nearest") / step).round() * step
         settings = np.unique(np.append(ends, round(other.typical / step) * step) + 0.0)
     alone, lines = _alone(card, {a, b}), []

@@ -10,7 +10,7 @@ from riskcard.models.findings import Findings
 from riskcard.models.fitted import FittedModel
 from riskcard.models.registry import METHODS
 from riskcard.report.charts import Plot, Ranking
-from riskcard.report.exhibit_charts import Drawable, drawable
+from riskcard.report.exhibit_charts import Drawable, exhibit_charts
 from riskcard.report.model_charts import factor_weights, interaction, ranked_curves
 from riskcard.report.words import spoken
 
@@ -28,7 +28,7 @@ class ModelView:
 
 def model_view(fitted: FittedModel, matrix: Floats, validation: Validation | None) -> ModelView:
     schema, card, title = fitted.schema, fitted.card, METHODS[fitted.method].title
-    exhibits = list(map(drawable, fitted.exhibits()))
+    exhibits = exhibit_charts(fitted)
     lead = f"Method: {title}, with {counted(len(schema.columns), 'input')}."
     if card is None or not card.factors:
         return ModelView("What the model has learnt", lead, exhibits)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from io import BytesIO
 from math import ceil
 from textwrap import fill, shorten
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -17,7 +18,7 @@ from riskcard.scorecard.bands import percent
 
 _INK, _QUIET, _LINE = "#131a26", "#586374", "#e2e5ea"
 _SERIES = (("#2450b8", "-"), ("#cf7314", "--"), ("#1b8676", ":"), ("#8a4bb5", "-."), ("#525c6b", (0, (8, 3))))
-_SETTINGS = {
+_SETTINGS: Any = {
     "text.parse_math": False,  # a dollar sign in a column's name is no formula
     "text.usetex": False,
     "font.size": 9,
@@ -103,8 +104,15 @@ def _plot(axes: Axes, plot: Plot) -> None:
     axes.grid(axis="y", color=_LINE)
     if named:
         handles, names = zip(*named, strict=True)
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.18), "ncols": 3}
-        axes.legend(handles, names, title=plot.key, frameon=False, **place)
+        axes.legend(
+            handles,
+            names,
+            title=plot.key,
+            frameon=False,
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.18),
+            ncols=3,
+        )
 
 
 def _ranking(axes: Axes, ranking: Ranking) -> None:
@@ -159,7 +167,7 @@ def _branch(axes: Axes, tree: TreePicture, node: TreeNode, depth: int, leaves: l
     ]
     if not rows:
         leaves.append(depth)
-        lines.append(f"Decides {node.label}")
+        lines.append(f"Decides {node.label}" if node.label else "Splits further …")
     box = {"boxstyle": "round,pad=0.5", "facecolor": "white" if rows else "#f1f3f6", "edgecolor": "#b9c1cd"}
     axes.text(depth, row, "\n".join(lines), ha="center", va="center", size=8, bbox=box)
     return row

@@ -1,5 +1,7 @@
 """How well predictions held up, as charts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from riskcard.evaluation.drift import Drift
@@ -21,8 +23,7 @@ def _against_rest(accuracy: Accuracy) -> str:
 def roc(accuracy: Accuracy) -> Plot:
     return Plot(
         "Catches against false alarms (ROC)",
-        "The nearer the curve comes to the top left corner, the better the model tells clients apart."
-        + _against_rest(accuracy),
+        "The nearer the top left corner, the better the model tells clients apart." + _against_rest(accuracy),
         share_axis("False alarms, among clients without the event"),
         share_axis("Events caught"),
         [Line(accuracy.roc.x, accuracy.roc.y, "Model"), Line(_DIAGONAL, _DIAGONAL, "Chance", GUIDE)],
@@ -47,7 +48,7 @@ def calibration(accuracy: Accuracy) -> Plot:
     top = float(np.max(groups))
     return Plot(
         "Do the percentages come true? (calibration)",
-        "Each dot is a group of clients with similar risks, with its 95% interval. On the line is right."
+        "Groups of clients with similar risks, and 95% intervals. On the line is right."
         + _against_rest(accuracy),
         share_axis("Risk given", top),
         share_axis("Share that had the event", top),
@@ -89,20 +90,21 @@ def standings(comparison: Comparison) -> Ranking:
     gaps = [standing.difference for standing in comparison.standings]
     entries = [
         Entry(
-            s.title, gap.estimate, s.verdict.capitalize(), (gap.low, gap.high), GUIDE * (s.verdict == "worse")
+            s.title,
+            gap.estimate,
+            f"{s.verdict.capitalize()} · {s.validation.estimates[comparison.metric].estimate:.2f}",
+            (gap.low, gap.high),
+            GUIDE * (s.verdict == "worse"),
         )
         for s, gap in zip(comparison.standings, gaps, strict=True)
     ]
     # One very poor method would otherwise squeeze all the rest into a corner.
     reach = 4 * float(np.median([max(-gap.low, gap.high) for gap in gaps])) or np.inf
     low, high = max(min(gap.low for gap in gaps), -reach), min(max(gap.high for gap in gaps), reach)
+    metric = METRICS[comparison.metric]
     better = "higher" if comparison.metric == "auc" else "lower"
-    axis = number_axis(
-        f"{METRICS[comparison.metric]} minus the best method's; {better} is better", low, high, widen=True
-    )
-    caption = (
-        "Each method's gap to the best, with its interval. One whose interval reaches the line is a tie."
-    )
+    axis = number_axis(f"{metric} minus the best method's; {better} is better", low, high, widen=True)
+    caption = f"One whose interval reaches the line ties with the best. On the right is its {metric}."
     if any(not axis.low <= gap.estimate <= axis.high for gap in gaps):
         caption += " A dot at the very edge lies beyond it."
     return Ranking("How far each method is from the best", caption, axis, entries)
@@ -111,10 +113,9 @@ def standings(comparison: Comparison) -> Ranking:
 def drift(found: Drift) -> Ranking:
     moved = np.sort(np.argsort(-np.abs(np.subtract(found.after, found.before)), kind="stable")[:_MOST_CELLS])
     entries = [
-        Entry(f"{found.cells[k]} · {when}", shares[k], percent(shares[k]), series=series)
+        Entry(found.cells[k] if series else "", shares[k], f"{when} {percent(shares[k])}", series=series)
         for k in moved
         for when, shares, series in (("then", found.before, GUIDE), ("now", found.after, 0))
     ]
-    return bars(
-        heading(found.name), "Shares of clients in training (then) and in this review (now).", entries
-    )
+    caption = f"{replace(found, name=heading(found.name)).description} in training."
+    return bars(heading(found.name), caption, entries)

@@ -35,9 +35,7 @@ def plain_figures(accuracy: Accuracy) -> list[Figure]:
     reached = float(np.interp(_FIRST_LOOK, accuracy.gains.x, accuracy.gains.y))
     return [
         Figure("Ranks correctly", f"{auc.estimate:.0%}", f"of pairs in which one had the event. {plausible}"),
-        Figure(
-            "The riskiest fifth holds", f"{reached:.0%}", "of all events. A fifth picked blind holds 20%."
-        ),
+        Figure("Riskiest fifth", f"{reached:.0%}", "of all events fell in it. Picking blind gives 20%."),
         Figure(
             "Average risk given",
             percent(calibration.predicted),

@@ -59,7 +59,9 @@ def figure(cell: str | float) -> str:
         return cell
     if cell != cell:
         return "–"
-    return f"{cell:,.0f}" if 1000 <= abs(cell) < 1e9 else f"{cell:.4g}"
+    if abs(cell) >= 1e9 or 0 < abs(cell) < 0.001:
+        return f"{cell:.2g}"
+    return f"{cell:,.0f}" if abs(cell) >= 1000 or float(cell).is_integer() else f"{cell:.3f}"
 
 
 def odds(push: float) -> str:

@@ -23,6 +23,14 @@ class BandScale:
         """Each risk's position in `names`."""
         return np.searchsorted(self.cuts, risks, side="right")
 
+    def show(self, risk: float) -> str:
+        """As `percent`, with another digit where rounding would carry the risk into the next band."""
+        rounded = float(percent(risk).strip("<>%")) / 100
+        if not any(risk < cut <= rounded + 1e-12 for cut in self.cuts):
+            return percent(risk)
+        digits = 100 if risk < 0.1 else 10
+        return f"{int(100 * digits * risk) / digits:g}%"
+
     def ranges(self) -> list[str]:
         """Each band's risks in words."""
         cuts = [f"{100 * cut:.3g}%" for cut in self.cuts]

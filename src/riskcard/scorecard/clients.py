@@ -102,6 +102,12 @@ class ClientCard:
         ]
 
     @property
+    def joint_score(self) -> float:
+        """The interactions' push, in log-odds, on top of the factors'."""
+        card = self.fitted.card
+        return 0.0 if card is None else float(card.product_scores(self._matrix).sum())
+
+    @property
     def reasons(self) -> list[Reason]:
         """What raises the risk most. A safe client has none: see `strengths`."""
         return [] if self.safe else self._explain()
@@ -137,7 +143,7 @@ class ClientCard:
         return replace(self, _frame=replace(frame, values=values, levels=tuple(levels)))
 
     def smallest_change(self, actionable: Sequence[str] | str) -> dict[str, Any] | None:
-        """New values for `what_if` that lower the band; None if none are found or the band is the lowest."""
+        """New values for `what_if` that lower the band; None if none are found."""
         self.fitted.require_event()
         names = [actionable] if isinstance(actionable, str) else actionable
         changed, reached = lower_band(self.fitted, self._matrix, self.scale, names)
@@ -157,7 +163,9 @@ class ClientCard:
             lines = [title, *(f"  {label}: {percent(p)}" for label, p in self.probabilities.items())]
         else:
             spread = f" ({' to '.join(map(percent, self.interval))})" if self.interval else ""
-            lines = [f"{title}: {self.band}, {percent(self.risk)}{spread}{', borderline' * self.borderline}"]
+            lines = [
+                f"{title}: {self.band}, {self.scale.show(self.risk)}{spread}{', borderline' * self.borderline}"
+            ]
         lines += [f"  {factor.label}: {factor.level}" for factor in self.factors]
         lead = "Keeps it low" if self.safe else "Raises it"
         lines += [f"  {lead}: {reason}" for reason in self._explain()]

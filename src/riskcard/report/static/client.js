@@ -1,6 +1,6 @@
 // One client's scorecard.
 
-const MOST_CARD_FACTORS = 10;
+const MOST_CARD_FACTORS = 8;
 const rowByLink = new Map(rows.link.map((link, row) => [link, row]));
 const at = (share) => `${(100 * share).toFixed(2)}%`;
 
@@ -39,10 +39,11 @@ function basisText(row) {
   return `${caution}${card ? `The risk is ${interval}.` : "This method gives no interval."}${borderline}${average}`;
 }
 
-function pushBar(push, reach) {
-  const half = Math.abs(push) / reach / 2;
-  const bar = svg("rect", { class: push > 0 ? "high" : "low", x: at(push > 0 ? 0.5 : 0.5 - half), width: at(half), y: 4, height: 10, rx: 2 });
-  return el("td", { class: "push" }, svg("svg", { "aria-hidden": true }, bar, svg("line", { x1: "50%", x2: "50%", y2: "100%" })));
+// The bar starts at `zero`, a share of the cell's width.
+function pushBar(push, reach, zero = 0.5) {
+  const width = (Math.abs(push) / reach) * (push > 0 ? 1 - zero : zero);
+  const bar = svg("rect", { class: push > 0 ? "high" : "low", x: at(push > 0 ? zero : zero - width), width: at(width), y: 4, height: 10, rx: 2 });
+  return el("td", { class: "push" }, svg("svg", { "aria-hidden": true }, bar, svg("line", { x1: at(zero), x2: at(zero), y2: "100%" })));
 }
 
 function factorPanel(row) {
@@ -62,13 +63,15 @@ function factorPanel(row) {
 }
 
 function reasonPanel(row) {
-  const lines = explanationOf(row).map(({ label, value, typical, push, partner }) => {
+  const reasons = explanationOf(row);
+  const reach = Math.max(1, ...reasons.map(({ push }) => Math.abs(push)));
+  const lines = reasons.map(({ label, value, typical, push, partner }) => {
     const given = partner && el("small", {}, `given ${partner.label}: ${showValue(partner, partner.values[row])}`);
-    return [rowHead(label, given), numberCell(el("b", {}, value)), numberCell(typical), numberCell(odds(push))];
+    return [rowHead(label, given), numberCell(el("b", {}, value)), numberCell(typical), pushBar(push, reach, push > 0 ? 0.15 : 0.85), numberCell(odds(push))];
   });
   const title = rows.band[row] ? "Main reasons" : "What keeps the risk low";
   if (!lines.length) return panel(title, "No one input stands out from a typical client's.");
-  const headings = [["Input"], ["This client", "number"], ["Typical", "number"], ["Odds", "number"]];
+  const headings = [["Input"], ["This client", "number"], ["Typical", "number"], ["", "push"], ["Odds", "number"]];
   return panel(title, "What each value does to the odds, against the typical value.", grid(headings, lines));
 }
 

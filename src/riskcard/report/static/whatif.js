@@ -72,7 +72,7 @@ function drawSuggestion(row) {
     [rowHead(inputs[j].label), numberCell(showValue(inputs[j], real[j])), numberCell(el("b", {}, showValue(inputs[j], value)))]);
   const outcome = to < from
     ? `From ${data.bands[from].name} to ${data.bands[to].name}, at ${riskText(riskOf(changed))}.`
-    : `None was found within the training range. The most these inputs do is ${riskText(riskOf(changed))}.`;
+    : `None was found within the training range. These inputs bring the risk down only to ${riskText(riskOf(changed))}.`;
   const button = el("button", { type: "button" }, "Try this change");
   button.addEventListener("click", () => tryValues(changed));
   say(caption(`${outcome} This is association, not cause.`), grid([["Input"], ["From", "number"], ["To", "number"]], lines), button);
