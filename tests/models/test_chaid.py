@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -88,3 +88,21 @@ def test_bonferroni_stops_splits_on_noise_with_many_levels():
     )
     assert adjusted <= 2
     assert plain >= 12
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_many_levels_merge_as_a_search_of_every_pair_does(classes):
+    rng = np.random.default_rng(0)
+    counts = rng.uniform(5, 40, (14, classes))
+    groups = [[level] for level in range(14)]
+    while True:
+        lines = [counts[group].sum(axis=0) for group in groups]
+        pairs = combinations(range(len(groups)), 2)
+        p_value, a, b = max((chi2_contingency([lines[a], lines[b]], False).pvalue, a, b) for a, b in pairs)
+        if p_value <= 0.05:
+            break
+        groups[a] += groups.pop(b)
+    X = pd.DataFrame({"level": np.repeat([f"level {level}" for level in range(14)], classes)})
+    model = CHAID(bonferroni=False).fit(X, np.tile(range(classes), 14), counts.ravel())
+    assert model.tests_[0].groups == len(groups) > 2
+    assert model.tests_[0].statistic == pytest.approx(chi2_contingency(lines).statistic)

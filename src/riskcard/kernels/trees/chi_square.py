@@ -33,7 +33,7 @@ def log_tail(statistic: float, freedom: int) -> float:
 
 
 @borrowing_kernel
-def pearson(table: Floats, sizes: Floats, groups: Ints) -> tuple[float, int]:
+def pearson(table: Floats, sizes: Floats, groups: Ints | tuple[int, int]) -> tuple[float, int]:
     """The statistic and degrees of freedom for these lines of the table, over the classes that occur."""
     total = statistic = 0.0
     for group in groups:

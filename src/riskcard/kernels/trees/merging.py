@@ -6,29 +6,61 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcard.arrays import Flags, Floats, Ints
-from riskcard.kernels.jit import kernel
+from riskcard.kernels.jit import borrowing_kernel, kernel
 from riskcard.kernels.trees.chi_square import log_groupings, log_tail, pearson
 from riskcard.kernels.trees.records import TIE, Rows
 
 
-@kernel
-def _most_alike(
-    table: Floats, sizes: Floats, live: Ints, ordered: bool, likeness: Floats, small: int
-) -> tuple[int, int, float]:
-    """The places in `live` of the two groups that differ least, and their log p. If `small` is a place,
-    it is one of the two. `likeness` remembers each pair's log p; above 0 it is yet to be worked out."""
-    best, pair, blank = (-1, -1, -math.inf), np.empty(2, dtype=np.int64), len(table) - 1
-    for a in range(len(live)):
-        for b in range(a + 1, len(live)):
-            may_merge = not ordered or b == a + 1 or live[b] == blank
-            if may_merge and (small < 0 or small in (a, b)):
-                pair[0], pair[1] = live[a], live[b]
-                if likeness[pair[0], pair[1]] > 0:
-                    statistic, freedom = pearson(table, sizes, pair)
-                    likeness[pair[0], pair[1]] = log_tail(statistic if statistic > 1e-16 else 0.0, freedom)
-                if likeness[pair[0], pair[1]] > best[2] + TIE:
-                    best = (a, b, likeness[pair[0], pair[1]])
-    return best
+@borrowing_kernel
+def _likeness(table: Floats, sizes: Floats, a: int, b: int) -> float:
+    """Rises with the p-value for two groups' difference. With two classes the statistic alone tells."""
+    statistic, freedom = pearson(table, sizes, (a, b))
+    return -statistic if table.shape[1] == 2 else log_tail(statistic if statistic > 1e-16 else 0.0, freedom)
+
+
+@borrowing_kernel
+def _nearest(
+    table: Floats, sizes: Floats, live: Ints, ordered: bool, at: int, start: int
+) -> tuple[int, float]:
+    """The group most like `live[at]`, among those from `start` on that it may join, and their likeness."""
+    best, likeness, blank = -1, -math.inf, len(table) - 1
+    for i in range(start, len(live)):
+        if i != at and (not ordered or abs(i - at) == 1 or live[max(i, at)] == blank):
+            candidate = _likeness(table, sizes, live[at], live[i])
+            if candidate > likeness + TIE:
+                best, likeness = live[i], candidate
+    return best, likeness
+
+
+@borrowing_kernel
+def _next_pair(
+    table: Floats,
+    sizes: Floats,
+    live: Ints,
+    ordered: bool,
+    alpha: float,
+    min_leaf: float,
+    partner: Ints,
+    likeness: Floats,
+) -> tuple[int, int]:
+    """The two groups most alike or, if even they differ, a group too small and its nearest; else −1.
+
+    Each group's nearest among the later ones is remembered in `partner`, where −1 asks for a new search.
+    """
+    best = small = 0
+    for i in range(len(live)):
+        group = live[i]
+        if partner[group] < 0:
+            partner[group], likeness[group] = _nearest(table, sizes, live, ordered, i, i + 1)
+        best = i if likeness[group] > likeness[live[best]] + TIE else best
+        small = i if sizes[group] < sizes[live[small]] * (1 - TIE) else small
+    statistic, freedom = pearson(table, sizes, (live[best], partner[live[best]]))
+    if len(live) > 2 and log_tail(statistic, freedom) > math.log(alpha):
+        return live[best], partner[live[best]]
+    if sizes[live[small]] >= min_leaf - TIE:
+        return -1, -1
+    other, _ = _nearest(table, sizes, live, ordered, small, np.int64(0).item())
+    return min(live[small], other), max(live[small], other)
 
 
 @kernel
@@ -37,32 +69,31 @@ def _merge(
 ) -> tuple[float, int, int]:
     """Merge lines of the table, whose last is for blanks, and number each level's group in `owner` (−1 if
     absent). Gives the statistic, its degrees of freedom and the number of groups."""
-    sizes, live, count = np.zeros(len(table)), np.empty(len(table), dtype=np.int64), 0
+    sizes, likeness, count = np.zeros(len(table)), np.zeros(len(table)), 0
+    live, partner = np.empty(len(table), dtype=np.int64), np.empty(len(table), dtype=np.int64)
     for level in range(len(table)):
         for amount in table[level]:
             sizes[level] += amount
-        owner[level], live[count] = level if sizes[level] > 0 else -1, level
+        owner[level], live[count], partner[level] = level if sizes[level] > 0 else -1, level, -1
         count += sizes[level] > 0
-    likeness = np.full((len(table), len(table)), 1.0)
     while count > 1:
-        a, b, log_p = _most_alike(table, sizes, live[:count], ordered, likeness, np.int64(-1).item())
-        if log_p <= math.log(alpha) or count == 2:
-            small = 0
-            for i in range(count):
-                small = i if sizes[live[i]] < sizes[live[small]] * (1 - TIE) else small
-            if sizes[live[small]] >= min_leaf - TIE:
-                break
-            a, b, _ = _most_alike(table, sizes, live[:count], ordered, likeness, small)
-        kept, gone = live[a], live[b]
+        kept, gone = _next_pair(table, sizes, live[:count], ordered, alpha, min_leaf, partner, likeness)
+        if kept < 0:
+            break
         sizes[kept] += sizes[gone]
         for k in range(table.shape[1]):
             table[kept, k] += table[gone, k]
         for level in range(len(table)):
-            likeness[kept, level] = likeness[level, kept] = 1.0
             owner[level] = kept if owner[level] == gone else owner[level]
         count -= 1
-        for i in range(b, count):
-            live[i] = live[i + 1]
+        for i in range(count):
+            group = live[i] = live[i + (live[i] >= gone)]
+            if ordered or group == kept or (partner[group] == kept) | (partner[group] == gone):
+                partner[group] = -1
+            elif group < kept:
+                merged = _likeness(table, sizes, group, kept)
+                if merged > likeness[group] + TIE:
+                    partner[group], likeness[group] = kept, merged
     for group in range(count):
         for level in range(len(table)):
             owner[level] = group if owner[level] == live[group] else owner[level]
