@@ -61,6 +61,21 @@ def test_k_is_chosen_with_each_client_left_out():
     assert model.k_ == np.argmin(briers) + 1
 
 
+def test_rows_with_few_patterns_are_answered_by_their_own():
+    X, y = pl.DataFrame({"notice": ["yes"] * 10 + ["no"] * 30}), [1] * 20 + [0] * 20
+    assert KNN().fit(X, y).predict_proba(X)[[0, -1], 1] == pytest.approx([1, 1 / 3])
+
+
+def test_one_huge_weight_matters_only_to_its_neighbours():
+    X, y = numbers(400, 2)
+    weights = np.where(np.arange(400) == 7, 1e30, 1.0)
+    distances = cdist(X, X)
+    found = KNN(k=5, standardise=False).fit(X, y, weights).predict_proba(X)
+    near = distances[:, 7] <= np.sort(distances, axis=1)[:, 4]
+    assert found[near, y[7]] == pytest.approx(1)
+    assert found[~near] == pytest.approx(shares(distances, y, 5)[~near])
+
+
 def test_a_large_table_chooses_k_whatever_its_order():
     X, y = numbers(2600, 2)
     forward, backward = KNN().fit(X, y), KNN(n_jobs=1).fit(X[::-1, ::-1], y[::-1])

@@ -51,10 +51,11 @@ def _admit(rings: Floats, state: Ints, q: int, distance: float, label: int, weig
         for c in range(rings.shape[2]):
             rings[q, ring, c] = 0.0
         rings[q, ring, 0] = distance
-    rings[q, ring, 1] += max(weight, 1.0)
+    count = min(max(weight, 1.0), k)  # a larger one would round the others out of the total
+    rings[q, ring, 1] += count
     rings[q, ring, 2 + label] += weight
-    total = rings[q, k + 1, 1] + max(weight, 1.0)
-    while size > 1 and total - rings[q, state[q, size], 1] >= k - _TIE:
+    total = rings[q, k + 1, 1] + count
+    while size > k or (size > 1 and total - rings[q, state[q, size], 1] >= k - _TIE):
         total -= rings[q, state[q, size], 1]
         size -= 1
     state[q, 0], rings[q, k + 1, 1] = size, total

@@ -52,10 +52,7 @@ class KNN(Classifier):
         )
         if self.k == "loo":
             scores = _leave_one_out(fit, data)
-            # Of ks that do equally well, the largest gives the steadiest probabilities.
-            return replace(
-                fit, k=int(np.flatnonzero(scores <= scores.min() + 1e-12)[-1]) + 1, leave_one_out=scores
-            )
+            return replace(fit, k=int(np.argmax(scores <= scores.min() + 1e-12)) + 1, leave_one_out=scores)
         if isinstance(self.k, str):
             raise RiskcardError(f"k must be a whole number or 'loo', not {self.k!r}.")
         self._check_number("k", least=1, below=MOST_NEIGHBOURS + 1, whole=True)

@@ -48,7 +48,7 @@ class KNNFit(Predictor):
         ), order
 
     def probabilities(self, matrix: Floats) -> Floats:
-        k = min(self.k, int(np.maximum(self.weights, 1).sum()) + 1)
+        k = min(self.k, int(self.weights.clip(1, self.k).sum()) + 1)
         votes = self.index[0].votes(self.points(matrix), np.array([k]), self.n_jobs)[:, 0]
         return votes / votes.sum(axis=1, keepdims=True)
 

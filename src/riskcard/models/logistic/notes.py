@@ -30,17 +30,18 @@ def solution_notes(
 
 
 def separation_cause(runaway: Floats, schema: Schema, matrix: Floats, events: Floats, inputs: Ints) -> str:
-    wholly, partly = [], []
+    wholly, partly, blanks = [], [], []
     for j in np.unique(inputs):
         settled = _settled_rows(matrix[:, j], events, bool(schema.columns[j].levels))
         if settled.all():
             wholly.append(schema.names[j])
         elif settled.any():
-            partly.append(schema.names[j])
+            (blanks if np.isnan(matrix[settled, j]).all() else partly).append(schema.names[j])
     if wholly:
         return f"The classes are completely separated by {listing(wholly)}, which may leak the outcome."
-    if partly:
-        return f"Some values of {listing(partly)} occur with only one outcome, which separates the classes."
+    kinds = (("some values of", partly), ("blanks in", blanks))
+    if found := ", and with ".join(f"{kind} {listing(names, 5)}" for kind, names in kinds if names):
+        return f"The classes separate: only one outcome occurs with {found}."
     pull = np.bincount(inputs, runaway[1 : 1 + len(inputs)] ** 2)
     chief = [schema.names[j] for j in np.argsort(-pull, kind="stable")[:3] if pull[j] > pull.max() / 10]
     return f"Several inputs together separate the classes, above all {listing(chief)}."
