@@ -23,7 +23,12 @@ DETERMINISTIC = [
     CHAID(alpha_split=0.5, alpha_merge=0.3, bonferroni=False),
     AdaBoost(n_estimators=15, max_depth=2),
 ]
-ALL = [*DETERMINISTIC, Bagging(n_estimators=8), RandomForest(n_estimators=12, min_leaf=1)]
+ALL = [
+    *DETERMINISTIC,
+    CART(cp="cv", folds=3),
+    Bagging(n_estimators=8),
+    RandomForest(n_estimators=12, min_leaf=1),
+]
 every_method = pytest.mark.parametrize("model", ALL, ids=repr)
 
 

@@ -10,6 +10,7 @@ from riskcard.kernels.trees.grow import grow
 from riskcard.kernels.trees.records import COMPETITOR, PRIMARY, TIE, Grown, Settings, Work
 from riskcard.models.cart.fitted import CARTFit, Split, Subtree
 from riskcard.models.cart.pruning import Sequence
+from riskcard.models.folds import assign_folds
 from riskcard.models.priors import class_priors
 from riskcard.models.training import Training
 from riskcard.models.tree.estimator import ReadableClassifier
@@ -74,7 +75,8 @@ class CART(ReadableClassifier):
     def _fit(self, data: Training) -> CARTFit:
         settings = self._settings(len(data.schema.columns))
         by_prior, by_loss, costs = self._class_factors(data)
-        sample = sort_rows(data, self.ties == "first").sample
+        table = sort_rows(data, self.ties == "first")
+        sample = table.sample
         mass = sample.weights * (by_prior * by_loss)[data.labels]
         losses = costs / by_loss[:, None]
         cp = 0.0 if self.cp == "cv" else _USUAL_CP if self.cp is None else float(self.cp)
@@ -95,7 +97,8 @@ class CART(ReadableClassifier):
         if self.cp == "cv" and len(steps) > 1 and data.client_codes.any():
             # Each subtree stands for a range of cp; its geometric middle is what the folds try.
             middles, cv_errors = np.append(np.inf, np.sqrt(steps[:-1] * steps[1:])), np.zeros(len(steps))
-            folds = data.folds(self.folds, np.random.default_rng(self.random_state))
+            rng = np.random.default_rng(self.random_state)
+            folds = assign_folds(data.labels, data.client_codes, table.keys, self.folds, rng)
             for out in folds == np.unique(folds)[:, None]:
                 trained = grown_on(mass * ~out, settings._replace(competitors=0))
                 cv_errors += trained.held_out_losses(data.matrix[out], data.labels[out], mass[out], middles)
