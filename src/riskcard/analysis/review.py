@@ -64,7 +64,7 @@ class Review:
         changes, outcomes = self.changes, self.outcomes
         record["changes"] = changes and {
             "since": changes.period,
-            "moves": [{k: v for k, v in asdict(move).items() if k != "row"} for move in changes.moves],
+            "moves": [{k: v for k, v in vars(move).items() if k != "row"} for move in changes.moves],
             "bands": self.scale.names,
             "transitions": changes.transitions.tolist(),
             "new": self.new_clients,
@@ -112,7 +112,7 @@ def run_review(saved: SavedModel, portfolio: Portfolio, previous: Portfolio | No
         scale,
         scores_table(portfolio, score_rows(fitted, matrix, scale)),
         now.rows,
-        last_period(now.clients),
+        _period(now.clients),
         None if obstacle else find_changes(saved, scale, before, now),
         drift,
         outcomes,
@@ -130,6 +130,12 @@ def _under_review(clients: Clients, previous: Portfolio | None) -> Flags:
     if clients.times is None or clients.codes.max() + 1 == len(everything):
         return everything
     return ~(clients.times < np.nanmax(clients.times, initial=-np.inf))
+
+
+def _period(clients: Clients) -> str | None:
+    last = last_period(clients)
+    several = clients.times is not None and len(np.unique(clients.times)) > 1
+    return f"periods up to {last}" if several else last
 
 
 def _snapshot(clients: Clients, matrix: Floats, among: Flags) -> Snapshot:
@@ -158,10 +164,10 @@ def _drift(
         )
         if not len(before.rows):
             return ()
-        summary = summarise(schema, before.matrix, before.clients.codes)
+        summary = summarise(schema, before.matrix, np.arange(len(before.rows)))
     weights = (
         None
         if portfolio.weights is None or not portfolio.weights[now.rows].any()
         else portfolio.weights[now.rows]
     )
-    return tuple(find_drift(schema, summary, now.matrix, now.clients.codes, weights))
+    return tuple(find_drift(schema, summary, now.matrix, np.arange(len(now.rows)), weights))

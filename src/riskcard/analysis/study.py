@@ -151,12 +151,12 @@ def _scores(portfolio: Portfolio, scores: pl.DataFrame, out_of_fold: Floats) -> 
 def _saved(model: Any, portfolio: Portfolio, matrix: Floats, validation: Validation) -> SavedModel:
     weights = np.ones(len(matrix)) if portfolio.weights is None else portfolio.weights
     rows = np.flatnonzero((code_outcome(portfolio.outcome)[1] != NO_OUTCOME) & (weights > 0))
-    clients = portfolio_clients(portfolio).take(rows)
+    clients = portfolio_clients(portfolio)
     return SavedModel.of(
         model,
         spec=portfolio.spec,
         accuracy=validation.estimates,
-        trained_until=last_period(clients),
+        trained_until=last_period(clients.take(rows)),
         reading=portfolio.reading,
-        summary=summarise(model.fitted_.schema, matrix[rows], clients.codes, weights[rows]),
+        summary=summarise(model.fitted_.schema, matrix[rows], clients.codes[rows], weights[rows]),
     )

@@ -16,9 +16,10 @@ def judge(validation: Validation, fitted: FittedModel) -> tuple[str, bool]:
     figure = f"AUC {auc.estimate:.2f}, plausibly {auc.low:.2f} to {auc.high:.2f}"
     if auc.low <= 0.5:
         cause = f"with {few}, " if few else ""
+        kind = "" if fitted.method == "risk" else " of this kind"
         return (
-            f"The data cannot support a model: {cause}it ranks unseen clients no better than chance could "
-            f"({figure}), so do not act on these risks."
+            f"The data cannot support a model{kind}: {cause}it is not clearly better than chance at ranking "
+            f"unseen clients ({figure}), so do not act on these risks."
         ), False
     grade = next(words for least, words in _GRADES if round(auc.estimate, 2) >= least)
     if few:

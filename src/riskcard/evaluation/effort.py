@@ -7,7 +7,7 @@ _MOST_STEPS = 2e11  # of arithmetic, for all folds of one method: about two minu
 
 
 def too_slow(method: str, sample: Sample, splits: Splits) -> str | None:
-    """The reason to leave the method out, if any. Those not listed cost little more than reading the table."""
+    """The reason to leave the method out, if any. Those not listed stay quick at any size."""
     rows, inputs = len(sample.rows), len(sample.frame.names)
     # A column per level, unless there are so many that the column is an id and is not used.
     width = sum(len(levels) if levels and len(levels) <= rows / 2 else 1 for levels in sample.frame.levels)
@@ -20,4 +20,5 @@ def too_slow(method: str, sample: Sample, splits: Splits) -> str | None:
     }.get(method, (0, ""))
     if steps * splits.count * len(splits.folds) <= _MOST_STEPS:
         return None
-    return f"Too slow for {rows:,} rows of {inputs:,} inputs: {cause}. Name it among the methods to run it anyway."
+    size = f"{rows:,} rows of {inputs:,} inputs"
+    return f"Too slow for {size}: {cause}. Name it among the methods to run it anyway."

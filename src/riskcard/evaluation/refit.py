@@ -39,20 +39,21 @@ def fit_fold(
         model = clone(model).fit(_safe_indexing(sample.table, training), outcome, **weights)
         probabilities[:, np.searchsorted(sample.classes, model.classes_)] = model.predict_proba(table)
         return FoldResult(probabilities, np.searchsorted(sample.classes, model.predict(table)))
-    allowed = kept if splits.scheme == "forward" else kept & ~np.isin(names.codes, names.codes[held])
-    model = _fit_ours(model, sample, names, kept, allowed)
+    # Only going forward may a statement concern a held-out client, and then only its past.
+    model = _fit_ours(model, sample, names, kept, held[:0] if splits.scheme == "forward" else held)
     probabilities[:, present] = model.predict_proba(sample.frame.take(held))
     pairs = frozenset((min(pair), max(pair)) for pair in getattr(model, "interactions_", ()))
     return FoldResult(probabilities, None, pairs)
 
 
-def _fit_ours(model: Any, sample: Sample, names: Clients, kept: Flags, allowed: Flags) -> Classifier:
-    """`allowed` marks the rows that statements may concern."""
+def _fit_ours(model: Any, sample: Sample, names: Clients, kept: Flags, barred: Ints) -> Classifier:
+    """No statement may concern the clients of the `barred` rows."""
     changes: dict[str, Any] = {}
     rows = np.flatnonzero(kept)
     # Ids also keep a client's rows together in the folds that a method makes to tune itself.
     clients = Clients(sample.clients.codes[rows])
     if getattr(model, "knowledge", None):
+        allowed = kept & ~np.isin(names.codes, names.codes[barred])
         changes["knowledge"] = statements_within(model.knowledge, names, allowed)
         clients = names.take(rows)
     if getattr(model, "states", None) is not None:
