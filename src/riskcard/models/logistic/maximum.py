@@ -71,7 +71,7 @@ def maximise(problem: Problem, n_jobs: int | None = 1) -> Maximum:
         return found
     near = problem.newton(np.zeros(width), 1e-9 * problem.weights.mean())[0]
     coef, lower, _ = problem.newton(near, np.inf, 1)
-    moved = np.abs(problem.design @ (coef - near)).max()
+    moved = _largest_move(problem.design, coef - near, n_jobs)
     separated = not (moved < _SAFE_MOVE or problem.precision.any())
     return Maximum(coef, lower, problem.log_likelihood(coef), separated)
 
@@ -83,11 +83,12 @@ def _from_sample(problem: Problem, stride: int, n_jobs: int | None) -> Maximum |
     """
     design, events, weights = (plain(a[::stride]) for a in (problem.design, problem.events, problem.weights))
     sample = Problem(design, events, weights * (problem.weights.sum() / weights.sum()), problem.precision)
-    unit = problem.weights.mean()
-    coef, lower, _ = sample.newton(np.zeros(design.shape[1]), unit, 15)
+    # A last step this small moves log-odds by about 3e-5, and leaves an error of that squared.
+    tolerance = 1e-10 * problem.weights.sum()
+    coef, lower, _ = sample.newton(np.zeros(design.shape[1]), problem.weights.mean(), 15)
     gain = np.inf
     while True:
-        exact = gain < 1e-4 * unit
+        exact = gain < 200 * tolerance
         parts = in_blocks(partial(_block, problem, coef, exact), len(problem.events), n_jobs)
         value, gradient, hessian = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
         gradient = gradient - problem.precision @ coef
@@ -95,11 +96,15 @@ def _from_sample(problem: Problem, stride: int, n_jobs: int | None) -> Maximum |
             lower = cholesky(hessian + problem.precision)
         step = solve(lower, gradient)
         before, gain, coef = gain, float(step @ gradient) / 2, coef + step
-        if exact and gain < 1e-7 * unit:
-            safe = np.abs(problem.design @ step).max() < _SAFE_MOVE
+        if exact and gain < tolerance:
+            safe = _largest_move(problem.design, step, n_jobs) < _SAFE_MOVE
             return Maximum(coef, lower, float(value + gain), separated=False) if safe else None
-        if not (gain < before / 5 or gain < 1e-7 * unit):
+        if not (gain < before / 5 or gain < tolerance):
             return None
+
+
+def _largest_move(design: Floats, step: Floats, n_jobs: int | None) -> float:
+    return float(np.max(in_blocks(lambda rows: np.abs(design[rows] @ step).max(), len(design), n_jobs)))
 
 
 def _block(problem: Problem, coef: Floats, exact: bool, rows: slice) -> tuple[float, Floats, Floats | float]:

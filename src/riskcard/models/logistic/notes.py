@@ -30,7 +30,9 @@ def solution_notes(
 
 
 def separation_cause(runaway: Floats, schema: Schema, matrix: Floats, events: Floats, inputs: Ints) -> str:
-    wholly, partly, blanks = [], [], []
+    wholly: list[str] = []
+    partly: list[str] = []
+    blanks: list[str] = []
     for j in np.unique(inputs):
         settled = _settled_rows(matrix[:, j], events, bool(schema.columns[j].levels))
         if settled.all():
