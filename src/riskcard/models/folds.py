@@ -12,8 +12,10 @@ def row_keys(values: Floats, is_text: Flags) -> Floats:
         column = values[:, j]
         known = ~np.isnan(column)
         cells = column[known]
-        if is_text[j]:
-            codes = cells.astype(np.int64)
+        # Two levels count by frequency even when ordered, since yes and no may be renamed to other words.
+        two_values = len(cells) and ((cells == cells.min()) | (cells == cells.max())).all()
+        if is_text[j] or two_values:
+            codes = (cells > cells.min() if two_values else cells).astype(np.int64)
             cells = np.bincount(codes)[codes].astype(np.float64)
         if len(cells) and (spread := cells.std()) > 0:
             keys[known] += np.sin(1.0 + 7.0 * (cells - cells.mean()) / spread)
