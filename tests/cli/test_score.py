@@ -32,7 +32,7 @@ def test_scoring_the_training_file_repeats_the_fit(model):
 def test_a_file_in_another_style_scores_alike(model, tmp_path):
     plain = run("score", model, write(tmp_path, "client,debt,spend,region\n007,0.25,1200,west\n"))
     other = run(
-        "score", model, write(tmp_path, "REGION;Spend;Debt;extra;client\n West;1.200 €;25,0%;x;007\n")
+        "score", model, write(tmp_path, "REGION;Spend;Debt;extra;CLIENT\n West;1.200 €;25,0%;x;007\n")
     )
     assert other.out == plain.out and "\n007," in plain.out
 

@@ -64,6 +64,16 @@ def test_a_last_client_is_neither_a_total_nor_a_footnote(tmp_path, last):
     assert len(read_table(write(tmp_path, PLAIN + last)).lines) == 4
 
 
+def test_totals_where_the_only_text_is_the_label(tmp_path):
+    rows = "rating,spend\nGood,1\nAverage,2\nPoor,3\n"
+    assert len(read_table(write(tmp_path, rows + "Average,90\nGood,4\nAverage,99\n")).lines) == 6
+    assert len(read_table(write(tmp_path, rows + "Total,6\nMean,2\n")).lines) == 3
+
+
+def test_a_stray_first_cell_is_no_row_of_units(tmp_path):
+    assert typed(write(tmp_path, "debt\noops\n1\n2\n"))[0] == {"debt": [None, 1, 2]}
+
+
 def test_quotes_and_line_numbers(tmp_path):
     table = read_table(write(tmp_path, 'a,b\n"x, ""y""",1\n"two\r\nlines",2\n\n5" pipe,3\n'))
     assert table.column("a").to_list() == ['x, "y"', "two\r\nlines", '5" pipe']

@@ -35,6 +35,12 @@ class Replay:
         self._names_in = saved.fitted.schema.names_in
         self._sources = _sources(saved, first.cells.columns)
         self.spec = _roles_present(saved.spec, chosen or Spec(), first, [*self._sources.values()], notes)
+        self._spellings = {
+            found: trained
+            for role in ("id", "period")
+            if (found := getattr(self.spec, role)) and (trained := getattr(saved.spec, role))
+            if match_name(trained, first.cells.columns) == found
+        }
         stored = {column.name: column for column in (saved.reading.columns if saved.reading else ())}
         readings = [
             replace(_reading(column, stored.get(column.name)), name=self._sources[column.name])
@@ -50,6 +56,10 @@ class Replay:
         values = {n: typed.values[self._sources[n]] if n in self._sources else blank for n in self._names_in}
         lost = {n: typed.unreadable[s] for n, s in self._sources.items() if s in typed.unreadable}
         return Typed(pl.DataFrame(values), lost)
+
+    def carried(self, table: Table) -> dict[str, pl.Series]:
+        """The id and period, headed as in training, so that each period's scores have the same columns."""
+        return {self._spellings.get(n, n): cells for n, cells in carried_columns(table, self.spec).items()}
 
 
 def carried_columns(table: Table, spec: Spec) -> dict[str, pl.Series]:

@@ -34,6 +34,7 @@ _PERIOD_HEADER = re.compile(
     "(?:period|quarter|qtr|month|week|year|date|fy|snapshot|as of)(?: end| ending)?(?: date)?"
 )
 _PERIOD_NUMBER = r"^(?:19|20)\d\d(?:[01]\d(?:[0-3]\d)?)?$"
+_WHOLE = r"^\d+(?:\.0+)?$"
 _FULL_DATE = r"\d+\D+\w+\D+\d+"
 _UNDO = "To make it an input, give it a type in the spec."
 
@@ -191,7 +192,7 @@ def find_ids(
         if column.kind == "date" or column.levels or (column.kind == "number" and not by_header):
             continue
         labels = id_text(table.column(name))
-        if column.kind == "number" and not labels.drop_nulls().str.contains(r"^\d+(?:\.0+)?$").all():
+        if column.kind == "number" and 2 * labels.str.contains(_WHOLE).sum() <= labels.count():
             continue
         periods = None if period is None or one_is_known else table.column(period)
         if (rank := _id_rank(words, labels, column, periods)) is not None and not (
@@ -216,7 +217,7 @@ def _id_rank(words: str, labels: pl.Series, column: ColumnReading, periods: pl.S
         return 2
     if column.kind == "number":
         counts = distinct == rows > 1 and (
-            not words or filled.cast(pl.Float64).diff().drop_nulls().eq(1).all()
+            not words or filled.cast(pl.Float64, strict=False).diff().drop_nulls().eq(1).all()
         )
         return 2 if _COUNTER_HEADER.fullmatch(words) and counts else None
     if distinct > max(20, rows / 2):
@@ -242,5 +243,5 @@ def coded_columns(readings: Mapping[str, ColumnReading], table: Table, stated: C
         and not column.binary
         and name not in stated
         and _CODE_HEADER.fullmatch(_words(name))
-        and id_text(table.column(name)).str.contains(r"^\d+(?:\.0+)?$").all()
+        and id_text(table.column(name)).str.contains(_WHOLE).all()
     ]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from riskcard.analysis.replay import Replay, carried_columns, expected_columns
+from riskcard.analysis.replay import Replay, expected_columns
 from riskcard.export.model_file import SavedModel
 from riskcard.models.fitted import FittedModel
 from riskcard.schema.spec import Spec
@@ -54,7 +54,7 @@ def _typed_batches(path: str | Path, saved: SavedModel, chosen: Spec, notes: Not
     replay = None
     for table in read_batches(path, chosen.file, expected_columns(saved), notes):
         replay = replay or Replay(saved, table, chosen.file, notes, chosen)
-        yield replay.inputs(table), carried_columns(table, replay.spec)
+        yield replay.inputs(table), replay.carried(table)
 
 
 def _score(fitted: FittedModel, scale: BandScale, batch: _Batch) -> _Scored:

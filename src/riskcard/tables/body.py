@@ -70,11 +70,10 @@ def _inner_rows(grid: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFram
 
 
 def _totals(grid: pl.DataFrame, layout: Layout) -> list[Row]:
-    labelled = grid.filter(
-        pl.coalesce(pl.when(pl.col(c) != "").then(c) for c in [*layout.names][:3]).str.contains(TOTAL)
-    )
-    if 3 * len(labelled) > max(len(grid), 10):  # so common a label is a level
+    if not (texts := [name for name in layout.names if name not in layout.numeric]):
         return []
+    label = pl.coalesce(pl.when(pl.col(name) != "").then(name) for name in [*layout.names][:3])
+    labelled = grid.filter(label.str.contains(TOTAL)).filter(pl.any_horizontal(map(is_empty, texts)))
     return [row for row in rows_of(labelled) if layout.is_total(row)]
 
 

@@ -78,7 +78,9 @@ def _infer(cells: pl.Series, stated: Stated | None) -> ColumnReading:
 
 
 def _are_codes(cells: pl.Series) -> bool:
-    """Digits with a leading zero, or too many for a number to hold exactly."""
+    """Digits with a leading zero or too many for a number to hold exactly, or ranges such as `50-`."""
+    if len(cells) and cells.str.ends_with("-").all():
+        return True
     if not cells.str.contains(r'^[\s="]*(?:0[0-9]+|[0-9]{17,})[\s"]*$').any():
         return False
     return not cells.str.contains(r"[0-9][.,][0-9]|^\s*-[0-9]").any()

@@ -54,31 +54,44 @@ class Layout:
     sample: tuple[Row, ...]
 
     def is_units(self, row: Row) -> bool:
-        worded = row.words & self.numeric
-        lacks_text = not row.words - self.numeric
-        symbols = not any(re.search(r"\d", row.cells[column]) for column in worded)
-        return bool(worded) and symbols and not row.numbers & self.numeric and (lacks_text or len(worded) > 1)
+        """Words without digits where numbers are due, and nothing where text is."""
+        if row.numbers or row.words - self.numeric or any(re.search(r"\d", row.cells[c]) for c in row.words):
+            return False
+        return len(row.words) > 1 or bool(row.words and _always_worded(self.sample[1:]) - self.numeric)
 
     def is_total(self, row: Row) -> bool:
-        """A client may be called Total, so the label alone is not enough."""
+        """A client may be called Total, so the row must also lack text that every other row has."""
         label = next(iter(row.cells), "")
         if not re.match(TOTAL, row.cells.get(label, "")) or row.words - {label} or not row.numbers:
             return False
+        if any(other.cells.get(label) == row.cells[label] and len(other.words) > 1 for other in self.sample):
+            return False
+        others = self._ordinary
+        lacking = _always_worded(others) - {label}
         plain = bool(_PLAIN_TOTAL.fullmatch(row.cells[label]))
-        others = [other for other in self.sample if not re.match(TOTAL, other.cells.get(label, ""))]
-        # Where every other row names a period and a level, a row that names neither is no client's.
-        always = _always_worded(others) - {label}
-        return (plain and len(always) > 1) or ((plain or bool(always)) and self._dwarfs(row, others, 1.0))
+        return (plain and len(lacking) > 1) or (bool(lacking) and self._dwarfs(row, others, 1.0))
 
     def is_closing(self, row: Row, above: Sequence[Row]) -> bool:
-        """At the table's end: a total with no label or no amounts, or an average set apart from the rows."""
-        words = [row.cells[column] for column in row.words]
-        if not words:
-            others = [other for other in (*self.sample, *above) if other.line < row.line]
+        """At the table's end, a total or an average is known by less."""
+        others = [other for other in (*self._ordinary, *above) if other.line < row.line]
+        if not row.words:
             telling = len(row.numbers) > 1 and len(others) > 2 and bool(_always_worded(others))
             return telling and self._dwarfs(row, others, 1.9)
-        labelled = len(words) == 1 and bool(_PLAIN_TOTAL.fullmatch(words[0]))
-        return labelled and (not row.numbers or row.line > above[-1].line + 1)
+        column, *more = row.words
+        label = row.cells[column]
+        if (
+            more
+            or not _PLAIN_TOTAL.fullmatch(label)
+            or any(o.cells.get(column) == label for o in (*self.sample, *above) if o.line < row.line)
+        ):
+            return False
+        set_apart = row.line > above[-1].line + 1
+        follows_total = len(above) > 1 and self.is_closing(above[-1], above[:-1])
+        return not row.numbers or set_apart or follows_total or self._dwarfs(row, others, 1.0)
+
+    @cached_property
+    def _ordinary(self) -> list[Row]:
+        return [row for row in self.sample if not re.match(TOTAL, next(iter(row.cells.values())))]
 
     def _dwarfs(self, row: Row, others: Sequence[Row], factor: float) -> bool:
         larger = [

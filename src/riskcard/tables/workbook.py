@@ -20,7 +20,16 @@ from riskcard.tables.layout import table_likeness
 from riskcard.tables.notes import Notes
 from riskcard.tables.xlsx import archive_sizes, hidden_cells
 
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, EOFError, RuntimeError)
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    KeyError,
+    EOFError,
+    RuntimeError,
+    UnicodeError,
+)
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _SAMPLE_ROWS = 100
 
