@@ -32,7 +32,7 @@ def test_the_scores_are_those_of_the_python_api(tmp_path):
 
 @pytest.mark.parametrize(
     ("rows", "strength", "offset", "words"),
-    [(40, 0, 0, "cannot support a model"), (200, 6, 0, "very well"), (150, 30, -40, "too few events")],
+    [(40, 0, 0, "cannot support a model"), (200, 6, 0, "very well"), (100, 30, -40, "too few events")],
 )
 def test_the_verdict(rows, strength, offset, words, tmp_path):
     rng = np.random.default_rng(0)

@@ -63,7 +63,9 @@ def test_auc_pairs_rows_only_within_a_fold(drawn):
     by_hand = (np.sign(risks[labels, None] - risks[~labels])[paired].mean() + 1) / 2
     found = accuracy(labels, risks, folds=folds)
     assert found.auc.estimate == pytest.approx(by_hand)
-    assert np.trapezoid(found.roc.y, found.roc.x) == pytest.approx(by_hand, abs=0.005)
+    assert np.trapezoid(found.roc.y, found.roc.x) == pytest.approx(by_hand, abs=0.015)
+    pooled = accuracy(labels, risks)
+    assert np.trapezoid(pooled.roc.y, pooled.roc.x) == pytest.approx(pooled.auc.estimate, abs=0.001)
 
 
 def test_the_variance_of_auc_is_delongs(drawn):

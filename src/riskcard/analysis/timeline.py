@@ -10,7 +10,6 @@ from riskcard.schema.knowledge import Clients
 from riskcard.schema.periods import period_order
 from riskcard.schema.text import as_text
 
-
 # Numbering the clients of a large table is slow, so each portfolio's are kept for as long as it lives.
 _CLIENTS: WeakKeyDictionary[Portfolio, Clients] = WeakKeyDictionary()
 

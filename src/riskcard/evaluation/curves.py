@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskcard.arrays import Floats, logit, sigmoid
+from riskcard.arrays import Flags, Floats, logit, sigmoid
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.intervals import Estimate, wilson
 
@@ -44,27 +44,25 @@ class CostCurve:
 
 
 def roc(held: HeldOut) -> Curve:
-    """Events caught (y) against false alarms (x), averaged over folds so that its area is the AUC."""
-    curve = _caught(held, held.weights * ~held.events)
-    return Curve(np.append(0.0, curve.x), np.append(0.0, curve.y))
+    """Events caught (y) against false alarms (x). Small folds leave its area a little nearer 0.5 than AUC."""
+    return Curve(_reached(held, ~held.events), _reached(held, held.events))
 
 
 def gains(held: HeldOut) -> Curve:
     """Events caught (y) against the share of rows looked at, riskiest first (x)."""
-    return _caught(held, held.weights)
+    return Curve(_GRID, _reached(held, held.events))
 
 
-def _caught(held: HeldOut, effort: Floats) -> Curve:
-    caught, total, events = np.zeros(len(_GRID)), 0.0, held.weights * held.events
+def _reached(held: HeldOut, chosen: Flags) -> Floats:
+    """The share of the chosen rows among the riskiest of each fold, since folds' risks are not comparable."""
+    reached, amounts = np.zeros(len(_GRID)), (held.weights, held.weights * chosen)
     for risks, folds in zip(held.risks, held.folds, strict=True):
         for fold in np.unique(folds):
             rows = folds == fold
             step = np.unique(-risks[rows], return_inverse=True)[1] + 1
-            x, y = (np.cumsum(np.bincount(step, amounts[rows])) for amounts in (effort, events))
-            if x[-1] and y[-1]:
-                caught += x[-1] * np.interp(_GRID, x / x[-1], y)
-                total += x[-1] * y[-1]
-    return Curve(_GRID, caught / total if total else _GRID)
+            looked_at, found = (np.cumsum(np.bincount(step, weights[rows])) for weights in amounts)
+            reached += np.interp(_GRID, looked_at / looked_at[-1], found)
+    return reached / reached[-1] if reached[-1] else _GRID
 
 
 def calibration(held: HeldOut) -> Calibration:
@@ -72,7 +70,7 @@ def calibration(held: HeldOut) -> Calibration:
     count = int(np.clip(held.effective_clients() // _CLIENTS_A_BIN, 2, _MOST_BINS))
     place = np.searchsorted(np.quantile(risks, np.arange(1, count) / count), risks)
 
-    def summarise(rows: np.ndarray) -> CalibrationBin:
+    def summarise(rows: Flags) -> CalibrationBin:
         weights = held.weights[rows] / held.weights[rows].sum()
         observed = wilson(weights @ held.events[rows], held.effective_clients(rows))
         return CalibrationBin(float(weights @ risks[rows]), observed, int(rows.sum()))
@@ -106,7 +104,7 @@ def cost_curve(held: HeldOut, costs: Floats | None) -> CostCurve:
     """Without costs, each error costs 1."""
     reached = np.searchsorted(_GRID, held.risks.ravel(), side="right")
 
-    def passed_over(side: np.ndarray) -> Floats:
+    def passed_over(side: Flags) -> Floats:
         weights = np.tile(held.weights * side, len(held.risks)) / len(held.risks)
         return np.cumsum(np.bincount(reached, weights, len(_GRID) + 1))
 
