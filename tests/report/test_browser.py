@@ -144,7 +144,9 @@ def test_a_card_has_its_own_link_and_agrees_with_python(visit, demo, current):
     card, page = card_of(demo, riskiest), visit(fit_page(demo), f"client/{riskiest}")
     expect(page.locator("#client-name")).to_have_text(riskiest)
     expect(page.locator("#client-facts")).to_contain_text("Q1 2004")
-    expect(page.locator("#client-basis")).to_contain_text(" to ".join(map(percent, card.interval)))
+    expect(page.locator("#client-basis")).to_contain_text(
+        " to ".join(dict.fromkeys(map(percent, card.interval)))
+    )
     factors, reasons = (
         page.locator("#client-panels tbody").nth(k).locator("tr").all_inner_texts() for k in (0, 1)
     )
@@ -203,6 +205,18 @@ def test_what_if_follows_straight_lines_beyond_the_training_range(visit, tmp_pat
     page.locator("#levers details").evaluate_all("all => all.forEach(details => details.open = true)")
     page.fill("#input-0", "-4.5")
     assert shown_risk(page) == pytest.approx(card.what_if(debt=-4.5).risk, rel=1e-9)
+
+
+def test_a_date_is_shown_and_changed_as_a_date(visit, tmp_path):
+    table = small_table(current=1)
+    days = (19_000 + 300 * table["debt"]).cast(pl.Int32)
+    study = study_of(tmp_path, table.select("left", start=days.cast(pl.Date)), types={"start": "number"})
+    page = visit(fit_page(study), "client/Line 121")
+    expect(page.locator("#input-0")).to_have_value(str(days.cast(pl.Date)[-1]))
+    page.fill("#input-0", "2022-01-08")
+    card = client_card(study.model, study.portfolio.inputs, 119)
+    assert shown_risk(page) == pytest.approx(card.what_if(start=19_000).risk, abs=1e-9)
+    assert "Typically 2022-0" in tour(page)
 
 
 def test_the_keyboard_reaches_a_card_and_returns(visit, demo):

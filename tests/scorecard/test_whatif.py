@@ -58,6 +58,7 @@ def test_the_smallest_change_is_round_whole_and_just_enough():
     assert card("Acme").smallest_change("price") == {"price": 3.8}
     assert card("Acme").smallest_change(["visits"]) == {"visits": 5}
     assert card("Acme").smallest_change(["region"]) is None
+    assert card("Initech").what_if(price=8).smallest_change(["noise"]) is None  # enough, but no evidence
     assert card("Globex").smallest_change(["price"]) is None
     assert card("Umbrella").smallest_change(["visits"]) is None
 

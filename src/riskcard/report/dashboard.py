@@ -11,36 +11,27 @@ from riskcard.report.overview import band_tones, meaning, overview
 from riskcard.report.payload import payload
 from riskcard.report.rendering import page
 from riskcard.report.roster import Roster
+from riskcard.report.words import with_dates
 from riskcard.scorecard.scores import has_risk
 
 
 def fit_page(study: Study) -> str:
-    roster = Roster(
-        study.fitted,
-        study.portfolio,
-        study.matrix,
-        study.scale,
-        study.scores["flags"],
-        study.validation.probabilities,
-    )
+    roster = _roster(study, out_of_fold=study.validation.probabilities)
     return page("fit.html", study=study, **_about(roster, study.validation))
 
 
 def review_page(review: Review) -> str:
-    roster = Roster(
-        review.saved.fitted,
-        review.portfolio,
-        review.matrix,
-        review.scale,
-        review.scores["flags"],
-        reviewed=review.current,
-    )
-    return page("review.html", review=review, **_about(roster, None))
+    return page("review.html", review=review, **_about(_roster(review, reviewed=review.current), None))
 
 
 def compare_page(comparison: Comparison, portfolio: Portfolio) -> str:
     notes = list(dict.fromkeys([*portfolio.notes, *comparison.notes]))
     return page("compare.html", comparison=comparison, source=portfolio.source, notes=notes)
+
+
+def _roster(result: Study | Review, **more: Any) -> Roster:
+    fitted = with_dates(result.saved.fitted, result.portfolio.reading)
+    return Roster(fitted, result.portfolio, result.matrix, result.scale, result.scores["flags"], **more)
 
 
 def _about(roster: Roster, validation: Validation | None) -> dict[str, Any]:

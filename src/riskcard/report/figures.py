@@ -33,7 +33,7 @@ def curves(model: Any, X: Any = None, inputs: Sequence[str] | None = None) -> Fi
         positions = map(fitted.schema.position, [inputs] if isinstance(inputs, str) else inputs)
         charts = [every[j] for j in positions if j is not None]
     figure = _paint(charts, "such inputs")
-    figure.supxlabel("The risk of an otherwise average client, with its 90% interval", size=9)
+    figure.supxlabel("For a client otherwise at the average risk, with its 90% interval", size=9)
     return figure
 
 
@@ -53,7 +53,7 @@ def importances(model: Any, X: Any = None) -> Figure:
 
 
 def densities(model: Any) -> Figure:
-    """Of each input within each class, for the Bayes methods."""
+    """Of each input within each class, for `NaiveBayes`."""
     return _paint(_exhibits(model, Curves)[:_MOST_CHARTS], "densities")
 
 
@@ -89,7 +89,8 @@ def _card(model: Any, X: Any) -> tuple[FittedModel, Card, Floats | None]:
     if (card := fitted.card) is None:
         raise RiskcardError("This needs a card: RiskModel, ALRM or Logistic, fitted to two classes.")
     fitted.require_event()
-    return fitted, card, None if X is None else fitted.encode(X)
+    matrix = None if X is None else fitted.encode(X)
+    return fitted, model_charts.at_average_risk(card, fitted.average_risk), matrix
 
 
 def _exhibits(model: Any, kind: Any) -> list[Any]:

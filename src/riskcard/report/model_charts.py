@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskcard.arrays import Floats, sigmoid
+from riskcard.arrays import Floats, logit, sigmoid
 from riskcard.models.card import Card, CardFactor, Product
 from riskcard.models.wording import describe_product
 from riskcard.report.charts import (
@@ -19,7 +19,7 @@ from riskcard.report.charts import (
     number_axis,
     share_axis,
 )
-from riskcard.report.words import heading, spoken_schema
+from riskcard.report.words import DateColumn, heading, spoken_schema
 from riskcard.schema.columns import Column, Schema
 from riskcard.scorecard.bands import percent
 from riskcard.scorecard.levels import NO_EVIDENCE
@@ -50,6 +50,11 @@ def _grid(column: Column, values: Floats | None) -> Floats:
     return np.unique(np.linspace(*usual_range(column, values), _POINTS))
 
 
+def at_average_risk(card: Card, average_risk: float) -> Card:
+    """Charts start from the average risk. Where a model is sharp, the intercept's would flatten them all."""
+    return replace(card, intercept=float(logit(average_risk)))
+
+
 def _alone(card: Card, inputs: set[int]) -> Card:
     """The card of a client who is average in every other input, with the uncertainty of these alone."""
     terms = [(t, span) for t, span in zip(card.terms, card.spans(), strict=True) if t.table.column in inputs]
@@ -71,6 +76,11 @@ def _input_axis(column: Column, grid: Floats, label: str = "") -> Axis:
         return Axis(
             label, -0.5, len(grid) - 0.5, tuple((float(k), column.show(x)) for k, x in enumerate(grid))
         )
+    if isinstance(column, DateColumn):
+        days = np.quantile(grid, [0.15, 0.85]).tolist()
+        return Axis(label, grid[0], grid[-1], tuple((day, column.show(day)) for day in days))
+    if len(grid) < 3:
+        return replace(number_axis(label, grid[0], grid[-1]), ticks=tuple((x, column.show(x)) for x in grid))
     whole = column.low.is_integer() and column.high.is_integer() and grid[-1] - grid[0] >= 2
     return number_axis(label, grid[0], grid[-1], least_step=float(whole))
 

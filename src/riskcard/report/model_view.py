@@ -11,7 +11,7 @@ from riskcard.models.fitted import FittedModel
 from riskcard.models.registry import METHODS
 from riskcard.report.charts import Plot, Ranking
 from riskcard.report.exhibit_charts import Drawable, exhibit_charts
-from riskcard.report.model_charts import factor_weights, interaction, ranked_curves
+from riskcard.report.model_charts import at_average_risk, factor_weights, interaction, ranked_curves
 from riskcard.report.words import spoken
 
 
@@ -32,6 +32,7 @@ def model_view(fitted: FittedModel, matrix: Floats, validation: Validation | Non
     lead = f"Method: {title}, with {counted(len(schema.columns), 'input')}."
     if card is None or not card.factors:
         return ModelView("What the model has learnt", lead, exhibits)
+    card = at_average_risk(card, fitted.average_risk)
     weights = factor_weights(card, matrix)
     headline = f"{weights.entries[0].name} is the factor that matters most"
     if not any(factor.has_evidence for factor in card.factors):

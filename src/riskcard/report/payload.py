@@ -10,7 +10,7 @@ from riskcard.models.card import Card, Table
 from riskcard.report.model_charts import usual_range
 from riskcard.report.overview import band_tones
 from riskcard.report.roster import Roster
-from riskcard.report.words import heading, level_words, tone
+from riskcard.report.words import DateColumn, heading, level_words, tone
 from riskcard.schema.columns import Column
 from riskcard.schema.text import as_text
 from riskcard.scorecard.flags import flag_rules
@@ -55,9 +55,9 @@ def payload(roster: Roster) -> str:
 def _input(column: Column, values: Floats) -> dict[str, Any]:
     low, high = usual_range(column, values)
     return {
-        "name": column.name,
         "label": heading(column.name),
         "levels": column.levels,
+        "dated": isinstance(column, DateColumn),
         "typical": column.typical,
         "slider": [low, high, step_size(column, values, high - low)],
         "values": values,

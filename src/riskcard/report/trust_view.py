@@ -47,7 +47,7 @@ def plain_figures(accuracy: Accuracy) -> list[Figure]:
 def band_outcomes(accuracy: Accuracy, scale: BandScale) -> Ranking:
     held = accuracy.held_out
     bands, entries = scale.place(held.risks.mean(axis=0)), []
-    for band in np.unique(bands)[::-1]:
+    for band in np.unique(bands[held.weights > 0])[::-1]:
         rows = (bands == band) & (held.weights > 0)
         share = wilson(
             np.average(held.events[rows], weights=held.weights[rows]), held.effective_clients(rows)

@@ -163,9 +163,8 @@ class ClientCard:
             lines = [title, *(f"  {label}: {percent(p)}" for label, p in self.probabilities.items())]
         else:
             spread = f" ({' to '.join(map(percent, self.interval))})" if self.interval else ""
-            lines = [
-                f"{title}: {self.band}, {self.scale.show(self.risk)}{spread}{', borderline' * self.borderline}"
-            ]
+            borderline = ", borderline" * self.borderline
+            lines = [f"{title}: {self.band}, {self.scale.show(self.risk)}{spread}{borderline}"]
         lines += [f"  {factor.label}: {factor.level}" for factor in self.factors]
         lead = "Keeps it low" if self.safe else "Raises it"
         lines += [f"  {lead}: {reason}" for reason in self._explain()]

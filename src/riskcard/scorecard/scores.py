@@ -1,6 +1,7 @@
 """The scores table: a row of risk, band, factors, reasons and flags for each encoded row."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.flags import flag_rows
 from riskcard.scorecard.levels import level_scale, place_levels
-from riskcard.scorecard.reasons import NO_REASON, input_pushes, partners, strongest, word_reasons
+from riskcard.scorecard.reasons import input_pushes, partners, strongest, word_reasons
 
 _CHUNK_CELLS = 1_000_000  # bounds the working arrays, however long the table
+_THREADS = 4
 
 
 def score_column(factor: str) -> str:
@@ -42,10 +44,13 @@ def score_rows(fitted: FittedModel, matrix: Floats, scale: BandScale) -> pl.Data
     if has_risk(fitted):
         fitted.require_event()
     step = _CHUNK_CELLS // max(matrix.shape[1], 1)
-    chunks = [_score(fitted, matrix[start : start + step], scale) for start in range(0, len(matrix), step)]
+    chunks = [matrix[start : start + step] for start in range(0, len(matrix), step)]
     if not chunks:
         return _score(fitted, np.full((1, matrix.shape[1]), np.nan), scale).clear()
-    return pl.concat(chunks)
+    if len(chunks) == 1:
+        return _score(fitted, matrix, scale)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return pl.concat(pool.map(lambda chunk: _score(fitted, chunk, scale), chunks))
 
 
 def carried_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
@@ -90,12 +95,15 @@ def _explanation(card: Card, schema: Schema, matrix: Floats, band: Ints) -> dict
     for factor, scores in zip(card.factors, card.factor_scores(matrix).T, strict=True):
         columns[score_column(factor.name)] = scores
         columns[level_column(factor.name)] = _words(level_scale(factor)[0], place_levels(factor, scores))
-    pushes = input_pushes(card, schema, matrix)
+    # A safe client has no main risk. Its place is null, and gathering by null gives null.
+    at_risk = matrix.T.compress(band > 0, axis=1).T
+    places = pl.Series(np.cumsum(band > 0) - 1).scatter(np.flatnonzero(band == 0), None)
+    pushes = input_pushes(card, schema, at_risk)
     reasons = strongest(pushes)
-    reasons[band == 0] = NO_REASON  # a safe client has no main risk
-    given = partners(card, schema, matrix, pushes, reasons)
+    given = partners(card, schema, at_risk, pushes, reasons)
     for rank in range(reasons.shape[1]):
-        columns[f"reason_{rank + 1}"] = word_reasons(schema, matrix, reasons[:, rank], given[:, rank])
+        words = word_reasons(schema, at_risk, reasons[:, rank], given[:, rank])
+        columns[f"reason_{rank + 1}"] = words.gather(places)
     return columns
 
 

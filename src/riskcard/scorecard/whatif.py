@@ -69,6 +69,14 @@ def _log_odds(fitted: FittedModel, matrix: Floats) -> Floats:
     return logit(fitted.probabilities(matrix)[:, fitted.positive].clip(1e-12, 1 - 1e-12))
 
 
+def _telling(fitted: FittedModel) -> set[int]:
+    """The inputs worth changing, which leaves out those of a factor with no evidence."""
+    if (card := fitted.card) is None:
+        return set(range(len(fitted.schema.columns)))
+    sides = {table.column for product in card.products for table in (product.left, product.right)}
+    return sides | {term.table.column for term in card.terms if card.factors[term.factor].has_evidence}
+
+
 def lower_band(
     fitted: FittedModel, matrix: Floats, scale: BandScale, actionable: Sequence[str]
 ) -> tuple[Floats, Flags]:
@@ -77,7 +85,8 @@ def lower_band(
     A row that does not is left at the lowest risk found, or unchanged if it is in the lowest band already.
     """
     columns = fitted.schema.columns
-    positions = [j for j in dict.fromkeys(map(fitted.schema.position, actionable)) if j is not None]
+    telling = _telling(fitted)
+    positions = [j for j in dict.fromkeys(map(fitted.schema.position, actionable)) if j in telling]
     levers = [_Lever(fitted, j, _choices(columns[j], matrix[:, j])[None], matrix[:, j]) for j in positions]
     band = scale.place(fitted.probabilities(matrix)[:, fitted.positive])
     goal = logit(np.array([0.0, *scale.cuts]))[band] - _HAIR

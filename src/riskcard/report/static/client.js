@@ -11,11 +11,11 @@ function gauge(row) {
   const edges = [0, ...data.cuts, top];
   const zones = data.bands.flatMap(({ name, tone }, k) => {
     const [low, high] = [edges[k], edges[k + 1]];
-    const roomy = (high - low) / top > 0.12;
+    const pixels = ((high - low) / top) * Math.min(innerWidth - 60, 900);
     return [
       svg("rect", { class: `zone ${tone}`, x: x(low), width: x(high - low), y: 22, height: 18, rx: 4 }),
-      roomy && svg("text", { class: "below", x: x((low + high) / 2), y: 56 }, name),
-      k > 0 && roomy && svg("text", { class: "below", x: x(low), y: 56 }, percent(low)),
+      pixels > 40 + 7 * name.length && svg("text", { class: "below", x: x((low + high) / 2), y: 56 }, name),
+      k > 0 && pixels > 34 && svg("text", { class: "below", x: x(low), y: 56 }, percent(low)),
     ];
   });
   const span = card && svg("line", { class: "span", x1: x(rows.low[row]), x2: x(rows.high[row]), y1: 31, y2: 31 });
@@ -23,12 +23,12 @@ function gauge(row) {
   const middle = (low + high) / 2 / top;
   const [labelAt, anchor] = middle > 0.8 ? [high, "end"] : middle < 0.2 ? [low, "start"] : [middle * top, "middle"];
   const label = card && svg("text", { class: "end", x: x(labelAt), y: 14, "text-anchor": anchor },
-    `${rows.outOfFold[row] ? "Final model:" : "Plausibly"} ${percent(low)} to ${percent(high)}`);
+    `${rows.outOfFold[row] ? "Final model:" : "Plausibly"} ${between(low, high)}`);
   return svg("svg", { class: "gauge", "aria-hidden": true }, zones, span, label, svg("circle", { cx: x(rows.risk[row]), cy: 31, r: 8 }));
 }
 
 function basisText(row) {
-  const interval = card && `plausibly ${percent(rows.low[row])} to ${percent(rows.high[row])} (90% interval)`;
+  const interval = card && `plausibly ${between(rows.low[row], rows.high[row])} (90% interval)`;
   const borderline = isBorderline(row) ? " That spans bands, so the band is borderline." : "";
   const average = data.hasRisk ? ` The average is ${percent(data.averageRisk)}.` : "";
   if (rows.outOfFold[row]) {
@@ -99,7 +99,7 @@ function historyPanel(row, history) {
     return el("li", { "aria-current": here || null }, bar,
       link === null || here ? el("span", {}, period) : el("a", { href: addressOf(link) }, period),
       el("small", {}, data.bands[band].name),
-      outOfFold > 0 && el("small", {}, "out-of-fold"),
+      outcome !== null && el("small", {}, outOfFold ? "out-of-fold" : "final model"),
       outcome !== null && el("small", {}, `Outcome: ${outcome}`));
   });
   const list = el("div", { class: "scroll" }, el("ol", { class: "history" }, items));

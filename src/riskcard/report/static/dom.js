@@ -28,7 +28,8 @@ const numberCell = (...children) => el("td", { class: "number" }, ...children);
 // Headings are [text, class].
 function grid(headings, lines) {
   const head = el("tr", {}, headings.map(([text, style]) => el("th", { class: style }, text)));
-  return el("table", {}, el("thead", {}, head), el("tbody", {}, lines.map((cells) => el("tr", {}, cells))));
+  const body = el("tbody", {}, lines.map((cells) => el("tr", {}, cells)));
+  return el("div", { class: "scroll" }, el("table", {}, el("thead", {}, head), body));
 }
 
 function panel(title, caption, ...children) {

@@ -1,5 +1,6 @@
 // Numbers in words, as Python words them elsewhere on the page.
 
+const DAY = 86_400_000; // milliseconds; a date is held as days since 1970
 const formatter = (options) => new Intl.NumberFormat("en", options).format;
 const whole = formatter({ maximumFractionDigits: 0 });
 const fourDigits = formatter({ maximumSignificantDigits: 4 });
@@ -11,6 +12,8 @@ function percent(share) {
   return `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
 }
 
+const between = (low, high) => [...new Set([low, high].map(percent))].join(" to ");
+
 function odds(push) {
   if (Math.abs(push) > 6.9) return push > 0 ? "× 999+" : "× <0.001";
   const ratio = Math.exp(push);
@@ -20,5 +23,6 @@ function odds(push) {
 function showValue(input, value) {
   if (value === null) return "blank";
   if (input.levels.length) return input.levels[value] ?? "a new level";
+  if (input.dated) return new Date(Math.round(value) * DAY).toISOString().slice(0, 10);
   return (Math.abs(value) >= 1000 ? whole : fourDigits)(value + 0);
 }

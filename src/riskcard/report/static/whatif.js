@@ -10,14 +10,19 @@ function numberControls(j, change) {
     type: "range", step, min: onStep(Math.min(low, real), Math.floor), max: onStep(Math.max(high, real), Math.ceil),
     "aria-label": `${inputs[j].label} slider`,
   });
-  const box = el("input", { type: "number", step: "any", id: `input-${j}`, placeholder: "blank" });
-  slider.addEventListener("input", () => change((box.value = slider.valueAsNumber)));
+  const [type, unit] = inputs[j].dated ? ["date", DAY] : ["number", 1];
+  const box = el("input", { type, step: "any", id: `input-${j}`, placeholder: "blank" });
+  const show = (value) => ([box.valueAsNumber, slider.value] = [(value ?? NaN) * unit, value ?? inputs[j].typical]);
+  slider.addEventListener("input", () => {
+    show(slider.valueAsNumber);
+    change(slider.valueAsNumber);
+  });
   box.addEventListener("input", () => {
     if (box.validity.badInput) return; // half typed, such as a lone minus sign
-    slider.value = box.value || inputs[j].typical;
-    change(box.value === "" ? null : box.valueAsNumber);
+    const value = box.value === "" ? null : box.valueAsNumber / unit;
+    slider.value = value ?? inputs[j].typical;
+    change(value);
   });
-  const show = (value) => ([box.value, slider.value] = [value ?? "", value ?? inputs[j].typical]);
   return { nodes: [slider, box], show };
 }
 
