@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from riskcard.arrays import Flags
+from riskcard.arrays import Flags, Ints
 from riskcard.errors import counted
 
 _FEWEST_EVENTS = 10
@@ -45,29 +45,30 @@ def _leak(column: pl.Series, events: Flags) -> str | None:
     rows, total = len(events), int(events.sum())
     if _log_ways(rows, total) < -_BY_CHANCE + log(10):
         return None
-    groups = (
-        pl.DataFrame({"value": column, "event": events})
-        .group_by("value")
-        .agg(rows=pl.len().cast(pl.Int64), events=pl.col("event").sum().cast(pl.Int64))
-    )
     is_number = column.dtype.is_numeric()
-    if is_number or len(groups) <= rows / 10:
-        order = pl.col("value") if is_number else pl.col("events") / pl.col("rows")
-        ranked = (groups.drop_nulls() if is_number else groups).sort(order)
-        if 2 * ranked["rows"].sum() > rows and min(total, rows - total) >= 5 and _auc(ranked) >= _LEAKING_AUC:
+    codes = (column if is_number else column.rank("dense").cast(pl.Float64)).to_numpy()
+    values, first, group = np.unique(codes, return_index=True, return_inverse=True)
+    sizes, hits = np.bincount(group), np.bincount(group, events).astype(np.int64)
+    if is_number or len(values) <= rows / 10:
+        ranked = np.flatnonzero(~np.isnan(values)) if is_number else np.argsort(hits / sizes)
+        enough = 2 * sizes[ranked].sum() > rows and min(total, rows - total) >= 5
+        if enough and _auc(hits[ranked], (sizes - hits)[ranked]) >= _LEAKING_AUC:
             return "it alone all but separates the classes"
-    pure = groups.filter(pl.col("rows") == pl.col("events"), 4 * pl.col("events") >= total)
-    for value, size, _ in pure.sort("rows", "value", descending=True).rows():
-        if _log_ways(total, size) - _log_ways(rows, size) < _BY_CHANCE:
-            shown = "blank" if value is None else f"{value:g}" if is_number else repr(value)
-            return f"all {size:,} rows where it is {shown} have the same outcome"
-    return None
+    largest = np.where(hits == sizes, sizes, 0).argmax()
+    size = int(sizes[largest])
+    if (
+        hits[largest] < size
+        or 4 * size < total
+        or _log_ways(total, size) - _log_ways(rows, size) >= _BY_CHANCE
+    ):
+        return None
+    value = column[int(first[largest])]
+    shown = "blank" if value is None else f"{value:g}" if is_number else repr(value)
+    return f"all {size:,} rows where it is {shown} have the same outcome"
 
 
-def _auc(ranked: pl.DataFrame) -> float:
-    """Of groups in order, taken whichever way round is higher."""
-    events = ranked["events"].to_numpy().astype(np.float64)
-    others = ranked["rows"].to_numpy() - events
+def _auc(events: Ints, others: Ints) -> float:
+    """From the counts in groups of rising value, taken whichever way round is higher."""
     if not (pairs := events.sum() * others.sum()):
         return 0.5
     auc = float(events @ (others.cumsum() - others / 2) / pairs)

@@ -59,7 +59,7 @@ def _infer(cells: pl.Series, stated: Stated | None) -> ColumnReading:
     sample = filled.gather_every(max(len(filled) // _SAMPLE_ROWS, 1))
     if not stated and cells.dtype == pl.String and _are_codes(sample):
         return _category(cells)
-    numbers = parse_numbers(sample)
+    numbers = parse_numbers(sample, point_is_known=True)  # the type does not depend on the decimal mark
     column = _number(name, numbers)
     read = number_values(numbers, replace(column, binary=False), None)
     values, strays = read.drop_nulls(), _strays(numbers, read)

@@ -51,7 +51,7 @@ def sheet_grid(file: Path, sheet: str | None, expected: Collection[str], notes: 
             return _grid(file, book, name)
     except _DAMAGE as error:
         raise RiskcardError(
-            f"The file is no workbook, or is damaged or locked with a password ({error}). "
+            f"The file is no workbook, or is damaged, too large or locked with a password ({error}). "
             "Save it again as xlsx or CSV."
         ) from None
 

@@ -37,6 +37,8 @@ def replacing(path: str | Path) -> Iterator[Path]:
             temporary.replace(target)
     except BrokenPipeError:
         raise
+    except FileExistsError as error:
+        raise RiskcardError(f"Cannot write {str(path)!r}: {error.filename!r} is not a folder.") from None
     except OSError as error:
         raise RiskcardError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from None
 
