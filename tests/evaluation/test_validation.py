@@ -83,6 +83,17 @@ def test_row_order_changes_nothing(table):
     np.testing.assert_allclose(first.probabilities[order], second.probabilities, atol=1e-8)
 
 
+def test_renaming_levels_keeps_the_folds(table):
+    X, y, _ = table
+    folds = [
+        validate(
+            Logistic(), pd.DataFrame({"a": X[:, 0], "b": np.where(X[:, 1] > 0.5, *words)}), y
+        ).held_out.folds
+        for words in (("yes", "no"), ("late", "punctual"))
+    ]
+    np.testing.assert_array_equal(*folds)
+
+
 @pytest.mark.parametrize("named_by", ["ids", "index", "groups"])
 def test_statements_about_a_held_out_client_are_left_out(table, shown, named_by):
     X, y, clients = table

@@ -47,7 +47,9 @@ class Sample:
     @cached_property
     def keys(self) -> Floats:
         frame = self.frame
-        is_text = np.array([levels is not None for levels in frame.levels]) & ~np.array(frame.ordered)
+        counts = np.array([len(levels or ()) for levels in frame.levels])
+        # Whether two levels count as ordered depends on their names, and the folds must not.
+        is_text = (counts == 2) | ((counts > 0) & ~np.array(frame.ordered))
         return row_keys(frame.values[self.rows], is_text)
 
     @cached_property
