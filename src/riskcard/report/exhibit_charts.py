@@ -44,7 +44,7 @@ def _cut(caption: str, count: int, most: int) -> str:
 def _curves(exhibit: Curves) -> Plot | Ranking:
     if isinstance(exhibit.x[0], str):
         entries = [
-            Entry("" if series else str(level), values[k], f"{name} {values[k]:.2f}", series=series)
+            Entry("" if series else str(level), values[k], f"{values[k]:.2f} for “{name}”", series=series)
             for k, level in enumerate(exhibit.x)
             for series, (name, values) in enumerate(exhibit.series.items())
         ]

@@ -71,7 +71,7 @@ class ClientCard:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """Holds the true risk nine times in ten."""
+        """The 90% interval of the risk."""
         low, high = self._scores["risk_low"], self._scores["risk_high"]
         return None if low is None else (low, high)
 
