@@ -29,9 +29,7 @@ def trial(seed, products):
 
 
 def main():
-    print(
-        "| Products | Error, logistic | Error, RiskModel | Reduction | Planted found | Any false one |"
-    )
+    print("| Products | Error, logistic | Error, RiskModel | Reduction | Planted found | Any false one |")
     print("|---" * 6 + "|")
     for products in (3, 0):
         plain, ours, found, false = np.mean([trial(seed, products) for seed in range(SAMPLES)], axis=0)

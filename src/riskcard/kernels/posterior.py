@@ -8,21 +8,6 @@ from riskcard.arrays import Floats, Ints
 from riskcard.kernels.jit import kernel, vector_kernel
 
 
-@vector_kernel
-def invert_lower(lower: Floats) -> Floats:
-    """The inverse of a Cholesky factor. Its transpose times itself is the covariance."""
-    size = len(lower)
-    inverse = np.zeros((size, size))
-    for i in range(size):
-        row = inverse[i]
-        for k in range(i):
-            earlier, factor = inverse[k], lower[i, k] / lower[i, i]
-            for j in range(k + 1):
-                row[j] -= factor * earlier[j]
-        row[i] = 1.0 / lower[i, i]
-    return inverse
-
-
 @kernel
 def _step_moments(z: float, flip: float) -> tuple[float, float, float]:
     """A standard normal is seen to exceed −z, wrongly with probability `flip`.

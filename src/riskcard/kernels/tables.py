@@ -21,40 +21,56 @@ def place_knots(
     overlap = np.zeros((inputs, most, most))
     for j in range(inputs):
         x, weight = ascending[j], weights[j % len(weights)]
-        known, total = 0, 0.0
+        known, values, total = 1, 1, weight[0]
         while known < len(x) and x[known] == x[known]:
-            distinct[j] += known == 0 or x[known] != x[known - 1]
+            values += x[known] != x[known - 1]
             total += weight[known]
             known += 1
-        count, share, passed, below, tied = 0, 0, 0, 0.0, 0.0
-        for i in range(known):
-            tied += weight[i]
-            if i + 1 < known and x[i + 1] == x[i]:
-                continue
-            passed += 1
-            # Half by weight and half by distinct value, so that a spike cannot take all the knots.
-            reached = ((below + tied) / total + passed / distinct[j]) / 2
-            wanted = distinct[j] <= most
-            while share < most and shares[share] < reached - 1e-12:
-                share += 1
-                wanted = True
-            if wanted:
-                knots[j, count], ranks[j, count] = x[i], (below + tied / 2) / total
-                count += 1
-            below, tied = below + tied, 0.0
-        counts[j] = count
-        left = 0
-        for i in range(known):
-            while left < count - 2 and x[i] > knots[j, left + 1]:
-                left += 1
-            along = min(max((x[i] - knots[j, left]) / (knots[j, left + 1] - knots[j, left]), 0.0), 1.0)
-            part = weight[i] / total
-            overlap[j, left, left] += part * (1 - along) * (1 - along)
-            overlap[j, left + 1, left + 1] += part * along * along
-            overlap[j, left, left + 1] += part * along * (1 - along)
-        for k in range(count - 1):
-            overlap[j, k + 1, k] = overlap[j, k, k + 1]
+        distinct[j] = values
+        counts[j] = _choose(x[:known], weight, total, values, shares, knots[j], ranks[j])
+        _overlap(x[:known], weight, total, knots[j, : counts[j]], overlap[j])
     return knots, counts, ranks, overlap, distinct
+
+
+@borrowing_kernel
+def _choose(
+    x: Floats, weight: Floats, total: float, values: int, shares: Floats, knots: Floats, ranks: Floats
+) -> int:
+    count, share, passed, below, tied = 0, 0, 0, 0.0, 0.0
+    # Quantiles go half by weight and half by distinct value, so that a spike cannot take all the knots.
+    by_weight, by_value = 0.5 / total, 0.5 / values
+    for i in range(len(x)):
+        tied += weight[i]
+        if i + 1 < len(x) and x[i + 1] == x[i]:
+            continue
+        passed += 1
+        wanted = values <= len(shares)
+        while share < len(shares) and shares[share] < (below + tied) * by_weight + passed * by_value - 1e-12:
+            share += 1
+            wanted = True
+        if wanted:
+            knots[count], ranks[count] = x[i], (below + tied / 2) / total
+            count += 1
+        below, tied = below + tied, 0.0
+    return count
+
+
+@borrowing_kernel
+def _overlap(x: Floats, weight: Floats, total: float, knots: Floats, out: Floats) -> None:
+    i = 0
+    for k in range(len(knots) - 1):
+        start, width = knots[k], knots[k + 1] - knots[k]
+        end = knots[k + 1] if k + 2 < len(knots) else np.inf
+        left, both, right = 0.0, 0.0, 0.0
+        while i < len(x) and x[i] <= end:
+            along = min(max((x[i] - start) / width, 0.0), 1.0)
+            left += weight[i] * (1 - along) * (1 - along)
+            both += weight[i] * (1 - along) * along
+            right += weight[i] * along * along
+            i += 1
+        out[k, k] += left / total
+        out[k + 1, k + 1] = right / total
+        out[k, k + 1] = out[k + 1, k] = both / total
 
 
 @borrowing_kernel

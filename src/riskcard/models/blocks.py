@@ -10,6 +10,7 @@ from joblib import effective_n_jobs
 from riskcard.arrays import Floats, plain
 from riskcard.errors import RiskcardError
 from riskcard.kernels.expand import expand_rows
+from riskcard.models.blas import one_blas_thread
 from riskcard.schema.design import Design
 
 Result = TypeVar("Result")
@@ -26,7 +27,7 @@ def in_blocks(
     blocks = [slice(start, start + size) for start in range(0, max(rows, 1), size)]
     if len(blocks) == 1 or n_jobs == 1:
         return list(map(work, blocks))
-    with ThreadPoolExecutor(effective_n_jobs(n_jobs or -1)) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(effective_n_jobs(n_jobs or -1)) as pool:
         return list(pool.map(work, blocks))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from riskcard.arrays import Floats, Ints, plain
 from riskcard.errors import RiskcardError
+from riskcard.models.blas import one_blas_thread
 from riskcard.models.card import Card
 from riskcard.models.card_model import CardModel
 from riskcard.models.fitted import two_columns
@@ -63,6 +64,7 @@ class Logistic(CardModel):
     def _always_firth(self) -> bool:
         return self.firth not in ("auto", False)
 
+    @one_blas_thread()
     def _fit(self, data: Training) -> LogisticFit:
         self._check_settings()
         groups = group_inputs(self.factors, data.schema)

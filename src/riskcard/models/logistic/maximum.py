@@ -1,16 +1,17 @@
 """The maximum of the likelihood, and whether there is one."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy.linalg import eigh, lapack
 
-from riskcard.arrays import Floats, plain
-from riskcard.kernels.newton import cholesky, information, likelihood, newton, solve
-from riskcard.models.blocks import BLOCK_ROWS, in_blocks
+from riskcard.arrays import Floats
+from riskcard.kernels.newton import likelihood, newton
+from riskcard.models.blocks import in_blocks
+from riskcard.models.long_tables import LongProblem
 
 _MOST_STEPS = 100
+_LONG_FROM = 20_000_000  # multiplications in one information matrix
 _SAMPLE_ROWS_A_COLUMN = 400
 # A Newton step that moves no row's log-odds by 1 proves that the classes overlap: the residuals it predicts
 # keep their signs and still balance. Under separation every step moves some row by 1 or more.
@@ -66,9 +67,15 @@ def inverse(lower: Floats) -> Floats:
 
 def maximise(problem: Problem, n_jobs: int | None = 1) -> Maximum:
     rows, width = problem.design.shape
-    stride = rows // max(_SAMPLE_ROWS_A_COLUMN * width, BLOCK_ROWS // 8)
-    if stride > 1 and (found := _from_sample(problem, stride, n_jobs)) is not None:
-        return found
+    if rows * width**2 > _LONG_FROM:
+        long = LongProblem(
+            problem.design, problem.events, problem.weights, problem.precision, np.zeros(width), n_jobs
+        )
+        stride = max(rows // max(_SAMPLE_ROWS_A_COLUMN * width, rows // 32), 1)
+        # A last step this small moves log-odds by about 3e-5, and leaves an error of that squared.
+        top = long.climb(stride, 1e-10 * problem.weights.sum(), np.zeros(width))
+        if top and _largest_move(problem.design, top.last_step, n_jobs) < _SAFE_MOVE:
+            return Maximum(top.coef, top.lower, top.log_likelihood, separated=False)
     near = problem.newton(np.zeros(width), 1e-9 * problem.weights.mean())[0]
     coef, lower, _ = problem.newton(near, np.inf, 1)
     moved = _largest_move(problem.design, coef - near, n_jobs)
@@ -76,41 +83,8 @@ def maximise(problem: Problem, n_jobs: int | None = 1) -> Maximum:
     return Maximum(coef, lower, problem.log_likelihood(coef), separated)
 
 
-def _from_sample(problem: Problem, stride: int, n_jobs: int | None) -> Maximum | None:
-    """Start at a sample's fit and step with the sample's information, which is far cheaper than the table's.
-
-    None if the sample is too unlike the table for that.
-    """
-    design, events, weights = (plain(a[::stride]) for a in (problem.design, problem.events, problem.weights))
-    sample = Problem(design, events, weights * (problem.weights.sum() / weights.sum()), problem.precision)
-    # A last step this small moves log-odds by about 3e-5, and leaves an error of that squared.
-    tolerance = 1e-10 * problem.weights.sum()
-    coef, lower, _ = sample.newton(np.zeros(design.shape[1]), problem.weights.mean(), 15)
-    gain = np.inf
-    while True:
-        exact = gain < 200 * tolerance
-        parts = in_blocks(partial(_block, problem, coef, exact), len(problem.events), n_jobs)
-        value, gradient, hessian = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
-        gradient = gradient - problem.precision @ coef
-        if exact:
-            lower = cholesky(hessian + problem.precision)
-        step = solve(lower, gradient)
-        before, gain, coef = gain, float(step @ gradient) / 2, coef + step
-        if exact and gain < tolerance:
-            safe = _largest_move(problem.design, step, n_jobs) < _SAFE_MOVE
-            return Maximum(coef, lower, float(value + gain), separated=False) if safe else None
-        if not (gain < before / 5 or gain < tolerance):
-            return None
-
-
 def _largest_move(design: Floats, step: Floats, n_jobs: int | None) -> float:
     return float(np.max(in_blocks(lambda rows: np.abs(design[rows] @ step).max(), len(design), n_jobs)))
-
-
-def _block(problem: Problem, coef: Floats, exact: bool, rows: slice) -> tuple[float, Floats, Floats | float]:
-    design = problem.design[rows]
-    value, gradient, curvature = likelihood(design, problem.events[rows], problem.weights[rows], coef)
-    return value, gradient, information(design, curvature) if exact else 0.0
 
 
 def spanning_basis(gram: Floats, metric: Floats) -> Floats:

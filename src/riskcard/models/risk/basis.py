@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from riskcard.arrays import Floats, Ints, plain
 from riskcard.errors import RiskcardError
 from riskcard.kernels.tables import fill_design, place_knots
+from riskcard.models.blocks import in_blocks
 from riskcard.models.card import Table
 from riskcard.schema.columns import Schema
 
@@ -57,21 +58,13 @@ class Basis:
         """The coefficient of each ordered input's line."""
         return self.starts[self.scales.inputs]
 
-    def design(self, matrix: Floats, spare: int = 0) -> Floats:
+    def design(self, matrix: Floats, spare: int = 0, dtype: type = np.float64) -> Floats:
         """A column per coefficient, then `spare` columns of zeros."""
-        out = np.zeros((len(matrix), self.width + spare))
+        matrix, scales = plain(matrix), self.scales
+        out: Floats = np.zeros((len(matrix), self.width + spare), dtype)
+        tables = (scales.inputs, scales.knots, scales.counts, scales.cells, self.lines, scales.widths)
+        in_blocks(lambda rows: fill_design(matrix[rows], *tables, out[rows]), len(matrix), None, 8_192)
         out[:, 0] = 1.0
-        scales = self.scales
-        fill_design(
-            plain(matrix),
-            scales.inputs,
-            scales.knots,
-            scales.counts,
-            scales.cells,
-            self.lines,
-            scales.widths,
-            out,
-        )
         for j, shares in self.level_shares.items():
             out[:, self.starts[j] : self.starts[j] + len(shares)] = self._grid(j).interpolate(
                 matrix[:, j], self.cells[j][:, : len(shares)]
@@ -134,7 +127,7 @@ def learn_basis(schema: Schema, matrix: Floats, weights: Floats) -> Basis:
             "Ignore some columns or group their levels."
         )
     # Few rows can tell nothing about the curves of very many inputs, which would only cost time.
-    room = min(max(300.0, weights.sum() / 10), MOST_COEFFICIENTS - sizes[:, LEVEL:].sum())
+    room = min(max(300.0, weights.sum() / 25), MOST_COEFFICIENTS - sizes[:, LEVEL:].sum())
     scales = _learn_scales(
         matrix, weights, inputs, int(np.clip(room // max(len(inputs), 1) - 1, 0, _MOST_CURVES))
     )
@@ -148,15 +141,19 @@ def learn_basis(schema: Schema, matrix: Floats, weights: Floats) -> Basis:
     return Basis(schema, scales, shares, starts, np.append(-1, owner), np.append(-1, kind))
 
 
-def _learn_scales(matrix: Floats, weights: Floats, inputs: Ints, curves: int) -> _Scales:
-    columns = plain(matrix.T[inputs])
+def _knots(matrix: Floats, weights: Floats, inputs: Ints) -> tuple[Floats, Ints, Floats, Floats, Floats]:
+    columns = plain(np.take(matrix, inputs, axis=1).T)
     if (weights == weights[0]).all():
         columns.sort()
-        sorted_weights = weights[None, :]
-    else:
-        order = columns.argsort()
-        columns, sorted_weights = np.take_along_axis(columns, order, axis=1), weights[order]
-    knots, counts, ranks, overlap, distinct = place_knots(columns, plain(sorted_weights), _KNOT_SHARES)
+        return place_knots(columns, plain(weights[None, :]), _KNOT_SHARES)
+    order = columns.argsort()
+    return place_knots(np.take_along_axis(columns, order, axis=1), weights[order], _KNOT_SHARES)
+
+
+def _learn_scales(matrix: Floats, weights: Floats, inputs: Ints, curves: int) -> _Scales:
+    at_once = max(400_000 // len(matrix), 1)
+    parts = in_blocks(lambda some: _knots(matrix, weights, inputs[some]), len(inputs), None, at_once)
+    knots, counts, ranks, overlap, distinct = map(np.concatenate, zip(*parts, strict=True))
     mass = overlap.sum(axis=2)
 
     def standard(values: Floats) -> Floats:

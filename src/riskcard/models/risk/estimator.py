@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from riskcard.models.blas import one_blas_thread
 from riskcard.models.card_model import CardModel
 from riskcard.models.findings import Findings
 from riskcard.models.risk.fitted import RiskFit
@@ -46,7 +47,8 @@ class RiskModel(CardModel):
         groups = group_inputs(self.factors, data.schema)
         signs = direction_signs(self.directions, data.schema)
         placed = place_statements(self.knowledge or (), groups, data.clients)
-        return fit_card(data, groups, signs, placed, self.interactions, self._settings)
+        with one_blas_thread():
+            return fit_card(data, groups, signs, placed, self.interactions, self._settings)
 
     @property
     def findings_(self) -> Findings:

@@ -7,12 +7,13 @@ import numpy as np
 from riskcard.arrays import Floats, sigmoid
 from riskcard.models.card import Card, CardFactor, Product, Term
 from riskcard.models.findings import Findings, Verdict, find_cycles
+from riskcard.models.long_tables import cross
 from riskcard.models.risk.basis import Basis, learn_basis
 from riskcard.models.risk.fitted import RiskFit
 from riskcard.models.risk.monotone import direction_rows, nearest_allowed
 from riskcard.models.risk.posterior import Outcomes, Posterior, first_fit, refine
 from riskcard.models.risk.prior import SHARED_EFFECTS, Prior, learn_prior
-from riskcard.models.risk.products import search_products
+from riskcard.models.risk.products import Products, search_products
 from riskcard.models.risk.repeats import discounted_weights
 from riskcard.models.risk.settings import Settings
 from riskcard.models.risk.statements import Claims, as_claims, factor_variances, hear
@@ -22,6 +23,10 @@ from riskcard.schema.knowledge import Placed
 
 _ROUNDS = 4
 _CONTRARY_Z = 2.0
+_SINGLE_PRECISION_CELLS = 2_000_000
+_GRAM_ROWS = 30_000
+# No card is the whole truth. On public tables, what it misses varies by this share of what it explains.
+_MISFIT = 0.05
 _CLEAR_OF_DOUBT = 0.5  # a factor has evidence when its score varies by this share of the doubt about it
 
 
@@ -36,19 +41,22 @@ def fit_card(
     if not data.schema.columns:
         return _share_only(data, groups)
     basis = learn_basis(data.schema, data.matrix, data.weights)
-    design = basis.design(data.matrix, SHARED_EFFECTS)
+    # Single precision halves the time and memory of a large design, and errs far less than its rows do.
+    large = len(data.matrix) * min(basis.width, 400) > _SINGLE_PRECISION_CELLS
+    design = basis.design(data.matrix, SHARED_EFFECTS, np.float32 if large else np.float64)
     prior = learn_prior(basis, design, data.weights, signs, settings)
-    design[:, basis.width :] = design[:, : basis.width] @ prior.loadings
+    design[:, basis.width :] = design[:, : basis.width] @ prior.loadings.astype(design.dtype)
     outcomes = Outcomes(design, data.events, data.weights)
     fit = refine(outcomes, prior, first_fit(outcomes, prior), _ROUNDS)
     if data.has_repeated_clients:
-        weights = discounted_weights(data.client_codes, data.events, sigmoid(design @ fit.mean), data.weights)
+        weights = discounted_weights(
+            data.client_codes, data.events, sigmoid(outcomes.log_odds(fit.mean)), data.weights
+        )
         outcomes = Outcomes(design, data.events, weights)
         fit = refine(outcomes, prior, outcomes.step(fit), _ROUNDS)
-    pairs: list[tuple[int, int]] = []
-    if interactions:
-        pairs, outcomes, fit = search_products(basis, prior, outcomes, fit)
-    members, gram = _members(basis, groups), _gram(design[:, : basis.width], data.weights)
+    found = search_products(basis, prior, outcomes, fit) if interactions else Products([], outcomes, fit)
+    pairs, outcomes, fit = found.pairs, found.outcomes, found.fit
+    members, gram = _members(basis, groups), _gram(design, data.weights, basis.width)
     mean, covariance = _folded(prior, fit)
     trust = None
     if placed:
@@ -60,6 +68,8 @@ def fit_card(
         mean += chance * shift
     if signs.any():
         mean = nearest_allowed(mean, covariance, direction_rows(basis, signs, pairs))
+    # The intercept is in every row, so its variance also carries the doubt about the card's form.
+    covariance[0, 0] += found.doubt + _MISFIT * mean[1 : basis.width] @ gram[1:, 1:] @ mean[1 : basis.width]
     factors = _factors(groups, members, gram, mean[: basis.width], covariance[: basis.width, : basis.width])
     card = _card(basis, groups, factors, pairs, mean, covariance)
     verdicts = _verdicts(placed, claims, card, mean, basis.width) if placed else ()
@@ -122,8 +132,10 @@ def _contrary(basis: Basis, signs: Floats, fit: Posterior) -> tuple[str, ...]:
     return tuple(basis.schema.names[j] for j in basis.scales.inputs[against])
 
 
-def _gram(design: Floats, weights: Floats) -> Floats:
-    return (design.T * (weights / weights.sum())) @ design
+def _gram(design: Floats, weights: Floats, width: int) -> Floats:
+    """Covariance of the basis columns. It only sets the scale of factor scores, so a sample serves."""
+    rows = slice(None, None, -(-len(design) // _GRAM_ROWS))
+    return cross(np.ascontiguousarray(design[rows]), weights[rows] / weights[rows].sum())[:width, :width]
 
 
 def _factors(

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 
-from riskcard.arrays import Floats
+from riskcard.arrays import Floats, plain
 from riskcard.kernels.newton import cholesky, likelihood, newton, solve
-from riskcard.kernels.posterior import invert_lower
+from riskcard.models.blocks import in_blocks
+from riskcard.models.long_tables import LongProblem
 from riskcard.models.risk.prior import Prior
 
 _DAMPING = 0.7
-# With this many rows for each coefficient, the log-likelihood is quadratic wherever a prior can move the fit.
-_QUADRATIC_FROM = 40
+_LONG_FROM = 20  # rows for each coefficient
+_SAMPLE_ROWS_A_COLUMN = 40
+_QUADRATIC_REACH = 0.15  # the typical change in log-odds up to which the likelihood counts as quadratic
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,20 @@ class Posterior:
         return np.maximum(total - self.precision, 0.0), self.mean * total - self.pull
 
 
+@dataclass(frozen=True, eq=False)
+class _Quadratic:
+    """The log-likelihood as a Gaussian (precision, pull), exact at `centre`."""
+
+    centre: Floats
+    precision: Floats
+    pull: Floats
+
+    def holds_at(self, mean: Floats) -> bool:
+        move = mean - self.centre
+        # The intercept's precision is the sum of all the rows' curvatures.
+        return bool(move @ self.precision @ move < _QUADRATIC_REACH**2 * self.precision[0, 0])
+
+
 @dataclass(eq=False)
 class Outcomes:
     """The likelihood of the outcomes, equation (2)."""
@@ -41,32 +59,46 @@ class Outcomes:
     design: Floats
     events: Floats
     weights: Floats
-    _expansion: tuple[Floats, Floats] | None = None
+    _quadratic: _Quadratic | None = None
+
+    @cached_property
+    def is_long(self) -> bool:
+        """Whether the rows so outweigh the prior that revising it hardly moves the fit."""
+        return bool(self.weights.sum() >= _LONG_FROM * max(self.design.shape[1], 100))
 
     def step(self, start: Posterior, steps: int = 1, heard: tuple[Floats, Floats] | None = None) -> Posterior:
         """Move toward the posterior under `start`'s prior, times a further Gaussian (precision, pull)."""
         precision, pull = np.diag(start.precision), start.pull
         if heard is not None:
             precision, pull = precision + heard[0], pull + heard[1]
-        if self._expansion is not None:
-            lower = cholesky(self._expansion[0] + precision)
-            mean = solve(lower, self._expansion[1] + pull)
+        if self.is_long:
+            mean, lower = self._peak(precision, pull, start.mean)
         else:
-            is_long = len(self.design) > _QUADRATIC_FROM * max(len(pull), 100)
-            mean, lower, _ = newton(
-                self.design,
-                self.events,
-                self.weights,
-                precision,
-                pull,
-                start.mean,
-                1e-9,
-                50 if is_long else steps,
-            )
-            if is_long:
-                total = lower @ lower.T
-                self._expansion = total - precision, total @ mean - pull
-        return Posterior(mean, invert_lower(lower), start.precision, start.pull)
+            mean, lower = self._newton(precision, pull, start.mean, steps)
+        root = lapack.dtrtri(lower.T, overwrite_c=True)[0].T
+        return Posterior(mean, root, start.precision, start.pull)
+
+    def _newton(self, precision: Floats, pull: Floats, start: Floats, steps: int) -> tuple[Floats, Floats]:
+        return newton(plain(self.design), self.events, self.weights, precision, pull, start, 1e-9, steps)[:2]
+
+    def _peak(self, precision: Floats, pull: Floats, start: Floats) -> tuple[Floats, Floats]:
+        """Reads the rows again only when the last quadratic no longer holds."""
+        if self._quadratic is not None:
+            lower = cholesky(self._quadratic.precision + precision)
+            if self._quadratic.holds_at(mean := solve(lower, self._quadratic.pull + pull)):
+                return mean, lower
+        top = None
+        if self.design.dtype == np.float32:
+            stride = max(len(self.design) // (_SAMPLE_ROWS_A_COLUMN * max(len(pull), 100)), 1)
+            problem = LongProblem(self.design, self.events, self.weights, precision, pull)
+            top = problem.climb(stride, 0.05 * self.weights.mean(), start)
+        mean, lower = (top.coef, top.lower) if top else self._newton(precision, pull, start, 50)
+        total = lower @ lower.T
+        self._quadratic = _Quadratic(mean, total - precision, total @ mean - pull)
+        return mean, lower
+
+    def log_odds(self, coefficients: Floats) -> Floats:
+        return plain(np.einsum("ij,j->i", self.design, coefficients.astype(self.design.dtype)))
 
     def log_evidence(self, fit: Posterior) -> float:
         """Laplace's approximation, up to a term that products do not change."""
@@ -75,7 +107,11 @@ class Outcomes:
         return float(fitness + prior + np.log(fit.root.diagonal()).sum())
 
     def with_columns(self, columns: Floats) -> "Outcomes":
-        return Outcomes(np.hstack([self.design, columns]), self.events, self.weights)
+        wider = np.empty((len(columns), self.design.shape[1] + columns.shape[1]), self.design.dtype)
+        in_blocks(
+            lambda rows: np.concatenate([self.design[rows], columns[rows]], 1, wider[rows]), len(wider), None
+        )
+        return Outcomes(wider, self.events, self.weights)
 
 
 def first_fit(outcomes: Outcomes, prior: Prior) -> Posterior:

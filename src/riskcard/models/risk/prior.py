@@ -10,8 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from riskcard.arrays import Floats, Ints
-from riskcard.kernels.newton import information
 from riskcard.kernels.posterior import scale_evidence
+from riskcard.models.long_tables import cross
 from riskcard.models.risk.basis import BLANK, CURVE, LEVEL, LINE, Basis
 from riskcard.models.risk.settings import Settings
 
@@ -99,7 +99,7 @@ def _grid_priors(settings: Settings) -> tuple[Floats, Floats, Floats]:
 def learn_prior(basis: Basis, design: Floats, weights: Floats, signs: Floats, settings: Settings) -> Prior:
     """Uses the inputs alone, never the outcomes. `signs` has the stated direction of each input."""
     main = np.flatnonzero((basis.kind != CURVE) & (basis.owner >= 0))
-    covariance = information(np.take(design, main, axis=1), weights / weights.sum())
+    covariance = cross(np.take(design, main, axis=1), weights / weights.sum())
     spreads = np.sqrt(covariance.diagonal())
     correlation = covariance / np.outer(spreads, spreads)
     # An input's blank is a group of its own, apart from its line and curves or its levels.
