@@ -49,9 +49,9 @@ def start():
     print("| Command | Time | In imports | Limit |\n|---|---|---|---|")
     rows = {
         "`--help`": (riskcard("--help"), 0.3),
-        "`score` on the demo": (riskcard("score demo/model.json demo/portfolio.csv"), 1.5),
+        "`score` on the demo": (riskcard("score demo/model.json demo/simulated.csv"), 1.5),
         "`fit` on the demo, with its report": (
-            riskcard("fit demo/portfolio.csv --spec demo/spec.toml --out o"),
+            riskcard("fit demo/simulated.csv --spec demo/spec.toml --out o"),
             3,
         ),
         "The very first `demo`": (

@@ -53,9 +53,9 @@ def test_help_imports_nothing_heavy():
 
 
 def test_fit_repeats_the_demo_and_its_files_agree(demo, tmp_path, capsys):
-    assert riskcard("fit", demo / "portfolio.csv", "--spec", demo / "spec.toml", "--out", tmp_path) == 0
+    assert riskcard("fit", demo / "simulated.csv", "--spec", demo / "spec.toml", "--out", tmp_path) == 0
     assert all((tmp_path / name).read_bytes() == (demo / name).read_bytes() for name in FILES)
-    table, scores = pl.read_csv(demo / "portfolio.csv"), pl.read_csv(demo / "scores.csv")
+    table, scores = pl.read_csv(demo / "simulated.csv"), pl.read_csv(demo / "scores.csv")
     assert scores["client", "quarter"].equals(table["client", "quarter"])
     np.testing.assert_allclose(
         scores["risk"], load(demo / "model.json").predict_proba(table)[:, 1], atol=1e-12
@@ -72,7 +72,7 @@ def test_review_and_exports_of_the_demo(demo, tmp_path, capfd):
     model, scores = demo / "model.json", pl.read_csv(demo / "scores.csv")
     assert riskcard("export", model, "--to", "sql") == 0
     with duckdb.connect() as connection:
-        connection.read_csv(demo / "portfolio.csv", auto_type_candidates=["DOUBLE", "VARCHAR"]).create(
+        connection.read_csv(demo / "simulated.csv", auto_type_candidates=["DOUBLE", "VARCHAR"]).create(
             "clients"
         )
         np.testing.assert_allclose(
@@ -80,7 +80,7 @@ def test_review_and_exports_of_the_demo(demo, tmp_path, capfd):
         )
     assert riskcard("export", model, "--to", "xlsx", "--out", tmp_path / "card.xlsx") == 0
     assert openpyxl.load_workbook(tmp_path / "card.xlsx").sheetnames == ["Score", "Points", "Working"]
-    assert riskcard("review", model, demo / "portfolio.csv", "--out", tmp_path) == 0
+    assert riskcard("review", model, demo / "simulated.csv", "--out", tmp_path) == 0
     moved = scores.group_by("client").agg(moved=pl.col("band").tail(2).n_unique() > 1).filter("moved")
     review = json.loads((tmp_path / "review.json").read_text("utf-8"))
     assert {move["client"] for move in review["changes"]["moves"]} == set(moved["client"])
@@ -118,13 +118,13 @@ def test_users_text_cannot_drive_the_terminal(tmp_path, capsys, monkeypatch):
     ("command", "message"),
     [
         ("fit nowhere.csv --target x --out out", "nowhere.csv"),
-        ("fit portfolio.csv --spec spec.toml", "--out"),
-        ("fit portfolio.csv --spec spec.toml --method forrest --out out", "Did you mean 'forest'"),
-        ("fit portfolio.csv --spec spec.toml --out spec.toml/out", "no folder"),
+        ("fit simulated.csv --spec spec.toml", "--out"),
+        ("fit simulated.csv --spec spec.toml --method forrest --out out", "Did you mean 'forest'"),
+        ("fit simulated.csv --spec spec.toml --out spec.toml/out", "no folder"),
         ("fit scores.csv --target band --out .", "also an input"),
         ("export model.json --to sql --out model.json", "also an input"),
         ("export spec.toml --to sql", "no model file"),
-        ("review nowhere.json portfolio.csv --out out", "nowhere.json"),
+        ("review nowhere.json simulated.csv --out out", "nowhere.json"),
         ("fti", "fit"),
     ],
 )

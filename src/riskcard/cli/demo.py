@@ -9,7 +9,7 @@ from riskcard.cli.outputs import check_outputs
 from riskcard.errors import RiskcardError
 from riskcard.report.console import say
 
-DATA, SPEC = "portfolio.csv", "spec.toml"
+DATA, SPEC = "simulated.csv", "spec.toml"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,11 +5,12 @@ Python, SQL, the workbook and the report's what-if all evaluate these same table
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
 
-from riskcard.arrays import Floats, sigmoid
+from riskcard.arrays import Floats, Ints, sigmoid
 from riskcard.schema.columns import Schema
 
 _CHUNK_CELLS = 500_000  # keeps the work on a chunk of rows in cache
@@ -132,16 +133,27 @@ class Card:
             total[rows] = self._sum_tables(matrix[rows]) + self.product_scores(matrix[rows]).sum(axis=1)
         return total + self.intercept
 
+    @cached_property
+    def _lines(self) -> tuple[Ints, Floats, float, list[Table]]:
+        """The straight lines' columns, slopes and sum at 0, and then the other tables."""
+        lines = [term.table for term in self.terms if term.table.extends and len(term.table.knots)]
+        slopes, straight = np.array([table.slope for table in lines]), set(lines)
+        start = sum(
+            table.values[0] - slope * table.knots[0] for table, slope in zip(lines, slopes, strict=True)
+        )
+        others = [term.table for term in self.terms if term.table not in straight]
+        return np.array([table.column for table in lines], dtype=np.int64), slopes, float(start), others
+
     def _sum_tables(self, matrix: Floats) -> Floats:
-        tables, total = [term.table for term in self.terms], np.zeros(len(matrix))
-        if lines := [table for table in tables if table.extends and len(table.knots)]:
-            slopes = np.bincount([t.column for t in lines], [t.slope for t in lines], matrix.shape[1])
-            # One pass serves all straight lines, unless a blank spoils it.
-            at_once = np.einsum("ij,j->i", matrix, slopes) + sum(
-                t.values[0] - t.slope * t.knots[0] for t in lines
-            )
-            if not np.isnan(at_once).any():
-                tables, total = [table for table in tables if table not in lines], at_once
+        columns, slopes, start, tables = self._lines
+        # One pass serves all straight lines, unless a blank spoils it.
+        total = (
+            np.einsum("ij,j->i", matrix, np.bincount(columns, slopes, matrix.shape[1])) + start
+            if len(slopes)
+            else None
+        )
+        if total is None or np.isnan(total).any():
+            tables, total = [term.table for term in self.terms], np.zeros(len(matrix))
         for table in tables:
             total += table(matrix[:, table.column])
         return total

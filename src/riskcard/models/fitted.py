@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from riskcard.arrays import Floats, Ints, logit, sigmoid
+from riskcard.arrays import Floats, Ints, logit
 from riskcard.errors import RiskcardError
 from riskcard.models.card import Card
 from riskcard.models.exhibits import Exhibit
@@ -128,7 +128,10 @@ def decide(probabilities: Floats, positive: int, threshold: float | None, costs:
 
 def two_columns(log_odds: Floats) -> Floats:
     """Probabilities of the first and second class from the second's log-odds."""
-    return np.stack([sigmoid(-log_odds), sigmoid(log_odds)], axis=1)
+    result, against = np.empty((len(log_odds), 2)), np.exp(np.minimum(-log_odds, 700.0))
+    np.divide(1.0, 1.0 + against, out=result[:, 1])
+    np.multiply(against, result[:, 1], out=result[:, 0])
+    return np.minimum(result, 1.0, out=result)
 
 
 def cost_matrix(costs: Any, n_classes: int, positive: int) -> Floats | None:
