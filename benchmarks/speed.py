@@ -83,7 +83,7 @@ class Race:
             width = self.X.shape[1]
             script = f"""
                 library({package})
-                read <- function(f, k) as.data.frame(matrix(readBin(f, "double", 1e8), ncol = k, byrow = TRUE))
+                read <- function(f, k) data.frame(matrix(readBin(f, "double", 1e8), ncol = k, byrow = TRUE))
                 d <- read("d", {width + 1}); names(d)[{width + 1}] <- "y"; d$y <- factor(d$y)
                 elapsed <- system.time(m <- {fit})[["elapsed"]]
                 new <- read("new", {width})

@@ -26,8 +26,8 @@ model, inputs, numbers, words = joblib.load("pipeline.joblib")
 clients = pd.read_csv("large.csv")
 out = clients[["client", "quarter"]].assign(risk=model.predict_proba(clients[inputs])[:, 1])
 bands = pd.cut(out.risk, [0, 0.3, 0.6, 1], labels=["Low", "Medium", "High"], include_lowest=True)
-out = out.assign(**{f"n{k}": out.risk * (k + 2) for k in range(numbers)}, **{f"w{k}": bands for k in range(words)})
-out.to_csv("theirs.csv", index=False)
+out = out.assign(**{f"n{k}": out.risk * (k + 2) for k in range(numbers)})
+out.assign(**{f"w{k}": bands for k in range(words)}).to_csv("theirs.csv", index=False)
 """
 
 
@@ -80,7 +80,7 @@ def score():
         raise AssertionError("the two outputs hold different rows")
     print(
         f"\nScoring 1,000,000 rows into {len(kinds)} columns: {seconds(ours)} against {seconds(theirs)}, "
-        f"{times(theirs / ours)}. The two models' risks correlate {np.corrcoef(mine.risk, other.risk)[0, 1]:.2f}."
+        f"{times(theirs / ours)}. Their risks correlate {np.corrcoef(mine.risk, other.risk)[0, 1]:.2f}."
     )
 
 

@@ -1,4 +1,4 @@
-"""Keeping BLAS to one thread. NumPy's and SciPy's pools otherwise spin against each other and against ours."""
+"""Keeping BLAS to one thread: NumPy's and SciPy's pools otherwise spin against each other and ours."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

@@ -35,8 +35,8 @@ class Design:
                 entries += [(j, level, 0.0, 1.0, float(level == stand_in)) for level in levels]
             elif column.low < column.high:
                 centre, scale = (column.mean, column.spread) if standardise else (0.0, 1.0)
-                fill = column.typical if column.blank_share else column.mean
-                entries.append((j, AS_NUMBER, centre, scale, (fill - centre) / scale))
+                stand_in = column.typical if column.blank_share else column.mean
+                entries.append((j, AS_NUMBER, centre, scale, (stand_in - centre) / scale))
             if column.blank_share:
                 entries.append((j, IS_BLANK, 0.0, 1.0, 1.0))
         source, role, centres, scales, fill = np.array(entries, dtype=np.float64).reshape(-1, 5).T.copy()

@@ -52,7 +52,7 @@ class _Trial:
 
     @cached_property
     def screen(self) -> tuple[Floats, Floats, Floats]:
-        """Each row's curvature, and for every pair the slope and curvature of the likelihood in its weight."""
+        """Each row's curvature, and for every pair the likelihood's slope and curvature in its weight."""
         outcomes = self.outcomes
         risks = sigmoid(outcomes.log_odds(self.fit.mean))
         bends, residuals = (
