@@ -177,3 +177,16 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         temporary.write_text("new")
         raise ZeroDivisionError
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("style", ["0%", "0.0%;[Red]-0.0%"])
+def test_cells_shown_as_percents_beside_plain_numbers(tmp_path, style):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+        sheet, percent = book.add_worksheet(), book.add_format({"num_format": style})
+        sheet.write_row(0, 0, ["mixed", "all"])
+        for row, value in enumerate([30, 0.25, 20, 0.12345, 40], 1):
+            sheet.write(row, 0, value, percent if value < 1 else None)
+            sheet.write(row, 1, row / 2, percent)
+    values, notes = typed(path)
+    assert values["mixed"] == pytest.approx([30, 25, 20, 12.345, 40]) and not notes
+    assert values["all"] == [0.5, 1, 1.5, 2, 2.5]

@@ -148,3 +148,22 @@ def test_batches_end_anywhere(tmp_path, monkeypatch, size):
     monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", size)
     assert typed(path) == whole and read_table(path).lines.equals(lines)
     assert whole[0]["spend"] == list(range(300))
+
+
+@pytest.mark.parametrize("label", ["{} Total,", "{},Subtotal", ","])
+def test_subtotals_are_known_by_adding_up(tmp_path, label):
+    rows = [
+        "region,client,debt,spend",
+        "east,Ash,1.5,10",
+        "east,Elm,-2,20",
+        label.format("east") + ",-0.5,30",
+    ]
+    rows += ["west,Fir,4,50", "west,Oak,-3,7", label.format("west") + ",1,57"]
+    values, notes = typed(write(tmp_path, "\n".join(rows)))
+    assert values["client"] == ["Ash", "Elm", "Fir", "Oak"] and "Skipped as a total: lines 4" in notes
+
+
+def test_a_nameless_client_is_no_subtotal(tmp_path):
+    assert (
+        len(read_table(write(tmp_path, "client,debt,spend\nAsh,1,10\nElm,2,20\n,3,25\nFir,4,50")).lines) == 4
+    )

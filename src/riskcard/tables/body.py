@@ -9,6 +9,7 @@ from riskcard.errors import RiskcardError
 from riskcard.tables.grid import FIELDS, LINE, cell_columns, check_cell_lengths, is_empty, without_empty_rows
 from riskcard.tables.layout import TOTAL, Layout, Row, find_layout, rows_of
 from riskcard.tables.notes import Notes
+from riskcard.tables.subtotals import summing_rows
 
 _TAIL_ROWS = 30  # held back from each batch, since they may turn out to be the file's footnotes
 _TOTAL_NOTE = "Skipped as a total:"
@@ -66,7 +67,8 @@ def _inner_rows(grid: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFram
     suspects = rows_of(grid.filter(pl.col(column).str.contains(name, literal=True)).head(10_000))
     repeats = [row for row in suspects if row.cells == layout.header.cells]
     grid = _skip(grid, repeats, "Skipped as the header again:", notes)
-    return _skip(grid, _totals(grid, layout), _TOTAL_NOTE, notes)
+    totals = {row.line: row for row in (*rows_of(grid[summing_rows(grid, layout)]), *_totals(grid, layout))}
+    return _skip(grid, [totals[line] for line in sorted(totals)], _TOTAL_NOTE, notes)
 
 
 def _totals(grid: pl.DataFrame, layout: Layout) -> list[Row]:

@@ -209,7 +209,7 @@ def unnamed(position: int) -> str:
 
 
 def is_unnamed(name: str) -> bool:
-    return bool(re.fullmatch(r"\(column \d+\)|Unnamed: \d+", name))
+    return bool(re.fullmatch(r"\(column \d+\)|Unnamed: \d+(?:\.\d+)?|\.\.\.\d+", name))
 
 
 def check_distinct(names: dict[int, str]) -> None:

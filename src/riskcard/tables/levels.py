@@ -11,6 +11,8 @@ from riskcard.schema.text import as_text, text_key
 from riskcard.tables.reading import ColumnReading
 from riskcard.tables.spellings import BLANKS, FAILURE, TRUTHS, WIDER_BLANKS, tidy
 
+LEADING_ZEROS = r"^0+([0-9]+)$"  # which a spreadsheet drops from an id when it saves a file
+
 
 def recode(cells: pl.Series, meaning: Callable[[str], Any], dtype: Any = pl.String) -> pl.Series:
     """Apply `meaning` to each cell's tidied text. Null stays null."""

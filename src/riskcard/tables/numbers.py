@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from riskcard.tables.reading import ColumnReading, Mark
@@ -132,7 +133,12 @@ def number_values(numbers: Numbers, column: ColumnReading, mark: Mark | None) ->
     if numbers.text is None or numbers.units is None:
         return values
     units = numbers.units
-    bare = units == ""
+    bare, percent = units == "", units == "%"
+    if column.unit in ("", "%") and _are_points(values.filter(bare), values.filter(percent)):
+        values = (
+            (values / 100).zip_with(bare, values) if column.unit else (values * 100).zip_with(percent, values)
+        )
+        units, bare = units.set(bare | percent, column.unit), (bare | percent) & (not column.unit)
     fits = bare | (units.str.to_lowercase() == column.unit.lower())
     if not column.unit:
         fits |= units.str.contains(f"^{_CURRENCY}$") | ((units == "%") & column.fractions)
@@ -146,3 +152,11 @@ def number_values(numbers: Numbers, column: ColumnReading, mark: Mark | None) ->
         truths = numbers.text.str.to_lowercase().replace_strict(TRUTHS, default=None).cast(pl.Float64)
         values = values.fill_null(truths)
     return values
+
+
+def _are_points(bare: pl.Series, percents: pl.Series) -> bool:
+    """Whether 30 beside 45% is 30%: there are several of each, of about one size, and no fractions."""
+    plain, marked = (values.filter(values != 0).abs().to_numpy() for values in (bare, 100 * percents))
+    if min(len(plain), len(marked)) < 2:
+        return False
+    return bool(np.median(plain) > 1 and 0.2 < np.median(plain) / np.median(marked) < 5)

@@ -1,4 +1,4 @@
-"""What calamine does not tell of an xlsx sheet: its errors, its uncalculated formulas, and its extent."""
+"""What calamine does not tell of an xlsx sheet: its errors, uncalculated formulas, percents and extent."""
 
 import re
 import zipfile
@@ -14,6 +14,11 @@ _SPECIAL = re.compile(
     rb'<(?:\w+:)?c (?=[^>]*\br="([A-Z]{1,3})(\d{1,9})")(?:(?=[^>]*\bt="(\w+)"))?[^>]*(?<!/)>\s*'
     rb"(<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[^>]*>))?\s*(?:<(?:\w+:)?v>([^<]*))?"
 )
+_NUMBER = re.compile(
+    rb'<(?:\w+:)?c (?=[^>]*\br="([A-Z]{1,3})(\d{1,9})")(?![^>]*\bt="[^n])'
+    rb'(?:(?=[^>]*\bs="(\d+)"))?[^>]*(?<!/)>\s*'
+    rb"(?:<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[^>]*>))?\s*<(?:\w+:)?v>(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)<"
+)
 
 
 def archive_sizes(file: Path) -> dict[str, int]:
@@ -25,13 +30,18 @@ def archive_sizes(file: Path) -> dict[str, int]:
 
 
 def hidden_cells(file: Path, sheet: str) -> dict[tuple[int, int], str]:
-    """Text by row and column, from 0, for cells that calamine would give as blank or as a false 0."""
+    """Text by row and column, from 0, for cells that calamine would give as blank or as a false number."""
     if "xl/workbook.xml" not in archive_sizes(file):
         return {}
     with zipfile.ZipFile(file) as archive:
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         xml = archive.read(_sheet_path(archive, book, sheet))
+        styles = _percent_styles(archive)
     _check_extent(xml, sheet)
+    return _mixed_percents(xml, styles) | _failures(xml, book)
+
+
+def _failures(xml: bytes, book: ElementTree.Element) -> dict[tuple[int, int], str]:
     if not re.search(rb't="e"|[<:]f[ >/]', xml):
         return {}
     errors, formulas = {}, {}
@@ -44,6 +54,40 @@ def hidden_cells(file: Path, sheet: str) -> dict[tuple[int, int], str]:
     deferred = any(part.get("fullCalcOnLoad") in ("1", "true") for part in book.iterfind("{*}calcPr"))
     placeholders = deferred and set(formulas.values()) == {b"0"}
     return errors | {cell: UNCALCULATED for cell, value in formulas.items() if placeholders or not value}
+
+
+def _percent_styles(archive: zipfile.ZipFile) -> set[bytes]:
+    if "xl/styles.xml" not in archive.namelist():
+        return set()
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    formats = {"9", "10"} | {  # the two that are built in
+        own.get("numFmtId")
+        for own in styles.iterfind("{*}numFmts/{*}numFmt")
+        if "%" in re.sub(r'"[^"]*"|[\\_].', "", own.get("formatCode", ""))
+    }
+    return {
+        b"%d" % k
+        for k, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+        if style.get("numFmtId") in formats
+    }
+
+
+def _mixed_percents(xml: bytes, styles: set[bytes]) -> dict[tuple[int, int], str]:
+    """A cell shown as 45% holds 0.45, which would mislead in a column where another holds 30."""
+    if not styles:
+        return {}
+    percents, mixed = [], set()
+    for letters, row, style, value in map(re.Match.groups, _NUMBER.finditer(xml)):
+        if style in styles:
+            percents.append((letters, row, value))
+        elif abs(float(value)) > 1:
+            mixed.add(letters)
+    # A fourth decimal keeps 12.345% from reading as thousands.
+    return {
+        (int(row) - 1, _column(letters)): re.sub(r"(\.\d{3})$", r"\g<1>0", f"{100 * float(value):.14g}") + "%"
+        for letters, row, value in percents
+        if letters in mixed
+    }
 
 
 def _sheet_path(archive: zipfile.ZipFile, book: ElementTree.Element, sheet: str) -> str:
