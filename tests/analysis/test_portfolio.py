@@ -2,7 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from riskcard.analysis.draft import draft_spec
 from riskcard.analysis.portfolio import read_portfolio
+from riskcard.analysis.study import run_study
 from riskcard.errors import RiskcardError
 from riskcard.schema.spec_file import parse_spec
 
@@ -53,6 +55,12 @@ def test_which_columns_are_inputs(read):
         ("customerID", list(range(ROWS))),
         ("Account No.", [k // 4 for k in range(ROWS)]),
         ("Unnamed: 0", list(range(ROWS))),
+        ("Unnamed: 0.1", list(range(ROWS))),
+        ("Sr. No.", list(range(ROWS))),
+        ("Customer Ref No", [k // 2 for k in range(ROWS)]),
+        ("Organisation", [f"Firm {k // 4}" for k in range(ROWS)]),
+        ("Membership No", [52_001 + 37 * k for k in range(ROWS)]),
+        ("Vertrag", [4_100_003 + 9_871 * (k // 2) for k in range(ROWS)]),
         ("who", [f"Firm {k}" for k in range(ROWS)]),
         ("x", [f"K{k // 3:03}" for k in range(ROWS)]),
         ("x", [f"{k:05}" for k in range(ROWS)]),
@@ -69,6 +77,10 @@ def test_a_forgotten_id_is_found(read, name, cells):
     [
         ("balance", list(range(ROWS))),
         ("accounts", list(range(ROWS))),
+        ("revenue", [4_100_003 + 9_871 * k for k in range(ROWS)]),
+        ("limit", [4_000_000 + 10_000 * (k // 2) for k in range(ROWS)]),
+        ("loan", [12_000 + 500 * k for k in range(ROWS)]),
+        ("opened", [20040101 + k // 3 for k in range(ROWS)]),
         ("paid", list(range(ROWS))),
         ("index", list(range(0, 3 * ROWS, 3))),
         ("customer", ["new", "old", "old"] * 20),
@@ -84,6 +96,39 @@ def test_an_input_is_not_taken_for_an_id_or_period(read, name, cells):
 def test_the_id_that_repeats_groups_the_folds(read):
     portfolio = read(id=list(range(ROWS)), name=[f"Firm {k // 2}" for k in range(ROWS)])
     assert portfolio.spec.id == "name" and portfolio.inputs.columns == ["debt", "spend"]
+
+
+def test_a_customer_s_loans_stay_in_one_fold(read):
+    portfolio = read("id = 'loan'", loan=list(range(ROWS)), customer=[f"Firm {k // 3}" for k in range(ROWS)])
+    assert (portfolio.spec.id, portfolio.spec.group) == ("loan", "customer")
+    assert portfolio.groups.tolist() == np.repeat(portfolio.groups[::3], 3).tolist()
+    assert len(set(portfolio.groups)) == 20 and parse_spec(draft_spec(portfolio)).group == "customer"
+
+
+def test_an_id_stays_in_one_fold_where_its_group_changes_or_is_blank(read):
+    groups = read(
+        "id = 'a'\ngroup = 'b'", a=[1, 1, 2, 2, 3, 4] * 10, b=["x", "y", "z", *[None] * 3] * 10
+    ).groups
+    assert groups[0] == groups[1] and groups[2] == groups[3] and len(set(groups)) == 4
+
+
+def test_an_id_that_lost_its_zeros_stays_in_one_fold(read):
+    portfolio = read(client=[f"{k // 2:04}" if k % 2 else str(k // 2) for k in range(ROWS)])
+    assert portfolio.ids[:2].tolist() == ["0", "0000"]
+    assert (
+        portfolio.groups[::2].tolist() == portfolio.groups[1::2].tolist() and len(set(portfolio.groups)) == 30
+    )
+
+
+def test_a_postcode_is_never_the_client(read):
+    assert read(postal_code=[10_001 + k // 2 for k in range(ROWS)]).spec.id is None
+
+
+def test_ids_written_once_above_their_rows_are_refused(read):
+    cells = [None if k % 3 else f"Firm {k}" for k in range(ROWS)]
+    with pytest.raises(RiskcardError, match=r"'client' names clients, but is blank on line 3.*--id"):
+        read(client=cells)
+    assert read("id = 'client'", client=cells).spec.id == "client"
 
 
 def test_a_type_in_the_spec_keeps_a_column_an_input(read):
@@ -163,6 +208,27 @@ def test_a_bad_weight_names_its_line(read, cell):
 )
 def test_an_input_that_gives_the_outcome_away_is_named(read, cells):
     assert "'x' may leak" in said(read(x=cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "left"),
+    [
+        (["price", None, None, None, "service", None] * 10, BASE["left"]),
+        (["closed", "open"] * 30, BASE["left"]),
+        ([*range(50), *[None] * 10], BASE["left"][:50] + [None] * 10),
+    ],
+)
+def test_a_column_written_after_the_outcome_is_left_out_unless_the_spec_insists(read, cells, left):
+    portfolio = read(late=cells, left=left)
+    assert portfolio.inputs.columns == ["debt", "spend"] and "'late' may leak" in said(portfolio)
+    assert parse_spec(draft_spec(portfolio)).ignore == ("late",)
+    assert "late" in read("factors.f = ['late']", late=cells, left=left).inputs.columns
+
+
+def test_a_suspect_that_stays_is_named_in_the_verdict(read):
+    portfolio = read("validation.repeats = 1", loss=[k + 1 if k % 6 in (0, 2) else 0 for k in range(ROWS)])
+    assert "all 20 rows where it is not 0" in said(portfolio)
+    assert "'loss' cannot leak" in run_study(portfolio).verdict
 
 
 def test_noise_is_not_called_a_leak(read):

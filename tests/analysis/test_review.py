@@ -94,3 +94,9 @@ def test_drift_is_from_training_or_else_from_the_earlier_period(review, saved):
 def test_an_unknown_outcome_is_named(review):
     with pytest.raises(RiskcardError, match="'lost'"):
         review(quarter(1, "Q1 2004").with_columns(pl.col("quit").replace("yes", "lost")))
+
+
+def test_ids_that_lost_their_zeros_are_still_followed(review):
+    before = quarter(1, "Q4 2004").with_columns(client=pl.int_range(300).cast(pl.String).str.zfill(5))
+    changes = review(quarter(2, "Q1 2005").with_columns(client=pl.int_range(300)), before).changes
+    assert changes.transitions.sum() == 300 and not changes.departed

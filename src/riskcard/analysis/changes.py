@@ -1,5 +1,6 @@
 """Who moved between bands since an earlier period and why, and who came and went."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from riskcard.schema.factors import group_inputs
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.text import as_text, is_blank, text_key
 from riskcard.scorecard.bands import BandScale
+from riskcard.tables.levels import LEADING_ZEROS
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def find_changes(saved: SavedModel, scale: BandScale, before: Snapshot, now: Sna
     fitted, names = saved.fitted, scale.names
     old_risk, new_risk = (fitted.probabilities(side.matrix)[:, fitted.positive] for side in (before, now))
     old_band, new_band = scale.place(old_risk), scale.place(new_risk)
-    was, is_now = before.positions(), now.positions()
+    was, is_now = _matchable(before.positions(), now.positions())
     pairs = np.array([(was[key], i) for key, i in is_now.items() if key in was], dtype=np.int64).reshape(
         -1, 2
     )
@@ -93,6 +95,12 @@ def find_changes(saved: SavedModel, scale: BandScale, before: Snapshot, now: Sna
         np.delete(now.rows, pairs[:, 1]),
         tuple(sorted(departed, key=lambda departure: -departure.risk)),
     )
+
+
+def _matchable(*sides: dict[str, int]) -> list[dict[str, int]]:
+    """007 in one table is 7 in the other, unless some table tells the two apart."""
+    bare = [{re.sub(LEADING_ZEROS, r"\1", key): i for key, i in side.items()} for side in sides]
+    return bare if [*map(len, bare)] == [*map(len, sides)] else [*sides]
 
 
 def _drivers(saved: SavedModel, before: Floats, now: Floats, directions: Floats) -> list[str]:

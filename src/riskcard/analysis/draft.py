@@ -12,6 +12,7 @@ from riskcard.tables.reading import ColumnReading
 
 _ROLE_HINTS = {
     "id": ("client", "names the client, whose rows stay in one fold"),
+    "group": ("parent", "names the owner of several ids, whose rows stay in one fold"),
     "period": ("quarter", "when each row was recorded"),
     "weight": ("cases", "how many cases each row stands for"),
     "value": ("annual_revenue", "ranks the portfolio by value at risk"),

@@ -10,7 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from riskcard.analysis import roles
-from riskcard.analysis.cautions import cautions
+from riskcard.analysis.cautions import hindsight, suspected_leaks, too_few_events
+from riskcard.analysis.detection import UNDO, coded_columns, with_detected_roles
 from riskcard.analysis.labels import later_outcome, training_outcome
 from riskcard.analysis.replay import Replay, carried_columns, expected_columns
 from riskcard.arrays import Flags, Floats, Ints
@@ -22,7 +23,7 @@ from riskcard.schema.spec import FileOptions, Spec
 from riskcard.schema.spec_file import parse_spec
 from riskcard.tables import limits
 from riskcard.tables.infer import infer_columns, note_mixed_cells
-from riskcard.tables.levels import id_text, period_text, recode
+from riskcard.tables.levels import LEADING_ZEROS, id_text, period_text, recode
 from riskcard.tables.notes import Notes, quoted
 from riskcard.tables.read import Table, read_batches, read_table, whole_table
 from riskcard.tables.reading import ColumnReading, Reading
@@ -45,6 +46,8 @@ class Portfolio:
     notes: tuple[str, ...]
     carried: Mapping[str, pl.Series] = field(default_factory=dict)  # the id and period, as written
     unreadable: Mapping[str, pl.Series] = field(default_factory=dict)  # by input: cells that count as blank
+    groups: NDArray[Any] | None = None  # rows that are alike in this stay in one fold
+    leaks: tuple[str, ...] = ()  # inputs that all but give the outcome away
 
 
 def read_spec(path: str | Path) -> Spec:
@@ -73,6 +76,8 @@ def read_portfolio(path: str | Path, spec: Spec) -> Portfolio:
     trained_on = known if weights is None else known & (weights > 0)
     if len(set(outcome[trained_on].tolist())) < 2:
         raise RiskcardError(f"The rows with a weight above 0 in {spec.weight!r} do not hold two outcomes.")
+    spec, inputs = _without_hindsight(spec, inputs, hindsight(inputs, outcome, trained_on), notes)
+    leaks = suspected_leaks(inputs, outcome, trained_on)
     periods, date_order = _periods(table, spec, spec.file.date_order)
     knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
     carried = carried_columns(table, spec)
@@ -87,10 +92,12 @@ def read_portfolio(path: str | Path, spec: Spec) -> Portfolio:
         weights=weights,
         values=None if spec.value is None else typed.values[spec.value].to_numpy(),
         lines=table.lines.to_numpy(),
-        reading=Reading(tuple(typist.settled(c.name) for c in readings), table.separator, date_order),
-        notes=(*notes, *cautions(inputs, outcome, trained_on, target)),
+        reading=Reading(tuple(map(typist.settled, inputs.columns)), table.separator, date_order),
+        notes=(*notes, *too_few_events(inputs, outcome, trained_on, target), *leaks.values()),
         carried=carried,
         unreadable={name: cells for name, cells in typed.unreadable.items() if name in inputs.columns},
+        groups=_groups(table, spec),
+        leaks=tuple(leaks),
     )
 
 
@@ -131,7 +138,7 @@ def read_for_model(path: str | Path, saved: SavedModel, options: FileOptions | N
 
 def _inputs_and_roles(spec: Spec, table: Table, notes: Notes) -> tuple[Spec, list[ColumnReading]]:
     readings = infer_columns(table, roles.input_columns(spec, table.cells.columns), spec.types)
-    spec = roles.with_detected_roles(spec, table, readings, notes)
+    spec = with_detected_roles(spec, table, readings, notes)
     readings = {name: readings[name] for name in roles.input_columns(spec, table.cells.columns)}
     if not readings:
         raise RiskcardError(
@@ -140,12 +147,24 @@ def _inputs_and_roles(spec: Spec, table: Table, notes: Notes) -> tuple[Spec, lis
     for name, column in readings.items():
         if column.kind == "category" and not column.levels and name not in spec.types:
             note_mixed_cells(table, name, notes)
-    for name in roles.coded_columns(readings, table, [*spec.types, *spec.directions]):
+    for name in coded_columns(readings, table, [*spec.types, *spec.directions]):
         readings[name] = ColumnReading(name, "category")
         notes.add(
             f"Read {name!r} as codes, not amounts. If it is a number, say so under [types] in the spec."
         )
     return spec, list(readings.values())
+
+
+def _without_hindsight(
+    spec: Spec, inputs: pl.DataFrame, signs: Mapping[str, str], notes: Notes
+) -> tuple[Spec, pl.DataFrame]:
+    """A column stays if the spec makes it an input, or if there is no other."""
+    late = [name for name in signs if name not in roles.stated_inputs(spec)]
+    if len(late) == inputs.width:
+        return spec, inputs
+    for name in late:
+        notes.add(f"{name!r} may leak the outcome, and is left out: {signs[name]}. {UNDO}")
+    return spec.model_copy(update={"ignore": (*spec.ignore, *late)}), inputs.drop(late)
 
 
 def _amount_readings(table: Table, spec: Spec, inputs: Sequence[ColumnReading]) -> list[ColumnReading]:
@@ -188,6 +207,26 @@ def _ids(table: Table, spec: Spec) -> NDArray[Any] | None:
         return None
     check_calculated(table, spec.id)
     return np.array(id_text(table.column(spec.id)).to_list(), dtype=object)
+
+
+def _groups(table: Table, spec: Spec) -> NDArray[Any] | None:
+    """007 and 7 stay together, since a spreadsheet may have dropped the zeros from some rows."""
+    if not (names := [name for name in (spec.group, spec.id) if name is not None]):
+        return None
+    check_calculated(table, names[0])
+    keys = [
+        f"{k} " + id_text(table.column(name)).str.replace(LEADING_ZEROS, "${1}")
+        for k, name in enumerate(names)
+    ]
+    if len(keys) == 2:  # an id that changes owner, or has none in some rows, is still one client
+        group, client = pl.col(names[0]), pl.col(names[1])
+        first = pl.when(client.is_not_null()).then(group.drop_nulls().min().over(client.str.to_lowercase()))
+        keys = [
+            pl.DataFrame(dict(zip(names, keys, strict=True)))
+            .select(pl.coalesce(first, group, client))
+            .to_series()
+        ]
+    return np.array(keys[0].to_list(), dtype=object)
 
 
 def _periods(

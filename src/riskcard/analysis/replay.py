@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from riskcard.analysis.roles import ROLES, find_column, find_ids, role_columns
+from riskcard.analysis.detection import find_ids
+from riskcard.analysis.roles import ROLES, find_column, role_columns
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.export.model_file import SavedModel
 from riskcard.schema.columns import Column

@@ -74,7 +74,7 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
         *flags,
         saved.notice,
     ]
-    verdict, supported = judge(validation, fitted)
+    verdict, supported = judge(validation, fitted, portfolio.leaks)
     return Study(
         portfolio,
         model,
@@ -140,7 +140,7 @@ def _with_able_method(portfolio: Portfolio) -> tuple[Portfolio, list[str]]:
 
 def _fold_options(portfolio: Portfolio) -> dict[str, Any]:
     rows = {"ids": portfolio.ids, "periods": portfolio.periods, "sample_weight": portfolio.weights}
-    return rows | {"groups": portfolio.ids} | portfolio.spec.validation.model_dump()
+    return rows | {"groups": portfolio.groups} | portfolio.spec.validation.model_dump()
 
 
 def _scores(portfolio: Portfolio, scores: pl.DataFrame, out_of_fold: Floats) -> pl.DataFrame:

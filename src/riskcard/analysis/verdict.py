@@ -1,6 +1,8 @@
 """One sentence on how far a validated model can be trusted."""
 
-from riskcard.errors import counted
+from collections.abc import Sequence
+
+from riskcard.errors import counted, listing
 from riskcard.evaluation.results import Validation
 from riskcard.models.fitted import FittedModel
 
@@ -8,8 +10,8 @@ _FEW_CASES = 10  # of the rarest outcome
 _GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "fairly well"), (0.0, "only weakly"))
 
 
-def judge(validation: Validation, fitted: FittedModel) -> tuple[str, bool]:
-    """The sentence, and whether the model showed any skill."""
+def judge(validation: Validation, fitted: FittedModel, leaks: Sequence[str]) -> tuple[str, bool]:
+    """The sentence, and whether the model showed any skill. `leaks` are inputs that give the outcome away."""
     auc, labels = validation.auc, validation.held_out.labels
     cases, rarest = min((int((labels == i).sum()), str(label)) for i, label in enumerate(fitted.classes))
     few = f"too few events ({counted(cases, 'row')} of {rarest!r})" if cases < _FEW_CASES else None
@@ -22,7 +24,9 @@ def judge(validation: Validation, fitted: FittedModel) -> tuple[str, bool]:
             f"unseen clients ({figure}), so do not act on these risks."
         ), False
     grade = next(words for least, words in _GRADES if round(auc.estimate, 2) >= least)
-    if few:
+    if leaks:
+        caveat = f", but check that {listing(leaks, 3)} cannot leak the outcome"
+    elif few:
         caveat = f", but there are {few} to rely on that"
     elif validation.skill.estimate <= 0:
         caveat = (

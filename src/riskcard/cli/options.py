@@ -10,6 +10,7 @@ _ROLES = {
     "target": ("COL", "the outcome column; rows where it is blank are the current portfolio"),
     "event": ("VALUE", "the outcome whose probability is the risk (default: 1, true or yes)"),
     "id": ("COL", "the column that names the client"),
+    "group": ("COL", "the column that names the owner of several ids, whose rows stay in one fold"),
     "period": ("COL", "the column that says when each row was recorded"),
     "weight": ("COL", "the column that says how many cases each row stands for"),
     "value": ("COL", "the column that ranks the portfolio by value at risk"),

@@ -98,6 +98,7 @@ class Spec(_Section):
     target: str | None = None
     event: bool | Name | None = None
     id: str | None = None
+    group: str | None = None
     period: str | None = None
     weight: str | None = None
     value: str | None = None
