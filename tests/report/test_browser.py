@@ -2,6 +2,7 @@ import csv
 import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from report_studies import demo_study, portfolio_of, small_table, study_of
 
+import riskcard
 from riskcard import client_card
 from riskcard.analysis.portfolio import read_for_model
 from riskcard.analysis.review import run_review
@@ -333,3 +335,15 @@ def test_a_review_shows_movers_drift_and_outcomes(visit, tmp_path, demo):
     text = tour(page)
     assert all(part in text for part in (review.outcomes.verdict, now["client"][0], "1 input has drifted"))
     assert "no new outcomes" in review_page(replace(review, changes=None, outcomes=None, drift=()))
+
+
+def test_the_page_rounds_ties_as_python_does(visit, demo):
+    page, column = visit(fit_page(demo)), demo.fitted.schema.columns[0]
+    values, shares = [102.35, 102.25, 102.45, -1.0005, 2580.5, 2581.5, 999.95], [0.125, 0.375, 0.0625, 0.285]
+    script = (Path(riskcard.__file__).parent / "report" / "static" / "format.js").read_text("utf-8")
+    shown = page.evaluate(
+        f"([values, shares]) => {{ {script}\n"
+        "return [values.map((value) => showValue({ levels: [] }, value)), shares.map(percent)] }",
+        [values, shares],
+    )
+    assert shown == [[*map(column.show, values)], [*map(percent, shares)]]

@@ -150,3 +150,16 @@ def test_cards_and_results_display_in_a_notebook(demo):
     comparison = riskcard.compare(table.drop("left"), table["left"], ["logistic", "knn"], folds=3, repeats=1)
     assert "Nearest neighbours" in comparison._repr_html_()
     assert len(figures.comparison(comparison).axes[0].get_yticklabels()) == 2
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_an_interaction_is_drawn_along_the_input_that_its_title_is_about(swapped):
+    fitted = hand_model(product=0.8).fitted_
+    product = fitted.card.products[0]
+    product = replace(product, left=product.right, right=product.left) if swapped else product
+    for slope, subject, context in ((3.0, "Price", "Visits"), (0.1, "Visits", "Price")):
+        price, *others = fitted.card.terms
+        price = replace(price, table=replace(price.table, values=slope * price.table.values))
+        card = replace(fitted.card, terms=(price, *others), products=(product,))
+        plot = model_charts.interaction(card, product, fitted.schema, None)
+        assert plot.title.startswith(f"{subject} matters") and (plot.x.label, plot.key) == (subject, context)

@@ -61,9 +61,16 @@ def test_a_reason_that_comes_from_an_interaction_names_the_other_input():
     assert table["reason_1"][0] == "price is 1 (typical 5.25), given visits"
 
 
+def test_an_interaction_is_one_reason_not_two():
+    row = np.array([[1.0, 6, 1, 0]])
+    reasons = score_rows(hand_model(product=2.0).fitted_, row, SCALE).select("^reason_.$").row(0)
+    assert reasons[:3] == ("price is 1 (typical 5.25), given visits", "region is south (typical north)", None)
+
+
 def test_reasons_word_numbers_as_the_column_does():
     column = Column("x", "number", (), 0, 1, 0, 1, 0, 0)
     values = np.random.default_rng(0).normal(size=400) * 10.0 ** np.repeat(np.arange(10), 40)
+    values[:8] = 102.35, 102.25, 102.45, -1.0005, 0.12345, 1000.5, 2581.5, 999.95  # ties, or nearly
     words = word_reasons(
         Schema((column,), ("x",), True), values[:, None], np.zeros(400, dtype=int), np.full(400, -1)
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from riskcard.arrays import Floats, logit, sigmoid
 from riskcard.models.card import Card, CardFactor, Product
-from riskcard.models.wording import describe_product
+from riskcard.models.wording import describe_product, subject_and_context
 from riskcard.report.charts import (
     GUIDE,
     Axis,
@@ -159,11 +159,9 @@ def _reach(chart: Plot | Ranking) -> float:
 
 
 def interaction(card: Card, product: Product, schema: Schema, matrix: Floats | None) -> Plot:
-    """The risk along one input, with a line for each of a few values of the other."""
+    """The risk along the input that the title is about, with a line for a few values of the other."""
     schema = spoken_schema(schema)
-    tables = sorted(
-        (product.left, product.right), key=lambda table: bool(schema.columns[table.column].levels)
-    )
+    tables = subject_and_context(card, product)
     along, other = (schema.columns[table.column] for table in tables)
     a, b = (table.column for table in tables)
     x, settings = (_grid(schema.columns[j], None if matrix is None else matrix[:, j]) for j in (a, b))

@@ -115,8 +115,9 @@ def _explanations(roster: Roster, rows: Ints) -> dict[str, Any]:
     if (card := roster.fitted.card) is None:
         return {}
     matrix = roster.matrix[rows]
-    low, high = card.interval(matrix)
-    columns: dict[str, Any] = {"low": low.round(6), "high": high.round(6)}
+    # Rounding must not turn a near certainty into 0% or 100%.
+    low, high = (end.round(6).clip(1e-6, 1 - 1e-6) for end in card.interval(matrix))
+    columns: dict[str, Any] = {"low": low, "high": high}
     if roster.explains:
         inputs, pushes, partners = roster.reasons(rows)
         columns |= {"reasons": inputs, "pushes": pushes.round(3), "partners": partners}

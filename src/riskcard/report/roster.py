@@ -13,7 +13,7 @@ from riskcard.models.fitted import FittedModel
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.text import as_text, is_blank
 from riskcard.scorecard.bands import BandScale
-from riskcard.scorecard.reasons import explaining, input_pushes, partners
+from riskcard.scorecard.reasons import main_reasons
 from riskcard.scorecard.scores import has_risk
 
 # A page lists this many current clients, and as many past rows; fewer where there are many inputs.
@@ -117,15 +117,8 @@ class Roster:
 
     def reasons(self, rows: Ints) -> tuple[Ints, Floats, Ints]:
         """[row, rank]: the inputs that explain the band shown, their pushes and their partners."""
-        card, schema, matrix = self.fitted.card, self.fitted.schema, self.matrix[rows]
-        assert card is not None
-        pushes = input_pushes(card, schema, matrix)
-        inputs = explaining(pushes, self.band[rows] == 0)
-        return (
-            inputs,
-            np.take_along_axis(pushes, inputs, axis=1),
-            partners(card, schema, matrix, pushes, inputs),
-        )
+        assert self.fitted.card is not None
+        return main_reasons(self.fitted.card, self.fitted.schema, self.matrix[rows], self.band[rows] == 0)
 
     @property
     def explains(self) -> bool:

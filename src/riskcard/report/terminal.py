@@ -21,6 +21,7 @@ from riskcard.models.registry import METHODS
 from riskcard.models.wording import describe_product
 from riskcard.report.console import printable
 from riskcard.schema.text import as_text, is_blank
+from riskcard.scorecard.bands import percent
 from riskcard.scorecard.scores import has_risk
 
 _MOST_ROWS = 10
@@ -105,7 +106,7 @@ def _print_data(screen: _Screen, study: Study) -> None:
     rows = [("Rows", f"{len(study.matrix):,}, of {counted(clients, 'client')}"), ("Outcomes", outcomes)]
     rows += [
         (role.title(), name)
-        for role in ("id", "period", "weight", "value")
+        for role in ("id", "group", "period", "weight", "value")
         if (name := getattr(portfolio.spec, role))
     ]
     for kind, title in (("number", "Numbers"), ("category", "Categories"), ("ordered", "Ordered")):
@@ -177,11 +178,10 @@ def _print_riskiest(screen: _Screen, study: Study) -> None:
     for score in scores.head(_MOST_ROWS).iter_rows(named=True):
         row = rows[score["position"]]
         name = None if portfolio.ids is None else portfolio.ids[row]
-        interval = (
-            "" if score["risk_low"] is None else f" ({score['risk_low']:.0%} to {score['risk_high']:.0%})"
-        )
+        low, high = score["risk_low"], score["risk_high"]
+        interval = "" if low is None else f" ({percent(low)} to {percent(high)})"
         client = f"line {portfolio.lines[row]}" if is_blank(name) else as_text(name)
-        shown.append((client, f"{score['risk']:.0%}{interval}", score["band"], score.get("reason_1")))
+        shown.append((client, percent(score["risk"]) + interval, score["band"], score.get("reason_1")))
     explained = study.fitted.card is not None
     screen.table(["Client", "Risk" + " (90% interval)" * explained, "Band", "Main reason" * explained], shown)
 

@@ -16,7 +16,7 @@ from riskcard.schema.knowledge import Clients, Name
 from riskcard.schema.spec import Bands
 from riskcard.schema.text import as_text, text_key
 from riskcard.scorecard.bands import BandScale, band_scale, percent
-from riskcard.scorecard.reasons import NO_REASON, explaining, input_pushes, partners
+from riskcard.scorecard.reasons import NO_REASON, main_reasons
 from riskcard.scorecard.scores import level_column, score_column, score_rows
 from riskcard.scorecard.whatif import lower_band
 
@@ -121,14 +121,13 @@ class ClientCard:
         if (card := self.fitted.card) is None:
             return []
         schema, row = self.fitted.schema, self._matrix
-        pushes = input_pushes(card, schema, row)
-        inputs = explaining(pushes, np.array([self.safe]))
+        inputs, pushes, partners = main_reasons(card, schema, row, np.array([self.safe]))
         reasons = []
-        for j, other in zip(inputs[0], partners(card, schema, row, pushes, inputs)[0], strict=True):
+        for j, push, other in zip(inputs[0], pushes[0], partners[0], strict=True):
             if j != NO_REASON:
                 column, given = schema.columns[j], None if other == NO_REASON else schema.names[other]
                 shown = column.show(row[0, j]), column.show(column.typical)
-                reasons.append(Reason(column.name, *shown, float(pushes[0, j]), given))
+                reasons.append(Reason(column.name, *shown, float(push), given))
         return reasons
 
     def what_if(self, changes: Mapping[str, Any] | None = None, /, **more: Any) -> "ClientCard":

@@ -47,7 +47,7 @@ def input_pushes(card: Card, schema: Schema, matrix: Floats) -> Floats:
     return pushes
 
 
-def strongest(pushes: Floats) -> Ints:
+def _strongest(pushes: Floats) -> Ints:
     """[row, rank]: the inputs that push up hardest, then NO_REASON. A tie goes to the earlier input."""
     chosen = np.full((len(pushes), MOST_REASONS), NO_REASON)
     left, rows = np.array(pushes, order="C"), np.arange(len(pushes))
@@ -58,24 +58,35 @@ def strongest(pushes: Floats) -> Ints:
     return chosen
 
 
-def explaining(pushes: Floats, safe: Flags) -> Ints:
-    """As `strongest`, but for a safe client the inputs that hold its risk down."""
-    return strongest(np.where(safe[:, None], -pushes, pushes))
+def main_reasons(card: Card, schema: Schema, matrix: Floats, safe: Flags) -> tuple[Ints, Floats, Ints]:
+    """[row, rank]: the inputs that push hardest, up or for a safe client down; their pushes; their partners.
 
-
-def partners(card: Card, schema: Schema, matrix: Floats, pushes: Floats, inputs: Ints) -> Ints:
-    """[row, rank]: the other input of an interaction that makes most of a reason's push, else NO_REASON.
-
-    Such a reason can run against common sense unless its partner is named.
+    A partner is the other input of an interaction that makes most of the push, else NO_REASON. Such a reason
+    can run against common sense unless its partner is named.
     """
-    found = np.full(inputs.shape, NO_REASON)
+    pushes = input_pushes(card, schema, matrix)
+    partners = _partners(card, schema, matrix, pushes)
+    toward = pushes * np.where(safe, -1.0, 1.0)[:, None]
+    for j, k in {(p.left.column, p.right.column) for p in card.products}:
+        # Two inputs that are each other's partner are one reason, told from its stronger side.
+        mutual, first = (partners[:, j] == k) & (partners[:, k] == j), toward[:, j] >= toward[:, k]
+        toward[mutual & first, k] = toward[mutual & ~first, j] = 0.0
+    inputs = _strongest(toward)
+    if not schema.columns:
+        return inputs, np.zeros(inputs.shape), inputs
+    given = np.where(inputs == NO_REASON, NO_REASON, np.take_along_axis(partners, inputs, axis=1))
+    return inputs, np.take_along_axis(pushes, inputs, axis=1), given
+
+
+def _partners(card: Card, schema: Schema, matrix: Floats, pushes: Floats) -> Ints:
+    """[row, input]."""
+    found = np.full(pushes.shape, NO_REASON, order="F")
     for product in card.products:
         for own, partner in permutations((product.left, product.right)):
-            j, other = own.column, partner.column
-            rows, ranks = np.nonzero((inputs == j) & (j != other))
-            moved = own(matrix[rows, j]) - own(np.array([schema.columns[j].typical]))
-            most = product.weight * moved * partner(matrix[rows, other]) / pushes[rows, j] > 0.5
-            found[rows[most], ranks[most]] = other
+            if (j := own.column) != (other := partner.column):
+                moved = own(matrix[:, j]) - own(np.array([schema.columns[j].typical]))
+                joint = product.weight * moved * partner(matrix[:, other])
+                found[joint * pushes[:, j] > pushes[:, j] ** 2 / 2, j] = other
     return found
 
 
@@ -103,7 +114,16 @@ def word_reasons(schema: Schema, matrix: Floats, inputs: Ints, given: Ints) -> p
 def _word_numbers(values: Floats) -> pl.Series:
     """As `Column.show` words them, for many rows at once."""
     numbers = pl.Series(values + 0.0, nan_to_null=True)
-    shown = numbers.round_sig_figs(4).cast(pl.String).str.strip_suffix(".0").fill_null("blank")
+    rounded = numbers.round_sig_figs(4)
+    # polars and Python round a value such as 102.35 different ways, so near ties are left to Python.
+    if len(
+        ties := (
+            (numbers * (1 - 1e-12)).round_sig_figs(4) != (numbers * (1 + 1e-12)).round_sig_figs(4)
+        ).arg_true()
+    ):
+        distinct, places = np.unique(values[ties.to_numpy()], return_inverse=True)
+        rounded = rounded.scatter(ties, np.array([float(f"{value:.4g}") for value in distinct])[places])
+    shown = rounded.cast(pl.String).str.strip_suffix(".0").fill_null("blank")
     if len(large := np.flatnonzero((np.abs(values) >= 1000) & (np.abs(values) < 1e15))):
         digits = numbers.gather(large).round().cast(pl.Int64).cast(pl.String).str.reverse()
         grouped = digits.str.replace_all(r"(\d{3})\B", "${1},").str.reverse()

@@ -15,7 +15,7 @@ from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.flags import flag_rows
 from riskcard.scorecard.levels import level_scale, place_levels
-from riskcard.scorecard.reasons import input_pushes, partners, strongest, word_reasons
+from riskcard.scorecard.reasons import main_reasons, word_reasons
 
 _CHUNK_CELLS = 1_000_000  # bounds the working arrays, however long the table
 _THREADS = 4
@@ -98,9 +98,7 @@ def _explanation(card: Card, schema: Schema, matrix: Floats, band: Ints) -> dict
     # A safe client has no main risk. Its place is null, and gathering by null gives null.
     at_risk = matrix.T.compress(band > 0, axis=1).T
     places = pl.Series(np.cumsum(band > 0) - 1).scatter(np.flatnonzero(band == 0), None)
-    pushes = input_pushes(card, schema, at_risk)
-    reasons = strongest(pushes)
-    given = partners(card, schema, at_risk, pushes, reasons)
+    reasons, _, given = main_reasons(card, schema, at_risk, np.zeros(len(at_risk), dtype=np.bool_))
     for rank in range(reasons.shape[1]):
         words = word_reasons(schema, at_risk, reasons[:, rank], given[:, rank])
         columns[f"reason_{rank + 1}"] = words.gather(places)

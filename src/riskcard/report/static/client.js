@@ -48,8 +48,8 @@ function pushBar(push, reach, zero = 0.5) {
 
 function factorPanel(row) {
   const found = card.factors.map((factor) => ({ factor, push: factorScore(factor, inRow(row)) }));
-  const weight = ({ factor, push }) => (factor.spread ? Math.abs(push) : -1);
-  if (found.length > MOST_FACTOR_COLUMNS) found.sort((a, b) => weight(b) - weight(a));
+  const heavierFirst = (a, b) => !a.factor.spread - !b.factor.spread || Math.abs(b.push) - Math.abs(a.push);
+  if (found.length > MOST_FACTOR_COLUMNS) found.sort(heavierFirst);
   const joint = jointScore(inRow(row));
   const reach = Math.max(1, Math.abs(joint), ...found.map(({ push }) => Math.abs(push)));
   const lines = found.map(({ factor, push }) =>

@@ -1,15 +1,22 @@
 // Numbers in words, as Python words them elsewhere on the page.
 
 const DAY = 86_400_000; // milliseconds; a date is held as days since 1970
-const formatter = (options) => new Intl.NumberFormat("en", options).format;
-const whole = formatter({ maximumFractionDigits: 0 });
-const fourDigits = formatter({ maximumSignificantDigits: 4 });
+
+// Python rounds the exact binary value, and ties to even. Given a number, Intl would round its shortest spelling.
+function formatter(options) {
+  const { format } = new Intl.NumberFormat("en", { ...options, roundingMode: "halfEven" });
+  return (number) => format(number.toPrecision(40));
+}
+
+const places = [0, 1, 2, 3].map((n) => formatter({ minimumFractionDigits: n, maximumFractionDigits: n }));
+const whole = places[0];
+const fourDigits = formatter({ maximumSignificantDigits: 4, useGrouping: false });
 const amount = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 
 function percent(share) {
   if (share > 0 && share < 0.001) return "<0.1%";
   if (share > 0.99 && share < 1) return ">99%";
-  return `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
+  return `${places[share > 0 && share < 0.0995 ? 1 : 0](100 * share)}%`;
 }
 
 const between = (low, high) => [...new Set([low, high].map(percent))].join(" to ");
@@ -17,7 +24,7 @@ const between = (low, high) => [...new Set([low, high].map(percent))].join(" to 
 function odds(push) {
   if (Math.abs(push) > 6.9) return push > 0 ? "× 999+" : "× <0.001";
   const ratio = Math.exp(push);
-  return `× ${ratio.toFixed(ratio >= 10 ? 0 : ratio >= 0.95 ? 1 : ratio >= 0.01 ? 2 : 3)}`;
+  return `× ${places[ratio >= 10 ? 0 : ratio >= 0.95 ? 1 : ratio >= 0.01 ? 2 : 3](ratio)}`;
 }
 
 function showValue(input, value) {
