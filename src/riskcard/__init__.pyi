@@ -1,0 +1,30 @@
+# What editors and type checkers see, since __init__.py loads these names on first use.
+
+from riskcard.analysis.simulation import simulate as simulate
+from riskcard.errors import RiskcardError as RiskcardError
+from riskcard.evaluation.comparison import compare as compare
+from riskcard.evaluation.validation import validate as validate
+from riskcard.export.model_file import load as load
+from riskcard.export.model_file import save as save
+from riskcard.models.alrm.estimator import ALRM as ALRM
+from riskcard.models.bayes.gaussian import GaussianBayes as GaussianBayes
+from riskcard.models.bayes.naive import NaiveBayes as NaiveBayes
+from riskcard.models.c45.estimator import C45 as C45
+from riskcard.models.cart.estimator import CART as CART
+from riskcard.models.chaid.estimator import CHAID as CHAID
+from riskcard.models.ensembles.adaboost import AdaBoost as AdaBoost
+from riskcard.models.ensembles.forest import Bagging as Bagging
+from riskcard.models.ensembles.forest import RandomForest as RandomForest
+from riskcard.models.knn.estimator import KNN as KNN
+from riskcard.models.knn.gower import gower_distances as gower_distances
+from riskcard.models.logistic.estimator import Logistic as Logistic
+from riskcard.models.risk.estimator import RiskModel as RiskModel
+from riskcard.models.svm.estimator import SVM as SVM
+from riskcard.report.notebook import to_html as to_html
+from riskcard.schema.factors import Factor as Factor
+from riskcard.schema.knowledge import KnownLevel as KnownLevel
+from riskcard.schema.knowledge import KnownValue as KnownValue
+from riskcard.schema.knowledge import Riskier as Riskier
+from riskcard.schema.spec import Bands as Bands
+from riskcard.scorecard.clients import client_card as client_card
+from riskcard.scorecard.clients import scorecards as scorecards
