@@ -101,6 +101,17 @@ class Basis:
             result.append(cells)
         return result
 
+    @cached_property
+    def ranges(self) -> Floats:
+        """How far apart two rows can be in each column after the intercept's."""
+        ranges = np.ones(self.width)
+        for k in range(self.scales.widths.max(initial=0)):
+            has = self.scales.widths > k
+            shapes = self.scales.cells[has, :, k]
+            in_use = np.arange(shapes.shape[1]) < self.scales.counts[has, None]
+            ranges[self.lines[has] + k] = np.ptp(np.where(in_use, shapes, shapes[:, :1]), axis=1)
+        return ranges[1:]
+
     def table(self, j: int, values: Floats) -> Table:
         """Input j's table, from a value for each row of its `cells`."""
         column = self.schema.columns[j]

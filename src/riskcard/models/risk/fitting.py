@@ -1,6 +1,7 @@
 """From training rows and knowledge to a card."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from riskcard.schema.knowledge import Placed
 _ROUNDS = 4
 _CONTRARY_Z = 2.0
 _SINGLE_PRECISION_CELLS = 2_000_000
-_GRAM_ROWS = 30_000
+_LEAST_WEIGHT = 1e-9  # of the mean weight; a value seen only in lighter rows would have no usable scale
 # No card is the whole truth. On public tables, what it misses varies by this share of what it explains.
 _MISFIT = 0.05
 _CLEAR_OF_DOUBT = 0.5  # a factor has evidence when its score varies by this share of the doubt about it
@@ -40,23 +41,25 @@ def fit_card(
 ) -> RiskFit:
     if not data.schema.columns:
         return _share_only(data, groups)
+    data = replace(data, weights=np.maximum(data.weights, _LEAST_WEIGHT * data.weights.mean()))
     basis = learn_basis(data.schema, data.matrix, data.weights)
     # Single precision halves the time and memory of a large design, and errs far less than its rows do.
     large = len(data.matrix) * min(basis.width, 400) > _SINGLE_PRECISION_CELLS
     design = basis.design(data.matrix, SHARED_EFFECTS, np.float32 if large else np.float64)
-    prior = learn_prior(basis, design, data.weights, signs, settings)
+    gram = cross(design, data.weights / data.weights.sum())[: basis.width, : basis.width]
+    prior = learn_prior(basis, gram, signs, settings)
     design[:, basis.width :] = design[:, : basis.width] @ prior.loadings.astype(design.dtype)
-    outcomes = Outcomes(design, data.events, data.weights)
+    outcomes = Outcomes(design, data.events, data.weights, basis.ranges)
     fit = refine(outcomes, prior, first_fit(outcomes, prior), _ROUNDS)
     if data.has_repeated_clients:
         weights = discounted_weights(
             data.client_codes, data.events, sigmoid(outcomes.log_odds(fit.mean)), data.weights
         )
-        outcomes = Outcomes(design, data.events, weights)
+        outcomes = Outcomes(design, data.events, weights, basis.ranges)
         fit = refine(outcomes, prior, outcomes.step(fit), _ROUNDS)
     found = search_products(basis, prior, outcomes, fit) if interactions else Products([], outcomes, fit)
     pairs, outcomes, fit = found.pairs, found.outcomes, found.fit
-    members, gram = _members(basis, groups), _gram(design, data.weights, basis.width)
+    members = _members(basis, groups)
     mean, covariance = _folded(prior, fit)
     trust = None
     if placed:
@@ -130,12 +133,6 @@ def _contrary(basis: Basis, signs: Floats, fit: Posterior) -> tuple[str, ...]:
     precision, pull = fit.evidence_alone()
     against = signs[basis.scales.inputs] * pull[basis.lines] < -_CONTRARY_Z * np.sqrt(precision[basis.lines])
     return tuple(basis.schema.names[j] for j in basis.scales.inputs[against])
-
-
-def _gram(design: Floats, weights: Floats, width: int) -> Floats:
-    """Covariance of the basis columns. It only sets the scale of factor scores, so a sample serves."""
-    rows = slice(None, None, -(-len(design) // _GRAM_ROWS))
-    return cross(np.ascontiguousarray(design[rows]), weights[rows] / weights[rows].sum())[:width, :width]
 
 
 def _factors(

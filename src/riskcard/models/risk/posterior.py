@@ -17,6 +17,7 @@ _DAMPING = 0.7
 _LONG_FROM = 20  # rows for each coefficient
 _SAMPLE_ROWS_A_COLUMN = 40
 _QUADRATIC_REACH = 0.15  # the typical change in log-odds up to which the likelihood counts as quadratic
+_FEW_ROWS = 25.0  # summed curvature; a coefficient that rests on less is watched on its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +47,13 @@ class _Quadratic:
     precision: Floats
     pull: Floats
 
-    def holds_at(self, mean: Floats) -> bool:
+    def holds_at(self, mean: Floats, ranges: Floats) -> bool:
         move = mean - self.centre
+        # A rare level can move far while the typical row stays where it was.
+        own = slice(1, 1 + len(ranges))
+        rare = self.precision.diagonal()[own] < _FEW_ROWS * ranges**2
+        if (rare & (np.abs(move[own]) * ranges > 2 * _QUADRATIC_REACH)).any():
+            return False
         # The intercept's precision is the sum of all the rows' curvatures.
         return bool(move @ self.precision @ move < _QUADRATIC_REACH**2 * self.precision[0, 0])
 
@@ -59,6 +65,7 @@ class Outcomes:
     design: Floats
     events: Floats
     weights: Floats
+    ranges: Floats  # of the basis columns, which follow the intercept's
     _quadratic: _Quadratic | None = None
 
     @cached_property
@@ -85,7 +92,7 @@ class Outcomes:
         """Reads the rows again only when the last quadratic no longer holds."""
         if self._quadratic is not None:
             lower = cholesky(self._quadratic.precision + precision)
-            if self._quadratic.holds_at(mean := solve(lower, self._quadratic.pull + pull)):
+            if self._quadratic.holds_at(mean := solve(lower, self._quadratic.pull + pull), self.ranges):
                 return mean, lower
         top = None
         if self.design.dtype == np.float32:
@@ -111,7 +118,7 @@ class Outcomes:
         in_blocks(
             lambda rows: np.concatenate([self.design[rows], columns[rows]], 1, wider[rows]), len(wider), None
         )
-        return Outcomes(wider, self.events, self.weights)
+        return Outcomes(wider, self.events, self.weights, self.ranges)
 
 
 def first_fit(outcomes: Outcomes, prior: Prior) -> Posterior:

@@ -11,7 +11,6 @@ import numpy as np
 
 from riskcard.arrays import Floats, Ints
 from riskcard.kernels.posterior import scale_evidence
-from riskcard.models.long_tables import cross
 from riskcard.models.risk.basis import BLANK, CURVE, LEVEL, LINE, Basis
 from riskcard.models.risk.settings import Settings
 
@@ -96,10 +95,10 @@ def _grid_priors(settings: Settings) -> tuple[Floats, Floats, Floats]:
     return centre_prior, lines, normal(curves, settings.curve_doubt)
 
 
-def learn_prior(basis: Basis, design: Floats, weights: Floats, signs: Floats, settings: Settings) -> Prior:
-    """Uses the inputs alone, never the outcomes. `signs` has the stated direction of each input."""
+def learn_prior(basis: Basis, gram: Floats, signs: Floats, settings: Settings) -> Prior:
+    """From the covariance of the basis columns and each input's stated direction, never the outcomes."""
     main = np.flatnonzero((basis.kind != CURVE) & (basis.owner >= 0))
-    covariance = cross(np.take(design, main, axis=1), weights / weights.sum())
+    covariance = gram[np.ix_(main, main)]
     spreads = np.sqrt(covariance.diagonal())
     correlation = covariance / np.outer(spreads, spreads)
     # An input's blank is a group of its own, apart from its line and curves or its levels.
