@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
 from riskcard.arrays import Flags, Floats, Ints
@@ -12,7 +13,7 @@ from riskcard.evaluation.sample import Sample
 from riskcard.evaluation.schemes import Splits
 from riskcard.models.base import Classifier
 from riskcard.schema.frame import as_frame
-from riskcard.schema.knowledge import Clients, statements_within
+from riskcard.schema.knowledge import Clients, as_statements, statements_within
 from riskcard.schema.outcome import NO_OUTCOME
 
 
@@ -34,7 +35,7 @@ def fit_fold(
         probabilities[:, present] = 1.0
         return FoldResult(probabilities)
     if not isinstance(model, Classifier):
-        weights = {"sample_weight": sample.weights[training]} if sample.weighted else {}
+        weights = {_weight_argument(model): sample.weights[training]} if sample.weighted else {}
         outcome, table = sample.classes[sample.labels[training]], _safe_indexing(sample.table, held)
         model = clone(model).fit(_safe_indexing(sample.table, training), outcome, **weights)
         probabilities[:, np.searchsorted(sample.classes, model.classes_)] = model.predict_proba(table)
@@ -46,15 +47,22 @@ def fit_fold(
     return FoldResult(probabilities, None, pairs)
 
 
+def _weight_argument(model: Any) -> str:
+    """A pipeline passes the weights on to its last step."""
+    if isinstance(model, Pipeline):
+        return f"{model.steps[-1][0]}__{_weight_argument(model[-1])}"
+    return "sample_weight"
+
+
 def _fit_ours(model: Any, sample: Sample, names: Clients, kept: Flags, barred: Ints) -> Classifier:
     """No statement may concern the clients of the `barred` rows."""
     changes: dict[str, Any] = {}
     rows = np.flatnonzero(kept)
     # Ids also keep a client's rows together in the folds that a method makes to tune itself.
     clients = Clients(sample.clients.codes[rows])
-    if getattr(model, "knowledge", None):
+    if statements := as_statements(getattr(model, "knowledge", None)):
         allowed = kept & ~np.isin(names.codes, names.codes[barred])
-        changes["knowledge"] = statements_within(model.knowledge, names, allowed)
+        changes["knowledge"] = statements_within(statements, names, allowed)
         clients = names.take(rows)
     if getattr(model, "states", None) is not None:
         changes["states"] = as_frame(model.states).take(rows)

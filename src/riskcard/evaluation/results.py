@@ -43,10 +43,6 @@ class Accuracy:
     def n_clients(self) -> int:
         return int(self.held_out.clients.max()) + 1
 
-    @property
-    def n_events(self) -> int:
-        return int(self.held_out.events.sum())
-
     @cached_property
     def auc(self) -> Estimate:
         return self.measure("auc").share(metrics.auc_trials(self._ranked))

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcard.arrays import Floats, Ints
-from riskcard.errors import RiskcardError, counted, listing
+from riskcard.errors import RiskcardError, listing
 from riskcard.models.folds import row_keys
-from riskcard.schema.frame import Frame
+from riskcard.schema.frame import Frame, as_column
 from riskcard.schema.knowledge import Clients, Statement
 from riskcard.schema.outcome import NO_OUTCOME, check_weights, code_outcome
 
@@ -61,18 +61,18 @@ class Sample:
     def named_by(self, knowledge: Sequence[Statement]) -> Clients:
         """Statements name clients by `ids`, else by the table's index, else by `groups`."""
         names = Clients(self.frame.index if self.ids is None else self.ids, self.periods)
-        subjects = (client for item in knowledge for client, _ in getattr(item, "subjects", ()))
+        subjects = (client for item in knowledge for client, _ in item.subjects)
         if self.ids is None and self.groups is not None and not all(name in names for name in subjects):
             return self.clients
         return names
 
 
 def gather(table: Any, frame: Frame, y: Any, weights: Any, groups: Any, ids: Any, periods: Any) -> Sample:
-    classes, labels = code_outcome(y)
-    groups, ids, periods = (None if item is None else np.asarray(item) for item in (groups, ids, periods))
-    for name, column in (("y", labels), ("groups", groups), ("ids", ids), ("periods", periods)):
-        if column is not None and column.shape != (len(frame),):
-            raise RiskcardError(f"X has {counted(len(frame), 'row')}, but {name} has {column.size:,}.")
+    classes, labels = code_outcome(y, len(frame))
+    groups, ids, periods = (
+        None if values is None else as_column(name, values, len(frame))
+        for name, values in (("groups", groups), ("ids", ids), ("periods", periods))
+    )
     checked = check_weights(weights, len(frame))
     rows = np.flatnonzero((labels != NO_OUTCOME) & (checked > 0))
     present, known = np.unique(labels[rows], return_inverse=True)

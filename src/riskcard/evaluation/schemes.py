@@ -8,7 +8,7 @@ import numpy as np
 from riskcard.arrays import Flags, Floats, Ints
 from riskcard.errors import RiskcardError, counted, listing, unknown
 from riskcard.evaluation.sample import Sample
-from riskcard.models.folds import assign_folds
+from riskcard.models.folds import assign_folds, generator
 
 SCHEMES = ("repeated", "loo", "forward")
 FOLDS, REPEATS = 10, 5
@@ -55,7 +55,7 @@ def make_splits(
         return _forward(sample, folds or _MOST_STEPS)
     notes = _client_notes(sample)
     if scheme == "repeated":
-        return _repeated(sample, folds, repeats, np.random.default_rng(random_state), notes)
+        return _repeated(sample, folds, repeats, generator(random_state), notes)
     if (clients := sample.known_clients.max() + 1) > _MOST_LEFT_OUT:
         notes.append(f"Leaving one client out takes {clients:,} fits. Repeated folds would tell as much.")
     return Splits("loo", sample.rows, sample.known_clients[None], tuple(notes))

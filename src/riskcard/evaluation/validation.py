@@ -19,6 +19,7 @@ from riskcard.evaluation.workers import Workers
 from riskcard.models.base import Classifier
 from riskcard.models.fitted import cost_matrix, decide
 from riskcard.schema.frame import Frame, as_frame
+from riskcard.schema.knowledge import as_statements
 from riskcard.schema.outcome import find_event
 
 _KNOWLEDGE = ("knowledge", "directions", "states")  # the parameters that hold what experts said
@@ -129,7 +130,7 @@ class Plan:
             for repeat, folds in enumerate(splits.folds)
             for fold in np.unique(folds[np.isnan(probabilities[repeat, :, 0])])
         ]
-        names = sample.named_by(getattr(model, "knowledge", None) or ())
+        names = sample.named_by(as_statements(getattr(model, "knowledge", None)))
         results = self.workers.run(title, fit_fold, (model, sample, names, splits), tasks)
         for (repeat, fold), result in zip(tasks, results, strict=True):
             probabilities[repeat, splits.folds[repeat] == fold] = result.probabilities

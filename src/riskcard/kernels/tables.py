@@ -5,6 +5,8 @@ import numpy as np
 from riskcard.arrays import Floats, Ints
 from riskcard.kernels.jit import borrowing_kernel, kernel
 
+_AS_ZERO = 1e-152  # the slope between two smaller knots could overflow
+
 
 @kernel
 def place_knots(
@@ -14,6 +16,7 @@ def place_knots(
 
     Returns the knots, how many each input has, their mid-ranks from 0 to 1, the mean products of their hat
     functions, and each input's count of distinct values. `weights` has one row, or a row per input.
+    Values that are as good as 0 are overwritten with it.
     """
     inputs, most = len(ascending), len(shares)
     knots, ranks = np.zeros((inputs, most)), np.zeros((inputs, most))
@@ -21,6 +24,8 @@ def place_knots(
     overlap = np.zeros((inputs, most, most))
     for j in range(inputs):
         x, weight = ascending[j], weights[j % len(weights)]
+        for i in range(len(x)):
+            x[i] = 0.0 if abs(x[i]) < _AS_ZERO else x[i]
         known, values, total = 1, 1, weight[0]
         while known < len(x) and x[known] == x[known]:
             values += x[known] != x[known - 1]

@@ -1,7 +1,7 @@
 """The scikit-learn face that every method shares."""
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar, Self
@@ -12,13 +12,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from riskcard.arrays import Floats
-from riskcard.errors import RiskcardError, counted, listing, unknown
+from riskcard.errors import RiskcardError, listing, unknown
 from riskcard.models.fitted import FittedModel, Predictor, cost_matrix
 from riskcard.models.training import Training
-from riskcard.schema.frame import as_frame
+from riskcard.schema.frame import as_column, as_frame
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.learn import learn_schema
 from riskcard.schema.outcome import NO_OUTCOME, check_weights, code_outcome, event_needed, find_event
+
+_LEAST_CASES = 2  # one of each class
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -47,27 +49,24 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Whether the settings would mean the opposite if the other class were the event."""
         return self.threshold is not None or self.base_rate is not None or isinstance(self.costs, dict)
 
-    def _preferred_inputs(self) -> Collection[str]:
-        """Which of two identical columns to keep."""
+    def _preferred_inputs(self) -> Sequence[str]:
+        """Which of two identical columns to keep: the earlier named."""
         return ()
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, ids: Any = None, periods: Any = None) -> Self:
         """Learn from the rows that have an outcome. `ids` defaults to X's index."""
         if y is None:
             raise RiskcardError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        if not isinstance(y, list | tuple) and (y := np.asarray(y)).ndim == 2 and y.shape[1] == 1:
+        table = as_frame(X)
+        classes, labels = code_outcome(y, len(table))
+        if len(getattr(y, "shape", ())) == 2:
             warnings.warn(
                 "A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 2
             )
-            y = y[:, 0]
-        table = as_frame(X)
-        classes, labels = code_outcome(y)
         clients = Clients(
-            table.index if ids is None else np.asarray(ids), None if periods is None else np.asarray(periods)
+            table.index if ids is None else as_column("ids", ids, len(table)),
+            None if periods is None else as_column("periods", periods, len(table)),
         )
-        for name, column in (("y", labels), ("ids", clients.ids), ("periods", clients.periods)):
-            if column is not None and len(column) != len(table):
-                raise RiskcardError(f"X has {counted(len(table), 'row')}, but {name} has {len(column):,}.")
         weights = check_weights(sample_weight, len(table))
         rows = np.flatnonzero((labels != NO_OUTCOME) & (weights > 0))
         known = table
@@ -78,7 +77,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         event = self._check_classes(classes.tolist())
         positive = len(classes) - 1 if event is None else event
         costs = cost_matrix(self.costs, len(classes), positive)
+        if are_shares := weights.sum() < _LEAST_CASES:
+            weights = weights / weights.mean()
         schema, notes = learn_schema(known, weights, self._preferred_inputs())
+        if are_shares:
+            notes.append("The weights are too small to count cases, so they were scaled to average 1.")
         data = Training(
             schema,
             schema.encode(known),
@@ -104,7 +107,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 costs=costs,
                 threshold=self._threshold(costs, positive) if len(classes) == 2 else None,
                 threshold_given=self.threshold is not None or costs is not None,
-                base_rate=self.base_rate,
+                base_rate=None if self.base_rate is None else float(self.base_rate),
                 notes=tuple(notes),
             )
         )
@@ -129,7 +132,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _threshold(self, costs: Floats | None, positive: int) -> float:
         if self.threshold is not None or costs is None:
-            return self.threshold or 0.5
+            return float(self.threshold or 0.5)
         return float(costs[1 - positive, positive] / costs.sum())
 
     def _adopt(self, fitted: FittedModel) -> Self:

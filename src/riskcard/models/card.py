@@ -14,6 +14,7 @@ from riskcard.arrays import Floats, Ints, sigmoid
 from riskcard.schema.columns import Schema
 
 _CHUNK_CELLS = 500_000  # keeps the work on a chunk of rows in cache
+_FAR_FROM_ZERO = 1e4  # in log-odds; a line measured from so far away would lose its digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +138,7 @@ class Card:
     def _lines(self) -> tuple[Ints, Floats, float, list[Table]]:
         """The straight lines' columns, slopes and sum at 0, and then the other tables."""
         lines = [term.table for term in self.terms if term.table.extends and len(term.table.knots)]
+        lines = [table for table in lines if abs(table.slope * table.knots[0]) < _FAR_FROM_ZERO]
         slopes, straight = np.array([table.slope for table in lines]), set(lines)
         start = sum(
             table.values[0] - slope * table.knots[0] for table, slope in zip(lines, slopes, strict=True)
@@ -182,13 +184,6 @@ class Card:
         start = 1
         for term in self.terms:
             yield slice(start, start := start + term.basis.shape[1])
-
-    def table_errors(self) -> list[Floats]:
-        """For each term, the standard error of each value and then of blank."""
-        return [
-            np.sqrt(np.maximum(((term.basis @ self.covariance[span, span]) * term.basis).sum(axis=1), 0.0))
-            for term, span in zip(self.terms, self.spans(), strict=True)
-        ]
 
     def product_names(self, schema: Schema) -> list[tuple[str, str]]:
         return [(schema.names[p.left.column], schema.names[p.right.column]) for p in self.products]

@@ -143,10 +143,12 @@ def cost_matrix(costs: Any, n_classes: int, positive: int) -> Floats | None:
             raise RiskcardError(
                 "Named costs need two classes and exactly the keys 'missed' and 'false_alarm'."
             )
-        matrix = np.zeros((2, 2))
-        matrix[positive, 1 - positive], matrix[1 - positive, positive] = costs["missed"], costs["false_alarm"]
-    else:
+        missed, false_alarm = costs["missed"], costs["false_alarm"]
+        costs = [[0, false_alarm], [missed, 0]] if positive else [[0, missed], [false_alarm, 0]]
+    try:
         matrix = np.array(costs, dtype=np.float64)
+    except (TypeError, ValueError):
+        matrix = np.empty(0)
     if matrix.shape != (n_classes, n_classes) or not (np.isfinite(matrix) & (matrix >= 0)).all():
         raise RiskcardError(f"Costs must be a {n_classes} × {n_classes} matrix of amounts from 0 up.")
     if matrix.diagonal().any() or not matrix.any(axis=1).all():

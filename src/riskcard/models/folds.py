@@ -1,8 +1,20 @@
 """The one set of fold rules, for validation and for tuning inside a fit."""
 
+from typing import Any
+
 import numpy as np
 
 from riskcard.arrays import Flags, Floats, Ints
+from riskcard.errors import RiskcardError
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise RiskcardError(
+            f"random_state must be a whole number of at least 0, or None, not {random_state!r}."
+        ) from None
 
 
 def row_keys(values: Floats, is_text: Flags) -> Floats:

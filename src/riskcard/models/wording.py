@@ -12,10 +12,7 @@ def describe_product(card: Card, product: Product, schema: Schema) -> str:
     left, right = schema.columns[product.left.column], schema.columns[product.right.column]
     if left is right:
         return f"the risk is {'higher' if product.weight > 0 else 'lower'} at both extremes of {left.name}"
-    # The input with the clearer effect of its own is the one that "matters".
-    subject, context = product.left, product.right
-    if abs(_own_slope(card, context)) > abs(_own_slope(card, subject)):
-        subject, context = context, subject
+    subject, context = subject_and_context(card, product)
     slope = _own_slope(card, subject)
     strengthens = 1.0 if product.weight * slope >= 0 else -1.0
     name, other = schema.columns[subject.column].name, schema.columns[context.column]
@@ -23,6 +20,13 @@ def describe_product(card: Card, product: Product, schema: Schema) -> str:
     if abs(slope) < abs(product.weight) * -(strengthens * context.values).min() / 2:
         sentence += ", and works the other way elsewhere"
     return sentence
+
+
+def subject_and_context(card: Card, product: Product) -> tuple[Table, Table]:
+    """The side that "matters", having the clearer effect of its own, and then the other."""
+    if abs(_own_slope(card, product.right)) > abs(_own_slope(card, product.left)):
+        return product.right, product.left
+    return product.left, product.right
 
 
 def _own_slope(card: Card, table: Table) -> float:

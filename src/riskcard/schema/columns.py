@@ -82,8 +82,9 @@ class Schema:
 
     def position(self, name: str | int) -> int | None:
         """Where a column that the user names, or numbers, is encoded; None if it is not in use."""
-        if isinstance(name, int | np.integer) and 0 <= name < len(self.names_in):
-            name = self.names_in[name]
+        is_number = isinstance(name, int | np.integer) and text_key(name) not in self._positions
+        if is_number and 0 <= int(name) < len(self.names_in):
+            name = self.names_in[int(name)]
         if text_key(name) not in self._positions:
             raise unknown("column", name, self.names_in)
         return self._positions[text_key(name)]
@@ -112,7 +113,10 @@ class Schema:
         return np.where((matrix == UNSEEN) & (self.level_counts > 0), np.nan, matrix)
 
     def _sources(self, frame: Frame) -> list[int]:
-        by_name = self.named and frame.named
+        if frame.names == self.names_in == self.names:
+            return list(range(len(self.names)))
+        # Columns labelled with numbers match by position, unless they are the same labels in another order.
+        by_name = (self.named and frame.named) or set(frame.names) == set(self.names_in)
         if not by_name and len(frame.names) != len(self.names_in):
             raise RiskcardError(
                 f"X has {len(frame.names)} features, but the model is expecting "

@@ -37,11 +37,29 @@ class Group:
     columns: tuple[int, ...]
 
 
-def group_inputs(factors: Factors | None, schema: Schema) -> list[Group]:
-    """The user's factors, then a factor of its own for each input that none of them names."""
+def _as_factors(factors: Factors | None) -> dict[str, Factor]:
+    if factors is None:
+        return {}
+    if not isinstance(factors, Mapping):
+        raise RiskcardError(f"factors must be a dict of each factor's inputs, not {factors!r}.")
+    return {
+        name: given if isinstance(given, Factor) else Factor([given] if isinstance(given, str) else given)
+        for name, given in factors.items()
+    }
+
+
+def factor_inputs(factors: Factors | None) -> list[str]:
+    """Every input that a factor names."""
+    return [name for factor in _as_factors(factors).values() for name in factor.inputs]
+
+
+def group_inputs(factors: Factors | None, schema: Schema, spoken_of: Sequence[str] = ()) -> list[Group]:
+    """The user's factors, then a factor of its own for each input that none of them names.
+
+    A column that is not in use, as can happen in a single fold, has an empty factor if it is `spoken_of`.
+    """
     groups = []
-    for name, given in (factors or {}).items():
-        factor = given if isinstance(given, Factor) else Factor([given] if isinstance(given, str) else given)
+    for name, factor in _as_factors(factors).items():
         if not len(factor.inputs):
             raise RiskcardError(f"Factor {name!r} has no inputs.")
         if len(set(map(text_key, factor.levels))) < max(2, len(factor.levels)):
@@ -55,11 +73,17 @@ def group_inputs(factors: Factors | None, schema: Schema) -> list[Group]:
             if taken and text_key(name) in taken:
                 raise RiskcardError(f"{name!r} names both a factor and an input outside it. Rename one.")
             groups.append(Group(name, name, LEVELS, (j,)))
+    if spoken_of:
+        known = {text_key(name) for group in groups for name in (group.name, group.label)}
+        wanted = set(map(text_key, spoken_of)) - known - set(map(text_key, factor_inputs(factors)))
+        groups += [Group(name, name, LEVELS, ()) for name in schema.names_in if text_key(name) in wanted]
     return groups
 
 
 def direction_signs(directions: Mapping[str, str] | None, schema: Schema) -> Floats:
     """+1 where more of an input never lowers the risk, −1 where it never raises it, else 0."""
+    if not isinstance(directions, Mapping | None):
+        raise RiskcardError(f"directions must be a dict of '+' or '-' by input, not {directions!r}.")
     signs = np.zeros(len(schema.columns))
     for name, direction in (directions or {}).items():
         if direction not in ("+", "-"):

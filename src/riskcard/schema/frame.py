@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from numbers import Number
 from typing import Any
 
 import narwhals as nw
 import numpy as np
+from narwhals.exceptions import DuplicateError
 from numpy.typing import NDArray
 
 from riskcard.arrays import Floats, plain
-from riskcard.errors import RiskcardError
+from riskcard.errors import RiskcardError, counted
 from riskcard.schema.text import as_text, is_blank, text_key
 
 Levels = tuple[str, ...] | None
@@ -43,7 +45,10 @@ def as_frame(table: Any) -> Frame:
     """Read a pandas, polars or Arrow table, an array or a list of rows. Infinity counts as blank."""
     if isinstance(table, Frame):
         return table
-    wrapped = nw.from_native(table, eager_only=True, pass_through=True)
+    try:
+        wrapped = nw.from_native(table, eager_only=True, pass_through=True)
+    except DuplicateError as error:
+        raise RiskcardError(f"{' '.join(str(error).split())}. Rename or drop the repeats.") from None
     frame = _from_data_frame(wrapped) if isinstance(wrapped, nw.DataFrame) else _from_array(table)
     if not frame.names:
         raise RiskcardError(
@@ -54,6 +59,29 @@ def as_frame(table: Any) -> Frame:
         return frame
     notes = [f"Infinity in {frame.names[j]!r} counts as blank." for j in np.flatnonzero(infinite.any(axis=0))]
     return replace(frame, values=np.where(infinite, np.nan, frame.values), notes=tuple(notes))
+
+
+def as_column(name: str, values: Any, rows: int | None) -> NDArray[Any]:
+    """One cell for each row, from a list, an array, a series or a table of one column."""
+    wrapped = nw.from_native(values, eager_only=True, allow_series=True, pass_through=True)
+    if isinstance(wrapped, nw.DataFrame) and len(wrapped.columns) == 1:
+        wrapped = next(wrapped.iter_columns())
+    if isinstance(wrapped, nw.Series) and wrapped.dtype.is_integer() and wrapped.null_count():
+        values = wrapped.to_list()  # as floats, long ids would run together
+    cells = np.array(values, dtype=object) if isinstance(values, list | tuple) else np.asarray(values)
+    if cells.ndim == 2 and cells.shape[1] == 1:
+        cells = cells[:, 0]
+    if cells.ndim != 1:
+        found = f"an array of shape {cells.shape}" if cells.ndim else repr(values)
+        raise RiskcardError(f"{name} should be a 1d array with a value for each row, got {found} instead.")
+    if rows is not None and len(cells) != rows:
+        raise RiskcardError(f"X has {counted(rows, 'row')}, but {name} has {len(cells):,}.")
+    return _legible(cells)
+
+
+def _legible(cells: NDArray[Any]) -> NDArray[Any]:
+    """NumPy turns times in nanoseconds into plain integers, and coarser ones into dates."""
+    return cells.astype("datetime64[us]") if cells.dtype == "datetime64[ns]" else cells
 
 
 def table_like(original: Any, columns: Mapping[str, Any]) -> Any:
@@ -97,6 +125,9 @@ def _from_series(series: nw.Series[Any]) -> tuple[Floats, Levels, bool]:
         return series.cast(nw.Float64).to_numpy(), None, False
     if dtype in (nw.Date, nw.Datetime):
         return series.dt.timestamp("ms").cast(nw.Float64).to_numpy() / _MILLISECONDS_A_DAY, None, False
+    if dtype == nw.Duration:
+        days = series.dt.total_milliseconds().cast(nw.Float64).to_numpy() / _MILLISECONDS_A_DAY
+        return days, None, False
     if isinstance(dtype, nw.Enum):
         return *code_text(series.to_list(), dtype.categories), True
     if dtype == nw.Categorical:
@@ -125,12 +156,17 @@ def _from_data_frame(table: nw.DataFrame[Any]) -> Frame:
         if (other := first_with.setdefault(text_key(name), name)) != name:
             raise RiskcardError(f"Columns {other!r} and {name!r} differ only in case or spaces. Rename one.")
     index = nw.maybe_get_index(table)
-    index = np.arange(len(table)) if index is None else index.to_numpy()
+    index = np.arange(len(table)) if index is None else _legible(index.to_numpy())
     if names and all(dtype.is_numeric() for dtype in table.schema.dtypes()):
         values = table.to_numpy()
         if values.dtype != object:
             return _of_numbers(names, values, index, named)
     return _assemble(names, [_from_series(series) for series in table.iter_columns()], index, named)
+
+
+@lru_cache(maxsize=8)
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(f"x{j}" for j in range(count))
 
 
 def _from_array(table: Any) -> Frame:
@@ -139,12 +175,14 @@ def _from_array(table: Any) -> Frame:
     array = np.array(table, dtype=object) if isinstance(table, list | tuple) else np.asarray(table)
     if array.dtype.kind == "c":
         raise RiskcardError("Complex data not supported.")
+    if array.ndim == 0 and array.dtype == object:
+        raise RiskcardError(f"X must be a data frame or an array, not a {type(table).__name__}.")
     if array.ndim != 2:
         raise RiskcardError(
             f"Expected a table of rows and columns, got a {array.ndim}D array. "
             "Reshape your data with array.reshape(-1, 1) for one input or array.reshape(1, -1) for one row."
         )
-    names, index = [f"x{j}" for j in range(array.shape[1])], np.arange(len(array))
+    names, index = _numbered(array.shape[1]), np.arange(len(array))
     if array.dtype.kind in "biuf":
         return _of_numbers(names, array, index, named=False)
     return _assemble(names, [_from_cells(column.tolist()) for column in array.T], index, named=False)

@@ -1,8 +1,9 @@
 """What colleagues know about clients, and which rows each statement is about."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -146,6 +147,20 @@ class Placed:
     level: int | None = None  # for a KnownLevel, its position among the factor's levels
 
 
+def as_statements(knowledge: Any) -> list[Statement]:
+    """A model's `knowledge`, checked."""
+    if knowledge is None:
+        return []
+    if not isinstance(knowledge, Collection) or isinstance(knowledge, str):
+        raise RiskcardError(f"knowledge must be a list of statements, not {knowledge!r}.")
+    for item in knowledge:
+        if not isinstance(item, Statement):
+            raise RiskcardError(f"Knowledge holds {item!r}; use Riskier, KnownLevel or KnownValue.")
+        if isinstance(item, KnownValue) and not (isinstance(item.value, Real) and np.isfinite(item.value)):
+            raise RiskcardError(f"The known value of {item.client!r} must be a number, not {item.value!r}.")
+    return list(knowledge)
+
+
 def place_statements(
     knowledge: Sequence[Statement], groups: Sequence[Group], clients: Clients
 ) -> list[Placed]:
@@ -154,8 +169,6 @@ def place_statements(
     by_name |= {text_key(group.name): g for g, group in enumerate(groups)}
     placed = []
     for statement in knowledge:
-        if not isinstance(statement, Statement):
-            raise RiskcardError(f"Knowledge holds {statement!r}; use Riskier, KnownLevel or KnownValue.")
         if (g := by_name.get(text_key(statement.factor))) is None:
             raise unknown("factor", statement.factor, [group.name for group in groups])
         rows = tuple(clients.rows_of(*subject) for subject in statement.subjects)

@@ -1,11 +1,12 @@
 """Learning a schema from training rows, leaving out columns that can add nothing."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 
 import numpy as np
 
-from riskcard.arrays import Floats
+from riskcard.arrays import Floats, plain
 from riskcard.errors import RiskcardError, listing
+from riskcard.kernels.medians import column_medians
 from riskcard.kernels.moments import column_moments
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.copies import find_copies
@@ -14,15 +15,15 @@ from riskcard.schema.text import text_key
 
 MOST_LEVELS = 1_000
 # A longer column's median is only shown, and comes from evenly spaced rows, unless it fills blanks.
-_MEDIAN_ROWS = 2_000
-_LARGEST = 1e150  # squares of larger numbers overflow
+_MEDIAN_ROWS = 10_000
+_LARGEST = 1e150  # squares of larger numbers overflow, and those of their inverses vanish
 
 
-def learn_schema(frame: Frame, weights: Floats, prefer: Collection[str] = ()) -> tuple[Schema, list[str]]:
-    """The schema and notes on what it leaves out. Of two copies, the first stays, or one in `prefer`."""
+def learn_schema(frame: Frame, weights: Floats, prefer: Sequence[str] = ()) -> tuple[Schema, list[str]]:
+    """The schema and notes on what it omits. Of two copies, the first in `prefer` stays, else the first."""
     values, total = frame.values, float(weights.sum())
     step = -(-len(values) // _MEDIAN_ROWS)
-    medians = _medians(values[::step], weights[::step])
+    medians = column_medians(plain(values[::step]), plain(weights[::step]))
     moments = column_moments(values, weights, np.where(np.isnan(medians), 0.0, medians))
     columns: dict[int, Column] = {}
     constant, names_clients = [], []
@@ -31,9 +32,10 @@ def learn_schema(frame: Frame, weights: Floats, prefer: Collection[str] = ()) ->
         if low > high or (low == high and not blank):
             constant.append(name)
         elif frame.levels[j] is None:
-            if max(-low, high) > _LARGEST:
-                raise RiskcardError(f"{name!r} holds a number beyond ±{_LARGEST:g}. Correct or blank it.")
-            median = _medians(values[:, [j]], weights)[0] if blank and step > 1 else medians[j]
+            _check_size(name, low, high)
+            median = medians[j]
+            if step > 1 and blank:
+                median = column_medians(plain(values[:, [j]]), weights)[0]
             columns[j] = Column(name, "number", (), low, high, mean, spread, float(median), blank / total)
         elif column := _text_column(frame, j, weights, blank / total):
             columns[j] = column
@@ -44,28 +46,21 @@ def learn_schema(frame: Frame, weights: Floats, prefer: Collection[str] = ()) ->
         notes.append(f"Left out {listing(constant, 30)}: the same in every training row.")
     if names_clients:
         notes.append(f"Left out {listing(names_clients)}: text that differs in most rows, as an id does.")
-    preferred = set(map(text_key, prefer))
-    order = sorted(columns, key=lambda j: text_key(frame.names[j]) not in preferred) if prefer else [*columns]
+    ranks = {key: rank for rank, key in enumerate(dict.fromkeys(map(text_key, prefer)))}
+    order = [*columns]
+    if ranks:
+        order.sort(key=lambda j: ranks.get(text_key(frame.names[j]), len(ranks)))
     for copy, original in find_copies(frame, order).items():
         del columns[copy]
         notes.append(f"Left out {frame.names[copy]!r}: a copy of {frame.names[original]!r}.")
     return Schema(tuple(columns.values()), frame.names, frame.named), notes
 
 
-def _medians(values: Floats, weights: Floats) -> Floats:
-    """Each column's weighted median, as if rows were repeated; NaN where all is blank."""
-    columns = np.arange(values.shape[1])
-    if (weights == weights[0]).all():
-        ascending = np.sort(values.T)
-        known = len(values) - np.isnan(ascending).sum(axis=1)
-        below, above = (known - 1) // 2, known // 2
-    else:
-        order = np.argsort(values.T)
-        ascending = np.take_along_axis(values.T, order, axis=1)
-        running = np.cumsum(np.where(np.isnan(ascending), 0.0, weights[order]), axis=1)
-        half = running[:, -1:] / 2
-        below, above = (running >= half * (1 - 1e-12)).argmax(1), (running > half * (1 + 1e-12)).argmax(1)
-    return (ascending[columns, below] + ascending[columns, above]) / 2
+def _check_size(name: str, low: float, high: float) -> None:
+    if max(-low, high) > _LARGEST:
+        raise RiskcardError(f"{name!r} holds a number beyond ±{_LARGEST:g}. Correct or blank it.")
+    if 0 < high - low < 1 / _LARGEST:
+        raise RiskcardError(f"{name!r} varies by less than {1 / _LARGEST:g}. Give it in smaller units.")
 
 
 def _text_column(frame: Frame, j: int, weights: Floats, blank_share: float) -> Column | None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from riskcard.arrays import Floats, Ints, plain
 from riskcard.errors import RiskcardError, listing, unknown
-from riskcard.schema.frame import code_text
+from riskcard.schema.frame import as_column, code_text
 from riskcard.schema.text import is_blank, text_key
 
 NO_OUTCOME = -1  # the label of a current client, who is scored but not trained on
@@ -16,11 +16,9 @@ NO_OUTCOME = -1  # the label of a current client, who is scored but not trained 
 _YES = {"1", "true", "yes", "y"}
 
 
-def code_outcome(outcome: Any) -> tuple[NDArray[Any], Ints]:
+def code_outcome(outcome: Any, rows: int | None = None) -> tuple[NDArray[Any], Ints]:
     """The sorted classes, and each row's position among them or NO_OUTCOME."""
-    cells = np.array(outcome, dtype=object) if isinstance(outcome, list | tuple) else np.asarray(outcome)
-    if cells.ndim != 1:
-        raise RiskcardError(f"y should be a 1d array, got an array of shape {cells.shape} instead.")
+    cells = as_column("y", outcome, rows)
     labels = np.full(len(cells), NO_OUTCOME, dtype=np.int64)
     if cells.dtype.kind in "biuf":
         known = cells == cells
@@ -70,9 +68,11 @@ def check_weights(weights: Any, rows: int) -> Floats:
     """One weight per row. A weight of 2 is a row given twice, and 0 a row left out."""
     if weights is None:
         return np.ones(rows)
-    array = plain(np.full(rows, weights) if np.isscalar(weights) else np.asarray(weights))
-    if array.shape != (rows,):
-        raise RiskcardError(f"Expected one weight for each of {rows} rows, got shape {array.shape}.")
+    cells = as_column("sample_weight", np.full(rows, weights) if np.isscalar(weights) else weights, rows)
+    try:
+        array = plain(cells)
+    except (TypeError, ValueError):
+        raise RiskcardError("Every weight must be a number of 0 or more.") from None
     if (bad := np.flatnonzero(~(np.isfinite(array) & (array >= 0)))).size:
         raise RiskcardError(f"Weights must be 0 or more, but row {bad[0] + 1} has {array[bad[0]]}.")
     if not array.any():

@@ -15,9 +15,9 @@ from riskcard.models.alrm.states import given_states
 from riskcard.models.card import Product, Table
 from riskcard.models.card_model import CardModel
 from riskcard.models.training import Training
-from riskcard.schema.factors import Factors, group_inputs
+from riskcard.schema.factors import Factors, factor_inputs, group_inputs
 from riskcard.schema.frame import table_like
-from riskcard.schema.knowledge import Statement, place_statements
+from riskcard.schema.knowledge import Statement, as_statements, place_statements
 
 
 @dataclass(repr=False, eq=False)
@@ -51,7 +51,10 @@ class ALRM(CardModel):
     terms: Sequence[tuple[str, str]] | None = None
 
     def _depends_on_event(self) -> bool:
-        return super()._depends_on_event() or bool(self.knowledge) or self.states is not None
+        return super()._depends_on_event() or bool(as_statements(self.knowledge)) or self.states is not None
+
+    def _preferred_inputs(self) -> Sequence[str]:
+        return [*factor_inputs(self.factors), *(item.factor for item in as_statements(self.knowledge))]
 
     def _fit(self, data: Training) -> ALRMFit:
         self._check_number("margin", least=0)
@@ -61,8 +64,9 @@ class ALRM(CardModel):
         self._check_number("significance", above=0, below=1)
         if self.epsilon is not None:
             self._check_number("epsilon", above=0)
-        groups = group_inputs(self.factors, data.schema)
-        placed = place_statements(self.knowledge or (), groups, data.clients)
+        statements = as_statements(self.knowledge)
+        groups = group_inputs(self.factors, data.schema, [statement.factor for statement in statements])
+        placed = place_statements(statements, groups, data.clients)
         fitting = Fitting(data, groups, placed, given_states(self.states, groups, len(data.table)))
         pairs, adaptation = self._named_pairs(data), None
         sides = fitting.sides() if pairs or self.interactions else []

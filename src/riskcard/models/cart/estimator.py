@@ -10,7 +10,7 @@ from riskcard.kernels.trees.grow import grow
 from riskcard.kernels.trees.records import COMPETITOR, PRIMARY, TIE, Grown, Settings, Work
 from riskcard.models.cart.fitted import CARTFit, Split, Subtree
 from riskcard.models.cart.pruning import Sequence
-from riskcard.models.folds import assign_folds
+from riskcard.models.folds import assign_folds, generator
 from riskcard.models.priors import class_priors
 from riskcard.models.training import Training
 from riskcard.models.tree.estimator import ReadableClassifier
@@ -97,7 +97,7 @@ class CART(ReadableClassifier):
         if self.cp == "cv" and len(steps) > 1 and data.client_codes.any():
             # Each subtree stands for a range of cp; its geometric middle is what the folds try.
             middles, cv_errors = np.append(np.inf, np.sqrt(steps[:-1] * steps[1:])), np.zeros(len(steps))
-            rng = np.random.default_rng(self.random_state)
+            rng = generator(self.random_state)
             folds = assign_folds(data.labels, data.client_codes, table.keys, self.folds, rng)
             for out in folds == np.unique(folds)[:, None]:
                 trained = grown_on(mass * ~out, settings._replace(competitors=0))

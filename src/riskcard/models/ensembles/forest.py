@@ -13,6 +13,7 @@ from riskcard.kernels.trees.bootstrap import grow_bagged
 from riskcard.kernels.trees.records import TIE
 from riskcard.models.blocks import in_blocks
 from riskcard.models.ensembles.fitted import ForestFit
+from riskcard.models.folds import generator
 from riskcard.models.training import Training
 from riskcard.models.tree.estimator import TreeClassifier
 from riskcard.models.tree.flat import Trees, totals
@@ -71,9 +72,7 @@ class Bagging(TreeClassifier):
         settings = settings._replace(tried=self._columns_tried(n_columns))
         table, codes = sort_rows(data), data.client_codes
         clients = ranked(totals(codes, table.keys), totals(codes, data.weights))[codes]
-        seeds = np.random.default_rng(self.random_state).integers(
-            2**64, size=self.n_estimators, dtype=np.uint64
-        )
+        seeds = generator(self.random_state).integers(2**64, size=self.n_estimators, dtype=np.uint64)
         out_of_bag = np.empty((len(seeds), len(clients)), dtype=np.bool_)
 
         def grown(block: slice) -> tuple[Trees, Floats]:

@@ -192,7 +192,8 @@ def _card(
 ) -> Card:
     """An input in several factors gives each an equal share. One that was not selected has no table."""
     kept = set(layout.recipe.source[columns[1:] - 1].tolist())
-    groups = [replace(group, columns=tuple(j for j in group.columns if j in kept)) for group in groups]
+    if len(kept) < len(layout.spans):
+        groups = [replace(group, columns=tuple(j for j in group.columns if j in kept)) for group in groups]
     wanted = layout.columns_of(grouped_inputs(groups))
     at, share = np.searchsorted(columns, wanted), 1 / np.bincount(wanted)[wanted]
     covariance = plain(solution.covariance[at][:, at] * np.outer(share, share))

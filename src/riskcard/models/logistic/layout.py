@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, chdtri
 
 from riskcard.arrays import Floats, Ints, plain
 from riskcard.kernels.newton import cholesky, solve
@@ -17,6 +17,7 @@ from riskcard.schema.design import AS_NUMBER, IS_BLANK, Design
 from riskcard.schema.factors import Group
 
 _EVIDENCE_LEVEL = 0.1  # of a factor's Wald test; the card's intervals are 90% too
+_EVIDENT_SQUARE = chdtri(1, _EVIDENCE_LEVEL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,15 +73,17 @@ class Layout:
     @cached_property
     def bases(self) -> list[Floats]:
         """Each input's design columns at its knots or levels, and then at blank."""
-        recipe, bases = self.recipe, []
-        for j, span in enumerate(self.spans):
+        recipe, columns, bases = self.recipe, self.schema.columns, []
+        ends = np.array([(column.low, column.high) for column in columns]).reshape(-1, 2)[recipe.source].T
+        raw = np.where(recipe.role == AS_NUMBER, ends, 0.0)
+        at_ends = np.vstack([(raw - recipe.centre) / recipe.scale, recipe.fill])
+        for column, span in zip(columns, self.spans, strict=True):
             own = slice(span.start - 1, span.stop - 1)
-            role, count = recipe.role[own], self.schema.level_counts[j]
-            if count:
-                raw = np.arange(count)[:, None] == role
+            if column.levels:
+                marks = np.arange(len(column.levels))[:, None] == recipe.role[own]
+                bases.append(np.vstack([(marks - recipe.centre[own]) / recipe.scale[own], recipe.fill[own]]))
             else:
-                raw = np.where(role == AS_NUMBER, self._knots(j)[:, None], 0.0)
-            bases.append(np.concatenate([(raw - recipe.centre[own]) / recipe.scale[own], [recipe.fill[own]]]))
+                bases.append(at_ends[int(column.low == column.high) :, own].copy())
         return bases
 
     def _knots(self, j: int) -> Floats:
@@ -131,6 +134,8 @@ def grouped_inputs(groups: Sequence[Group]) -> list[int]:
 
 
 def _is_evident(coef: Floats, covariance: Floats) -> bool:
+    if len(coef) == 1:
+        return bool(0 < _EVIDENT_SQUARE * covariance[0, 0] < coef[0] ** 2)
     lower = cholesky(plain(covariance))
     freedom = np.count_nonzero(lower.diagonal() < np.inf)
     return bool(freedom and chdtrc(freedom, coef @ solve(lower, coef)) < _EVIDENCE_LEVEL)

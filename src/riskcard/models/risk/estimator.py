@@ -1,9 +1,10 @@
 """The default model."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from riskcard.errors import RiskcardError
 from riskcard.models.blas import one_blas_thread
 from riskcard.models.card_model import CardModel
 from riskcard.models.findings import Findings
@@ -11,8 +12,10 @@ from riskcard.models.risk.fitted import RiskFit
 from riskcard.models.risk.fitting import fit_card
 from riskcard.models.risk.settings import Settings
 from riskcard.models.training import Training
-from riskcard.schema.factors import Factors, direction_signs, group_inputs
-from riskcard.schema.knowledge import Statement, place_statements
+from riskcard.schema.factors import Factors, direction_signs, factor_inputs, group_inputs
+from riskcard.schema.knowledge import Statement, as_statements, place_statements
+
+_MOST_CASES = 1e11  # beyond these, the prior is lost in rounding
 
 
 @dataclass(repr=False, eq=False)
@@ -37,16 +40,23 @@ class RiskModel(CardModel):
     interactions: bool = True
 
     def _depends_on_event(self) -> bool:
-        return bool(self.directions or self.knowledge) or super()._depends_on_event()
+        return bool(self.directions or as_statements(self.knowledge)) or super()._depends_on_event()
 
-    def _preferred_inputs(self) -> Collection[str]:
-        return self.directions or ()
+    def _preferred_inputs(self) -> Sequence[str]:
+        spoken_of = [statement.factor for statement in as_statements(self.knowledge)]
+        return [*(self.directions or ()), *factor_inputs(self.factors), *spoken_of]
 
     def _fit(self, data: Training) -> RiskFit:
         self._check_choice("interactions", True, False)
-        groups = group_inputs(self.factors, data.schema)
+        if data.weights.sum() > _MOST_CASES:
+            raise RiskcardError(
+                f"Weights count cases, and these come to more than {_MOST_CASES:g}. "
+                "Divide them by their mean."
+            )
+        statements = as_statements(self.knowledge)
+        groups = group_inputs(self.factors, data.schema, [statement.factor for statement in statements])
         signs = direction_signs(self.directions, data.schema)
-        placed = place_statements(self.knowledge or (), groups, data.clients)
+        placed = place_statements(statements, groups, data.clients)
         with one_blas_thread():
             return fit_card(data, groups, signs, placed, self.interactions, self._settings)
 
