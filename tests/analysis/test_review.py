@@ -100,3 +100,10 @@ def test_ids_that_lost_their_zeros_are_still_followed(review):
     before = quarter(1, "Q4 2004").with_columns(client=pl.int_range(300).cast(pl.String).str.zfill(5))
     changes = review(quarter(2, "Q1 2005").with_columns(client=pl.int_range(300)), before).changes
     assert changes.transitions.sum() == 300 and not changes.departed
+
+
+def test_tables_given_the_wrong_way_round_are_refused(review, saved):
+    with pytest.raises(RiskcardError, match=r"runs to Q1 2005, which is after Q4 2004.*--previous"):
+        review(quarter(1, "Q4 2004"), quarter(2, "Q1 2005"))
+    undated = replace(saved, trained_until=None)
+    assert review(quarter(1, "January"), quarter(2, "December"), undated).changes is not None

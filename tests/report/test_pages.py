@@ -10,11 +10,13 @@ from hand_card import hand_model
 from report_studies import demo_study, small_table, study_of
 
 import riskcard
+from riskcard.analysis.portfolio import read_for_model
+from riskcard.analysis.review import run_review
 from riskcard.models.exhibits import TreeNode, TreePicture
 from riskcard.models.findings import Findings, Verdict
 from riskcard.report import exhibit_charts, figures, model_charts
 from riskcard.report.charts import number_axis
-from riskcard.report.dashboard import fit_page
+from riskcard.report.dashboard import fit_page, review_page
 from riskcard.report.overview import overview
 from riskcard.report.roster import Roster
 from riskcard.report.words import amount
@@ -163,3 +165,10 @@ def test_an_interaction_is_drawn_along_the_input_that_its_title_is_about(swapped
         card = replace(fitted.card, terms=(price, *others), products=(product,))
         plot = model_charts.interaction(card, product, fitted.schema, None)
         assert plot.title.startswith(f"{subject} matters") and (plot.x.label, plot.key) == (subject, context)
+
+
+def test_a_review_names_the_outcome_though_its_table_lacks_the_column(demo, tmp_path):
+    demo.portfolio.inputs.tail(20).write_csv(path := tmp_path / "later.csv")
+    assert "the chance that terminated is" in review_page(
+        run_review(demo.saved, read_for_model(path, demo.saved))
+    )

@@ -167,3 +167,8 @@ def test_a_nameless_client_is_no_subtotal(tmp_path):
     assert (
         len(read_table(write(tmp_path, "client,debt,spend\nAsh,1,10\nElm,2,20\n,3,25\nFir,4,50")).lines) == 4
     )
+
+
+def test_a_client_called_total_may_add_up_in_one_column_by_chance(tmp_path):
+    rows = "client,visits,spend\nAsh,1,10\nElm,1,20\nTotal SA,2,25\nFir,4,50"
+    assert len(read_table(write(tmp_path, rows)).lines) == 4

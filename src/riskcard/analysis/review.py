@@ -12,10 +12,11 @@ from riskcard.analysis.portfolio import Portfolio
 from riskcard.analysis.scoring import scores_table
 from riskcard.analysis.timeline import last_period, later_than, latest_rows, portfolio_clients
 from riskcard.arrays import Flags, Floats, Ints
-from riskcard.errors import counted
+from riskcard.errors import RiskcardError, counted
 from riskcard.evaluation.drift import Drift, find_drift, summarise
 from riskcard.export.model_file import SavedModel
 from riskcard.schema.knowledge import Clients
+from riskcard.schema.periods import is_dated, period_order
 from riskcard.schema.text import as_text, is_blank
 from riskcard.scorecard.bands import BandScale, band_scale
 from riskcard.scorecard.flags import count_flags, flag_messages
@@ -124,12 +125,29 @@ def _under_review(clients: Clients, previous: Portfolio | None) -> Flags:
     """Rows later than the previous table or, where the table holds its own history, its last period."""
     everything = np.ones(len(clients.ids), dtype=np.bool_)
     if previous is not None:
-        later = later_than(clients, last_period(portfolio_clients(previous)))
-        if later.any():
+        earlier = portfolio_clients(previous)
+        if (later := later_than(clients, last_period(earlier))).any():
             return later
+        _check_order(clients, earlier, previous.source)
     if clients.times is None or clients.codes.max() + 1 == len(everything):
         return everything
     return ~(clients.times < np.nanmax(clients.times, initial=-np.inf))
+
+
+def _check_order(now: Clients, before: Clients, source: str) -> None:
+    """Two tables given the wrong way round would show every rise as a fall."""
+    last, previous = last_period(now), last_period(before)
+    if (
+        last
+        and previous
+        and is_dated(last)
+        and is_dated(previous)
+        and np.less(*period_order([last, previous]))
+    ):
+        raise RiskcardError(
+            f"{source} runs to {previous}, which is after {last}, the last period under review. "
+            "Give the later table as DATA and the earlier one as --previous."
+        )
 
 
 def _period(clients: Clients) -> str | None:

@@ -25,15 +25,14 @@ def judge(validation: Validation, fitted: FittedModel, leaks: Sequence[str]) -> 
         ), False
     grade = next(words for least, words in _GRADES if round(auc.estimate, 2) >= least)
     if leaks:
-        caveat = f", but check that {listing(leaks, 3)} cannot leak the outcome"
+        caveat = f"check that {listing(leaks, 3)} cannot leak the outcome"
     elif few:
-        caveat = f", but there are {few} to rely on that"
+        caveat = f"there are {few} to rely on that"
     elif validation.skill.estimate <= 0:
-        caveat = (
-            ", but its risks are further from the truth than the average risk is, so use only their order"
-        )
+        caveat = "its risks are further from the truth than the average risk is, so use only their order"
     elif validation.overconfident:
-        caveat = ", but its risks are too extreme to take at face value"
+        caveat = "its risks are too extreme to take at face value"
     else:
         caveat = ""
-    return f"The model ranks unseen clients {grade} ({figure}){caveat}.", True
+    joint = ", and " if grade == _GRADES[-1][1] else ", but "
+    return f"The model ranks unseen clients {grade} ({figure}){caveat and joint + caveat}.", True

@@ -1,5 +1,6 @@
 """The three pages: a fitted portfolio, a comparison of methods, and a later period's review."""
 
+from dataclasses import replace
 from typing import Any
 
 from riskcard.analysis.portfolio import Portfolio
@@ -31,7 +32,13 @@ def compare_page(comparison: Comparison, portfolio: Portfolio) -> str:
 
 def _roster(result: Study | Review, **more: Any) -> Roster:
     fitted = with_dates(result.saved.fitted, result.portfolio.reading)
-    return Roster(fitted, result.portfolio, result.matrix, result.scale, result.scores["flags"], **more)
+    # A later table need not have the outcome's column, but the page still names it.
+    portfolio = result.portfolio
+    if portfolio.spec.target is None:
+        portfolio = replace(
+            portfolio, spec=portfolio.spec.model_copy(update={"target": result.saved.spec.target})
+        )
+    return Roster(fitted, portfolio, result.matrix, result.scale, result.scores["flags"], **more)
 
 
 def _about(roster: Roster, validation: Validation | None) -> dict[str, Any]:

@@ -8,18 +8,26 @@ from riskcard.tables.grid import is_empty
 from riskcard.tables.layout import TOTAL, Layout
 from riskcard.tables.numbers import parse_numbers
 
+_MOST_COLUMNS = 5  # enough to tell, and a long file with a few blank names is not parsed twice over
+
 
 def summing_rows(grid: pl.DataFrame, layout: Layout) -> Ints:
-    """Rows labelled as a total, or with no text at all, that hold the sum of the rows above."""
-    if not (texts := [name for name in layout.names if name not in layout.numeric]) or not layout.numeric:
+    """Rows labelled as a total, or with no text at all, most of whose numbers are sums of the rows above."""
+    if not (texts := [name for name in layout.names if name not in layout.numeric]):
         return np.zeros(0, dtype=np.int64)
-    labelled = pl.any_horizontal(pl.col(name).str.contains(TOTAL) for name in [*layout.names][:3])
+    labelled = pl.any_horizontal(pl.col(name).str.contains(TOTAL) for name in texts[:3])
     kinds = grid.select(labelled=labelled.fill_null(False), bare=pl.all_horizontal(map(is_empty, texts)))
     suspect = (kinds["labelled"] | kinds["bare"]).to_numpy()
     if not 0 < 2 * suspect.sum() < len(grid):
         return np.zeros(0, dtype=np.int64)
-    matches = sum(_adds_up(grid[name], suspect).astype(np.int64) for name in layout.numeric)
-    found = np.where(kinds["labelled"].to_numpy()[suspect], 1, 2) <= matches
+    suspects, matches, amounts = grid.filter(suspect), *np.zeros((2, suspect.sum()))
+    filled = {
+        n: suspects[n].str.contains("[1-9]").fill_null(False) for n in layout.names if n in layout.numeric
+    }
+    for name in [name for name in filled if filled[name].any()][:_MOST_COLUMNS]:
+        matches += _adds_up(grid[name], suspect)
+        amounts += filled[name].to_numpy()
+    found = (2 * matches > amounts) & (kinds["labelled"].to_numpy()[suspect] | (matches > 1))
     # Among many clients with a blank, a few will add up by chance.
     return np.flatnonzero(suspect)[found & (2 * found.sum() > len(found))]
 
