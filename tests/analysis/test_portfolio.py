@@ -120,6 +120,18 @@ def test_an_id_that_lost_its_zeros_stays_in_one_fold(read):
     )
 
 
+@pytest.mark.parametrize("more", [{}, {"id": list(range(ROWS))}])
+def test_copied_rows_stay_in_one_fold(read, more):
+    twice = np.random.default_rng(2).normal(size=(4, 30)).repeat(2, axis=1)
+    portfolio = read(**dict(zip(("debt", "spend", "a", "b"), twice, strict=True)), **more)
+    assert portfolio.groups.tolist() == np.arange(2, 62, 2).repeat(2).tolist()
+    assert "as the same client, on lines 3, 5" in said(portfolio)
+
+
+def test_rows_that_are_alike_by_chance_stay_apart(read):
+    assert read(debt=[1, 2, 3] * 20, spend=[1, 2, 3, 4, 5] * 12).groups is None
+
+
 def test_a_postcode_is_never_the_client(read):
     assert read(postal_code=[10_001 + k // 2 for k in range(ROWS)]).spec.id is None
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from riskcard.analysis import roles
 from riskcard.analysis.cautions import hindsight, suspected_leaks, too_few_events
 from riskcard.analysis.detection import UNDO, coded_columns, with_detected_roles
+from riskcard.analysis.groups import fold_groups
 from riskcard.analysis.labels import later_outcome, training_outcome
 from riskcard.analysis.replay import Replay, carried_columns, expected_columns
 from riskcard.arrays import Flags, Floats, Ints
@@ -23,7 +24,7 @@ from riskcard.schema.spec import FileOptions, Spec
 from riskcard.schema.spec_file import parse_spec
 from riskcard.tables import limits
 from riskcard.tables.infer import infer_columns, note_mixed_cells
-from riskcard.tables.levels import LEADING_ZEROS, id_text, period_text, recode
+from riskcard.tables.levels import id_text, period_text, recode
 from riskcard.tables.notes import Notes, quoted
 from riskcard.tables.read import Table, read_batches, read_table, whole_table
 from riskcard.tables.reading import ColumnReading, Reading
@@ -82,6 +83,7 @@ def read_portfolio(path: str | Path, spec: Spec) -> Portfolio:
     knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
     carried = carried_columns(table, spec)
     _note_repeats(table, spec, carried, notes)
+    groups = fold_groups(table, spec, inputs, trained_on, notes)
     return Portfolio(
         source=source_name(path),
         spec=spec.model_copy(update={"event": event, "knowledge": knowledge}),
@@ -96,7 +98,7 @@ def read_portfolio(path: str | Path, spec: Spec) -> Portfolio:
         notes=(*notes, *too_few_events(inputs, outcome, trained_on, target), *leaks.values()),
         carried=carried,
         unreadable={name: cells for name, cells in typed.unreadable.items() if name in inputs.columns},
-        groups=_groups(table, spec),
+        groups=groups,
         leaks=tuple(leaks),
     )
 
@@ -207,26 +209,6 @@ def _ids(table: Table, spec: Spec) -> NDArray[Any] | None:
         return None
     check_calculated(table, spec.id)
     return np.array(id_text(table.column(spec.id)).to_list(), dtype=object)
-
-
-def _groups(table: Table, spec: Spec) -> NDArray[Any] | None:
-    """007 and 7 stay together, since a spreadsheet may have dropped the zeros from some rows."""
-    if not (names := [name for name in (spec.group, spec.id) if name is not None]):
-        return None
-    check_calculated(table, names[0])
-    keys = [
-        f"{k} " + id_text(table.column(name)).str.replace(LEADING_ZEROS, "${1}")
-        for k, name in enumerate(names)
-    ]
-    if len(keys) == 2:  # an id that changes owner, or has none in some rows, is still one client
-        group, client = pl.col(names[0]), pl.col(names[1])
-        first = pl.when(client.is_not_null()).then(group.drop_nulls().min().over(client.str.to_lowercase()))
-        keys = [
-            pl.DataFrame(dict(zip(names, keys, strict=True)))
-            .select(pl.coalesce(first, group, client))
-            .to_series()
-        ]
-    return np.array(keys[0].to_list(), dtype=object)
 
 
 def _periods(
