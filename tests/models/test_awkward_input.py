@@ -104,6 +104,29 @@ def test_durations_are_days():
     np.testing.assert_allclose(risks(rc.Logistic(), durations), risks(rc.Logistic(), days))
 
 
+def test_gaussian_bayes_with_no_usable_input_survives_saving(tmp_path):
+    rc.save(rc.GaussianBayes().fit(X * 0, y), tmp_path / "model.json")
+    np.testing.assert_allclose(rc.load(tmp_path / "model.json").predict_proba(X)[:, 1], y.mean())
+
+
+def test_alrm_takes_contradictory_statements_about_light_rows():
+    knowledge = [rc.Riskier("a", 0, 1), rc.Riskier("a", 1, 0), rc.Riskier("a", 1, 2)] * 3
+    found = risks(rc.ALRM(knowledge=knowledge), sample_weight=np.where(row < 2, 1e-12, 1))
+    assert np.abs(found - risks(rc.ALRM(), sample_weight=row >= 2)).max() < 0.01
+
+
+def test_alrm_takes_a_known_value_that_makes_every_risk_certain():
+    model = rc.ALRM(knowledge=[rc.KnownValue("a", 0, 1e4)], interactions=False)
+    assert np.isfinite(model.fit(X[:4], row[:4] % 2).predict_proba(X)).all()
+    assert model.state_error_ < model.initial_state_error_
+
+
+def test_the_largest_numbers_still_get_a_risk():
+    model, new = rc.Logistic().fit(X, y), X[:1].assign(a=1.7e308, d=1.7e308, b=np.nan)
+    np.testing.assert_array_equal(model.predict_proba(new), model.predict_proba(new.clip(upper=1e9)))
+    assert np.isfinite(model.predict_interval(new)).all()
+
+
 def test_single_precision_settings_survive_saving(tmp_path):
     model = rc.RiskModel(base_rate=np.float32(0.2), threshold=np.float32(0.3)).fit(X, y)
     rc.save(model, tmp_path / "model.json")

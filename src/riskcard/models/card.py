@@ -14,6 +14,7 @@ from riskcard.arrays import Floats, Ints, sigmoid
 from riskcard.schema.columns import Schema
 
 _CHUNK_CELLS = 500_000  # keeps the work on a chunk of rows in cache
+_ENDLESS = 2e150  # past any training range, and short of overflow
 _FAR_FROM_ZERO = 1e4  # in log-odds; a line measured from so far away would lose its digits
 
 
@@ -37,7 +38,7 @@ class Table:
             cells = np.append(self.values, [self.blank, 0.0])  # UNSEEN, being −1, picks the last
             return cells[np.where(np.isnan(x), -2.0, x).astype(np.int64)]
         inside = (
-            self.values[0] + self.slope * (x - self.knots[0])
+            self.values[0] + self.slope * np.clip(x - self.knots[0], -_ENDLESS, _ENDLESS)
             if self.extends
             else np.interp(x, self.knots, self.values)
         )
@@ -57,8 +58,7 @@ class Table:
         ramps = np.empty((len(self.knots) + 1, len(x)))
         np.subtract(np.where(blank, self.knots[0], x), self.knots[:-1, None], out=ramps[:-2])
         widths = np.diff(self.knots)[:, None]
-        if not self.extends:
-            np.clip(ramps[:-2], 0.0, widths, out=ramps[:-2])
+        np.clip(ramps[:-2], *((-_ENDLESS, _ENDLESS) if self.extends else (0.0, widths)), out=ramps[:-2])
         ramps[-2], ramps[-1] = ~blank, blank
         return (np.vstack([np.diff(cells[:-1], axis=0) / widths, cells[0], cells[-1]]).T @ ramps).T
 

@@ -14,6 +14,7 @@ from riskcard.models.logistic.maximum import Problem, spanning_basis
 
 _MOST_UPDATES = 200_000
 _LOG_MULTIPLIERS = (-18.0, 25.0)
+_TETHER = 1e-9  # to the last fit, so that steps stay finite where every risk is 0 or 1
 _MULTIPLIER_PACE = 0.2  # the share of the way to (6) that one update of λ aims to go
 
 
@@ -78,7 +79,8 @@ def _by_root_search(
     def excess(log_multiplier: float) -> float:
         nonlocal coef
         held = 2 * np.exp(log_multiplier) * bends
-        coef = newton(*rows, plain(problem.precision + np.diag(held)), held * best, coef, 1e-15, 100)[0]
+        precision, pull = plain(problem.precision + np.diag(held + _TETHER)), held * best + _TETHER * coef
+        coef = newton(*rows, precision, pull, coef, 1e-15, 100)[0]
         return float(np.log(bends @ (coef - best) ** 2 / room + 1e-300))
 
     low, high = _LOG_MULTIPLIERS

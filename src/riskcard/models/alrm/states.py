@@ -86,7 +86,9 @@ def _bounds(
 def _least_change(matrix: Floats, shortfall: Floats, weights: Floats) -> Floats:
     """The smallest d with matrix @ d ≥ shortfall. Its dual is a non-negative least-squares problem."""
     moves = matrix * (weights.mean() / weights)
-    lower = cholesky(moves @ matrix.T + _SLACK * np.eye(len(matrix)), lower=True)
+    overlap = moves @ matrix.T
+    # Light rows make large entries, beside which a fixed slack would be lost in rounding.
+    lower = cholesky(overlap + np.diag(_SLACK * np.maximum(overlap.diagonal() / 2, 1.0)), lower=True)
     multipliers = nnls(lower.T, solve_triangular(lower, shortfall, lower=True), maxiter=30 * len(matrix))[0]
     return multipliers @ moves
 

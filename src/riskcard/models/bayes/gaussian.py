@@ -31,6 +31,8 @@ class GaussianFit(Predictor):
     log_determinants: Floats  # of the covariance behind each whitener
 
     def probabilities(self, matrix: Floats) -> Floats:
+        if not len(self.recipe.source):
+            return np.tile(self.priors, (len(matrix), 1))
         if len(self.whiteners) == 1:
             centres = self.means @ self.whiteners[0]
             slopes, offsets = centres @ self.whiteners[0].T, (centres**2).sum(axis=1, keepdims=True) / 2
