@@ -132,7 +132,7 @@ def large_risk():
 
 def compare():
     X, y = table(148, 18)
-    pairs = counterparts()
+    pairs = counterparts(trees=rc.RandomForest().n_estimators)
     ours, mine = stopwatch(lambda: rc.compare(X, y, {name: pair[0] for name, pair in pairs.items()}))
     theirs, other = stopwatch(
         lambda: rc.compare(X, y, {name: pair[1] for name, pair in pairs.items()}), False

@@ -52,7 +52,7 @@ def times(ratio):
     return f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.1f}×"
 
 
-def counterparts(jobs=None):
+def counterparts(jobs=None, trees=100):
     """By method name: ours and scikit-learn's, at like settings."""
     tree = DecisionTreeClassifier(min_samples_leaf=3)
     calibrated = CalibratedClassifierCV(SVC(), ensemble=False)
@@ -71,8 +71,8 @@ def counterparts(jobs=None):
         "svm": (rc.SVM(), make_pipeline(StandardScaler(), calibrated)),
         "bagging": (rc.Bagging(n_jobs=jobs), BaggingClassifier(tree, 100, n_jobs=jobs)),
         "forest": (
-            rc.RandomForest(n_estimators=100, n_jobs=jobs),
-            RandomForestClassifier(100, min_samples_leaf=3, n_jobs=jobs),
+            rc.RandomForest(n_estimators=trees, n_jobs=jobs),
+            RandomForestClassifier(trees, min_samples_leaf=3, n_jobs=jobs),
         ),
         "adaboost": (rc.AdaBoost(), AdaBoostClassifier()),
     }
