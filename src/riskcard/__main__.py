@@ -1,5 +1,5 @@
 """`python -m riskcard`."""
 
-from riskcard.cli.main import main
+from riskcard.cli.main import program
 
-raise SystemExit(main())
+raise SystemExit(program())

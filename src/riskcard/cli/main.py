@@ -1,6 +1,7 @@
 """The entry point. Commands import the library inside `run`, so that `--help` is instant."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -68,3 +69,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"riskcard: {error.strerror or error}{place}.")
         return 2
     return 0
+
+
+def program() -> int:
+    """`main` as a whole process, where searching the imported libraries for garbage would cost much."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status

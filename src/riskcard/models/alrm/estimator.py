@@ -12,6 +12,7 @@ from riskcard.models.alrm.fitted import Adaptation, ALRMFit
 from riskcard.models.alrm.fitting import Fitting
 from riskcard.models.alrm.search import choose_pairs, split_and_refit
 from riskcard.models.alrm.states import given_states
+from riskcard.models.blas import one_blas_thread
 from riskcard.models.card import Product, Table
 from riskcard.models.card_model import CardModel
 from riskcard.models.training import Training
@@ -56,6 +57,7 @@ class ALRM(CardModel):
     def _preferred_inputs(self) -> Sequence[str]:
         return [*factor_inputs(self.factors), *(item.factor for item in as_statements(self.knowledge))]
 
+    @one_blas_thread()
     def _fit(self, data: Training) -> ALRMFit:
         self._check_number("margin", least=0)
         self._check_choice("solver", "newton", "gradient")

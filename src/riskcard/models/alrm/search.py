@@ -7,11 +7,13 @@ from scipy.special import ndtri
 
 from riskcard.arrays import Flags, Floats
 from riskcard.models.alrm.fitted import Adaptation
+from riskcard.models.blocks import in_blocks
 from riskcard.models.logistic.maximum import Problem, inverse
 
 _SHRINKAGE = 1.0  # half of a small table often separates, so every fit here has this ridge
 _LEAST_DENOMINATOR = 0.5  # of Δa, in log-odds per standard deviation
 _LEAST_ROWS = 10  # in each half
+_WORTH_THREADS = 1_000_000  # multiplications in one Newton step
 
 
 def misclassified(log_odds: Floats, events: Floats, weights: Floats) -> float:
@@ -26,16 +28,20 @@ def split_and_refit(sides: Floats, events: Floats, weights: Floats) -> Adaptatio
     coef = whole.newton(np.zeros(size + 1), 1e-12)[0]
     wrong = misclassified(design @ coef, events, weights)
     differences, z_scores, delta_e = np.zeros((size, size)), np.zeros((size, size)), np.zeros(size)
-    for p in range(size):
+
+    def split_on(p: int) -> None:
         upper = _upper_half(sides[:, p], weights)
         if min(weights @ upper, weights @ ~upper) < _LEAST_ROWS:
-            continue
+            return
         (b, b_variance, b_wrong), (c, c_variance, c_wrong) = (
             _half(whole, rows, coef) for rows in (upper, ~upper)
         )
         differences[p] = np.abs(b - c)
         z_scores[p] = differences[p] / np.sqrt(b_variance + c_variance)
         delta_e[p] = (wrong - b_wrong - c_wrong) / weights.sum()
+
+    n_jobs = None if design.size * size > _WORTH_THREADS else 1
+    in_blocks(lambda inputs: split_on(inputs.start), size, n_jobs, 1)
     return Adaptation(differences / np.maximum(np.abs(coef[1:]), _LEAST_DENOMINATOR), delta_e, z_scores)
 
 

@@ -46,6 +46,7 @@ class RiskModel(CardModel):
         spoken_of = [statement.factor for statement in as_statements(self.knowledge)]
         return [*(self.directions or ()), *factor_inputs(self.factors), *spoken_of]
 
+    @one_blas_thread()
     def _fit(self, data: Training) -> RiskFit:
         self._check_choice("interactions", True, False)
         if data.weights.sum() > _MOST_CASES:
@@ -57,8 +58,7 @@ class RiskModel(CardModel):
         groups = group_inputs(self.factors, data.schema, [statement.factor for statement in statements])
         signs = direction_signs(self.directions, data.schema)
         placed = place_statements(statements, groups, data.clients)
-        with one_blas_thread():
-            return fit_card(data, groups, signs, placed, self.interactions, self._settings)
+        return fit_card(data, groups, signs, placed, self.interactions, self._settings)
 
     @property
     def findings_(self) -> Findings:
