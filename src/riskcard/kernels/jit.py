@@ -13,7 +13,8 @@ _REORDER_SUMS = {"reassoc", "contract", "nsz"}
 
 def _compile(function: Function, **options: Any) -> Function:
     # Threads, not `parallel=True`, spread the work: that option aborts in a forked process.
-    options |= {"nogil": True, "error_model": "numpy"}
+    # `fastmath` is always stated, since a function otherwise inherits it from whichever caller comes first.
+    options = {"nogil": True, "error_model": "numpy", "fastmath": False} | options
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no cache folder is writable
@@ -27,7 +28,9 @@ def kernel(function: Function) -> Function:
 
 def vector_kernel(function: Function) -> Function:
     """Compile on first use, letting sums vectorise."""
-    return _compile(function, fastmath=_REORDER_SUMS)
+    # Callers get their own copy. A shared one would be whichever the process loaded first, and a first run
+    # would then differ from later ones in the last digit.
+    return _compile(function, fastmath=_REORDER_SUMS, forceinline=True)
 
 
 def borrowing_kernel(function: Function) -> Function:
