@@ -67,6 +67,10 @@ class Race:
     def auc(self, risks):
         return roc_auc_score(self.outcomes, risks)
 
+    def scored(self, model):
+        elapsed, risks = self.fit(model)
+        return elapsed, self.auc(risks)
+
     def run(self, work, ours, peers, target):
         """Against the fastest of `peers`, each a name and its (seconds, risks)."""
         name = min(peers, key=lambda name: peers[name][0])
@@ -118,7 +122,12 @@ def risk():
 
     race, work = Race(148, 18), "`RiskModel` fit, 148 × 18"
     ours = race.fit(rc.RiskModel())
-    race.run(work, ours, {"LogisticRegressionCV": race.fit(tuned_ridge())}, 20)
+    # The interaction search takes longer on some tables than on others, so this row is a mean over ten.
+    races = [Race(148, 18, seed=seed) for seed in range(10)]
+    mine, other = (
+        np.mean([r.scored(model) for r in races], axis=0) for model in (rc.RiskModel(), tuned_ridge())
+    )
+    report(f"{work}, ten tables", "LogisticRegressionCV", mine[0], other[0], 20, as_good(mine[1], other[1]))
     race.run(
         work, ours, {"Explainable Boosting Machine": race.fit(ExplainableBoostingClassifier(), False)}, 1000
     )
