@@ -50,7 +50,7 @@ class Workers:
 
             client = Client(self.scheduler, timeout=_SECONDS_TO_WAIT, set_as_default=False)
         except ImportError:
-            raise WorkersError("A scheduler needs Dask: pip install 'riskcard[dask]'.") from None
+            raise WorkersError("A scheduler needs Dask: pip install 'dask[distributed]'.") from None
         except (OSError, ValueError) as error:
             raise WorkersError(f"No Dask scheduler answers at {self.scheduler!r}: {error}") from None
         with client:

@@ -11,10 +11,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _REORDER_SUMS = {"reassoc", "contract", "nsz"}
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile(function: Function, **given: Any) -> Function:
     # Threads, not `parallel=True`, spread the work: that option aborts in a forked process.
     # `fastmath` is always stated, since a function otherwise inherits it from whichever caller comes first.
-    options = {"nogil": True, "error_model": "numpy", "fastmath": False} | options
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": False, **given}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no cache folder is writable
