@@ -8,7 +8,7 @@ import tomlkit
 from tomlkit.items import AoT
 
 from riskcard.analysis.portfolio import Portfolio
-from riskcard.analysis.timeline import latest_rows, portfolio_clients
+from riskcard.analysis.timeline import latest_rows
 from riskcard.errors import RiskcardError
 from riskcard.models.risk.estimator import RiskModel
 from riskcard.models.risk.questions import MOST_CANDIDATES, Question, best_question
@@ -38,7 +38,7 @@ class Interview:
         if not spec.factors:
             raise RiskcardError("Questions compare clients on a factor, and the spec has no [factors.NAME].")
         self._portfolio, self._frame = portfolio, as_frame(portfolio.inputs)
-        self._clients, self._knowledge = portfolio_clients(portfolio), list(spec.knowledge)
+        self._clients, self._knowledge = portfolio.clients, list(spec.knowledge)
         self._fit()
         # Experts know clients best as they are now, so the latest rows come first.
         named = np.array([not is_blank(client) for client in portfolio.ids])

@@ -6,7 +6,7 @@ from math import hypot, log
 import numpy as np
 
 from riskcard.analysis.portfolio import Portfolio
-from riskcard.analysis.timeline import later_than, portfolio_clients
+from riskcard.analysis.timeline import later_than
 from riskcard.arrays import Floats, Ints, logit
 from riskcard.errors import counted
 from riskcard.evaluation.held_out import HeldOut
@@ -34,7 +34,7 @@ def judge_outcomes(
     saved: SavedModel, portfolio: Portfolio, matrix: Floats, notes: list[str]
 ) -> Outcomes | None:
     """None until there are outcomes that the model did not learn from."""
-    fitted, clients = saved.fitted, portfolio_clients(portfolio)
+    fitted, clients = saved.fitted, portfolio.clients
     position = {label: i for i, label in enumerate(fitted.classes)}
     labels = np.array([position.get(cell, NO_OUTCOME) for cell in portfolio.outcome.tolist()])
     weights = np.ones(len(labels)) if portfolio.weights is None else portfolio.weights

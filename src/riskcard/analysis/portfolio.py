@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from riskcard.analysis.replay import Replay, carried_columns, expected_columns
 from riskcard.arrays import Flags, Floats, Ints
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.export.model_file import SavedModel
-from riskcard.schema.knowledge import Statement
+from riskcard.schema.knowledge import Clients, Statement
 from riskcard.schema.periods import DateOrder, find_date_order, period_order, unambiguous
 from riskcard.schema.spec import FileOptions, Spec
 from riskcard.schema.spec_file import parse_spec
@@ -49,6 +50,11 @@ class Portfolio:
     unreadable: Mapping[str, pl.Series] = field(default_factory=dict)  # by input: cells that count as blank
     groups: NDArray[Any] | None = None  # rows that are alike in this stay in one fold
     leaks: tuple[str, ...] = ()  # inputs that all but give the outcome away
+
+    @cached_property
+    def clients(self) -> Clients:
+        """With no ids, each row is a client of its own. Kept, since numbering many clients is slow."""
+        return Clients(np.arange(len(self.lines)) if self.ids is None else self.ids, self.periods)
 
 
 def read_spec(path: str | Path) -> Spec:

@@ -10,7 +10,7 @@ from riskcard.analysis.changes import Changes, Snapshot, find_changes
 from riskcard.analysis.outcomes import Outcomes, judge_outcomes
 from riskcard.analysis.portfolio import Portfolio
 from riskcard.analysis.scoring import scores_table
-from riskcard.analysis.timeline import last_period, later_than, latest_rows, portfolio_clients
+from riskcard.analysis.timeline import last_period, later_than, latest_rows
 from riskcard.arrays import Flags, Floats, Ints
 from riskcard.errors import RiskcardError, counted
 from riskcard.evaluation.drift import Drift, find_drift, summarise
@@ -80,13 +80,13 @@ class Review:
 
     @property
     def new_clients(self) -> list[str]:
-        ids = [] if self.changes is None else portfolio_clients(self.portfolio).ids[self.changes.new].tolist()
+        ids = [] if self.changes is None else self.portfolio.clients.ids[self.changes.new].tolist()
         return ["(no id)" if is_blank(name) else as_text(name) for name in ids]
 
 
 def run_review(saved: SavedModel, portfolio: Portfolio, previous: Portfolio | None = None) -> Review:
     """Without `previous`, the portfolio's own earlier periods serve."""
-    fitted, clients = saved.fitted, portfolio_clients(portfolio)
+    fitted, clients = saved.fitted, portfolio.clients
     scale, matrix = band_scale(fitted, saved.spec.bands), fitted.encode(portfolio.inputs)
     notes = list(portfolio.notes)
     under_review = _under_review(clients, previous)
@@ -101,7 +101,7 @@ def run_review(saved: SavedModel, portfolio: Portfolio, previous: Portfolio | No
     else:
         notes += [f"{previous.source}: {note}" for note in previous.notes]
         old_matrix = fitted.encode(previous.inputs)
-        before = _snapshot(portfolio_clients(previous), old_matrix, np.ones(len(old_matrix), dtype=np.bool_))
+        before = _snapshot(previous.clients, old_matrix, np.ones(len(old_matrix), dtype=np.bool_))
         outcomes = outcomes or judge_outcomes(saved, previous, old_matrix, notes)
     obstacle = _why_no_changes(saved, [portfolio, previous or portfolio], before)
     drift = _drift(saved, portfolio, before, now, notes)
@@ -125,7 +125,7 @@ def _under_review(clients: Clients, previous: Portfolio | None) -> Flags:
     """Rows later than the previous table or, where the table holds its own history, its last period."""
     everything = np.ones(len(clients.ids), dtype=np.bool_)
     if previous is not None:
-        earlier = portfolio_clients(previous)
+        earlier = previous.clients
         if (later := later_than(clients, last_period(earlier))).any():
             return later
         _check_order(clients, earlier, previous.source)

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from riskcard.analysis.replay import Replay, expected_columns
 from riskcard.export.model_file import SavedModel
+from riskcard.models.blas import one_blas_thread
 from riskcard.models.fitted import FittedModel
 from riskcard.schema.spec import Spec
 from riskcard.scorecard.bands import BandScale, band_scale
@@ -42,7 +42,7 @@ def score_batches(path: str | Path, saved: SavedModel, chosen: Spec, notes: Note
     scale = band_scale(saved.fitted, saved.spec.bands)
     flagged: Counter[FlagRule] = Counter()
     batches = _typed_batches(path, saved, chosen, notes)
-    with threadpool_limits(1, "blas"):  # the batches already keep the cores busy
+    with one_blas_thread():  # the batches already keep the cores busy
         for scores, counts in _in_threads(partial(_score, saved.fitted, scale), batches):
             flagged += counts
             yield scores

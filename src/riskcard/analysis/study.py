@@ -9,7 +9,7 @@ import polars as pl
 
 from riskcard.analysis.portfolio import Portfolio
 from riskcard.analysis.scoring import scores_table
-from riskcard.analysis.timeline import last_period, portfolio_clients
+from riskcard.analysis.timeline import last_period
 from riskcard.analysis.verdict import judge
 from riskcard.arrays import Floats
 from riskcard.errors import RiskcardError, listing, unknown
@@ -151,7 +151,7 @@ def _scores(portfolio: Portfolio, scores: pl.DataFrame, out_of_fold: Floats) -> 
 def _saved(model: Any, portfolio: Portfolio, matrix: Floats, validation: Validation) -> SavedModel:
     weights = np.ones(len(matrix)) if portfolio.weights is None else portfolio.weights
     rows = np.flatnonzero((code_outcome(portfolio.outcome)[1] != NO_OUTCOME) & (weights > 0))
-    clients = portfolio_clients(portfolio)
+    clients = portfolio.clients
     return SavedModel.of(
         model,
         spec=portfolio.spec,

@@ -1,23 +1,11 @@
 """Whose each row of a portfolio is, and which rows are the latest."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
-from riskcard.analysis.portfolio import Portfolio
 from riskcard.arrays import Flags, Ints
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.periods import period_order
 from riskcard.schema.text import as_text
-
-# Numbering the clients of a large table is slow, so each portfolio's are kept for as long as it lives.
-_CLIENTS: WeakKeyDictionary[Portfolio, Clients] = WeakKeyDictionary()
-
-
-def portfolio_clients(portfolio: Portfolio) -> Clients:
-    """With no ids, each row is a client of its own."""
-    ids = np.arange(len(portfolio.lines)) if portfolio.ids is None else portfolio.ids
-    return _CLIENTS.setdefault(portfolio, Clients(ids, portfolio.periods))
 
 
 def last_period(clients: Clients) -> str | None:

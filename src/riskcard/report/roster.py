@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from riskcard.analysis.portfolio import Portfolio
-from riskcard.analysis.timeline import latest_rows, portfolio_clients
+from riskcard.analysis.timeline import latest_rows
 from riskcard.arrays import Flags, Floats, Ints
 from riskcard.models.fitted import FittedModel
 from riskcard.schema.knowledge import Clients
@@ -35,7 +35,7 @@ class Roster:
 
     @cached_property
     def clients(self) -> Clients:
-        return portfolio_clients(self.portfolio)
+        return self.portfolio.clients
 
     @cached_property
     def known(self) -> Flags:

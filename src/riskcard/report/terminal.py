@@ -12,7 +12,7 @@ from rich.text import Text
 from riskcard.analysis.changes import Changes
 from riskcard.analysis.review import Review
 from riskcard.analysis.study import Study
-from riskcard.analysis.timeline import latest_rows, portfolio_clients
+from riskcard.analysis.timeline import latest_rows
 from riskcard.errors import counted, listing
 from riskcard.evaluation.results import METRICS, Accuracy, Comparison
 from riskcard.models.card import Card
@@ -102,7 +102,7 @@ def _print_data(screen: _Screen, study: Study) -> None:
         f"{label} {share:.0%}{' (the event)' * (i == fitted.event)}"
         for i, (label, share) in enumerate(zip(fitted.classes, shares, strict=True))
     )
-    clients = portfolio_clients(portfolio).codes.max() + 1
+    clients = portfolio.clients.codes.max() + 1
     rows = [("Rows", f"{len(study.matrix):,}, of {counted(clients, 'client')}"), ("Outcomes", outcomes)]
     rows += [
         (role.title(), name)
@@ -170,7 +170,7 @@ def _print_riskiest(screen: _Screen, study: Study) -> None:
     current = np.array([is_blank(cell) for cell in portfolio.outcome.tolist()])
     if not current.any():
         return
-    rows = latest_rows(portfolio_clients(portfolio), current)
+    rows = latest_rows(portfolio.clients, current)
     scores = study.scores[rows].with_row_index("position").sort("risk", descending=True, maintain_order=True)
     bands = ", ".join(f"{(scores['band'] == name).sum():,} {name}" for name in reversed(study.scale.names))
     screen.heading(f"Riskiest of {counted(len(rows), 'current client')} ({bands})")
