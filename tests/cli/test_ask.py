@@ -47,3 +47,13 @@ def test_an_inline_list_of_statements_grows_too(ask):
 def test_questions_need_factors(ask):
     status, shown, _ = ask('target = "terminated"\nid = "client"\n', "")
     assert status == 2 and "factors" in shown.err
+
+
+def test_a_statement_about_a_constant_input_does_not_stop_the_questions(tmp_path, monkeypatch, capsys):
+    demo, data, spec = simulate(), tmp_path / "data.csv", tmp_path / "spec.toml"
+    demo.table.with_columns(auditors=1).write_csv(data)
+    statement = '\n[[knowledge]]\nfactor = "auditors"\nriskier = "Elm Energy"\nsafer = "Elm Foods"\n'
+    spec.write_text(demo.spec_text + statement)
+    monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
+    assert main(["ask", str(data), "--spec", str(spec)]) == 0
+    assert "Question 1" in capsys.readouterr().out

@@ -55,7 +55,8 @@ class Interview:
         self._model.fit(self._frame, portfolio.outcome, portfolio.weights, portfolio.ids, portfolio.periods)
 
     def _already_answered(self) -> set[Question]:
-        groups = group_inputs(self._portfolio.spec.factors, self._model.fitted_.schema)
+        spoken_of = [statement.factor for statement in self._knowledge]
+        groups = group_inputs(self._portfolio.spec.factors, self._model.fitted_.schema, spoken_of)
         asked = set()
         for item in place_statements(self._knowledge, groups, self._clients):
             positions = np.flatnonzero(np.isin(self._rows, np.concatenate(item.rows))).tolist()
