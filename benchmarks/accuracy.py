@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from riskcard import RiskModel
-from riskcard.arrays import logit
+from riskcard.numerics.arrays import logit
 
 SIZES = (74, 148, 296)
 CURVE_SIZES = (37, *SIZES, 592, 1184)

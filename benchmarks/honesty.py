@@ -11,8 +11,8 @@ import polars as pl
 from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
 
 from riskcard import simulate, validate
-from riskcard.evaluation.drift import find_drift, summarise
-from riskcard.models.registry import find_method
+from riskcard.core.registry import find_method
+from riskcard.evaluation.drift import find_drift, profile_inputs
 from riskcard.schema.frame import as_frame
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.learn import learn_schema
@@ -80,7 +80,7 @@ def drift(samples):
     for seed in range(samples):
         inputs, _, clients = past(seed)
         schema = learn_schema(as_frame(inputs), np.ones(ROWS))[0]
-        summary = summarise(schema, schema.encode(as_frame(inputs)), Clients(clients).codes)
+        summary = profile_inputs(schema, schema.encode(as_frame(inputs)), Clients(clients).codes)
         later = (
             simulate(NEW_SEED + seed, events=None, statements=0).table.tail(CLIENTS).select(inputs.columns)
         )

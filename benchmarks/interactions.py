@@ -7,7 +7,7 @@ Run: python benchmarks/interactions.py
 import numpy as np
 
 from riskcard import Logistic, RiskModel
-from riskcard.arrays import sigmoid
+from riskcard.numerics.arrays import sigmoid
 
 SAMPLES, ROWS, NEW_ROWS, INPUTS = 300, 148, 2000, 18
 

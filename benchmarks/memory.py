@@ -13,11 +13,11 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from riskcard.analysis.portfolio import read_portfolio
-from riskcard.analysis.simulation import simulate
-from riskcard.analysis.study import run_study
 from riskcard.export.model_file import write_model
+from riskcard.portfolio.training import read_portfolio
 from riskcard.schema.spec_file import parse_spec
+from riskcard.workflows.simulation import simulate
+from riskcard.workflows.study import run_study
 
 BLOCK_ROWS = 100_000
 # The process reports its own peak, since a child's rusage starts from the size of its parent.

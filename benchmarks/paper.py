@@ -12,8 +12,8 @@ from protocol import expert_statements
 from sklearn.base import clone
 
 from riskcard import ALRM, GaussianBayes, Logistic, RiskModel, simulate, validate
-from riskcard.arrays import logit
-from riskcard.models.alrm.states import honour
+from riskcard.methods.linear.alrm.states import honour
+from riskcard.numerics.arrays import logit
 from riskcard.schema.factors import group_inputs
 from riskcard.schema.knowledge import Clients, place_statements
 

@@ -9,7 +9,7 @@ import argparse
 import numpy as np
 
 from riskcard import Riskier, RiskModel, simulate
-from riskcard.models.risk.questions import Question, best_question
+from riskcard.methods.risk.questions import Question, best_question
 from riskcard.schema.frame import as_frame
 
 COUNTS = (0, 5, 10, 20, 40, 80)

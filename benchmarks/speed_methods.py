@@ -9,7 +9,7 @@ import warnings
 
 from timing import CORES, counterparts, seconds, stopwatch, table, times
 
-from riskcard.models.registry import METHODS
+from riskcard.core.registry import METHODS
 
 SIZES = ((148, 18), (10_000, 18), (100_000, 18), (2_000, 200))
 # One fit takes many minutes: ours for the support vector solver, and scikit-learn's for bagging too.

@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import riskcard as rc
-from riskcard.arrays import sigmoid
+from riskcard.numerics.arrays import sigmoid
 
 CORES = os.cpu_count()
 

@@ -10,13 +10,13 @@ import numpy as np
 from protocol import DRAWS, load_tables, skill
 
 from riskcard import RiskModel
-from riskcard.models.risk.settings import Settings
+from riskcard.methods.risk.settings import Settings
 from riskcard.schema.frame import as_frame
 
 STEPS = {
     "centre": 0.5,
     "centre_per_log_inputs": 0.3,
-    "centre_doubt": 0.4,
+    "centre_sd": 0.4,
     "between_inputs": 0.5,
     "few_values": 0.7,
     "category": 0.7,
@@ -24,8 +24,8 @@ STEPS = {
     "correlated": 0.6,
     "curve": 0.7,
     "curve_per_line": 0.4,
-    "curve_doubt": 0.4,
-    "curve_shared_doubt": 0.5,
+    "curve_sd": 0.4,
+    "curve_shared_sd": 0.5,
     "axes": 1.0,
     "tails": 1.0,
 }

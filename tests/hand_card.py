@@ -1,14 +1,14 @@
 """A small card written by hand, so that expected values can be worked out on paper."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 
-from riskcard.models.card import Card, CardFactor, Product, Table, Term
-from riskcard.models.findings import Findings
-from riskcard.models.fitted import FittedModel
-from riskcard.models.risk.fitted import RiskFit
+from riskcard import RiskModel
+from riskcard.core.card import Card, CardFactor, Product, Table, Term
+from riskcard.core.findings import Findings
+from riskcard.core.fitted import FittedModel
+from riskcard.methods.risk.fitted import RiskFit
 from riskcard.schema.columns import Column, Schema
 
 COLUMNS = (
@@ -47,4 +47,4 @@ def hand_model(product=0.0, factor_names=("cost", "contact", "luck"), events=50,
         predictor=RiskFit(card, Findings()),
         threshold=0.5,
     )
-    return SimpleNamespace(fitted_=replace(fitted, **changes))
+    return RiskModel().adopt(replace(fitted, **changes))

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from riskcard import simulate
-from riskcard.analysis.portfolio import read_portfolio
-from riskcard.analysis.study import run_study
+from riskcard.portfolio.training import read_portfolio
 from riskcard.schema.spec import Spec, ValidationOptions
 from riskcard.schema.spec_file import parse_spec
+from riskcard.workflows.study import run_study
 
 QUICK = ValidationOptions(folds=3, repeats=2)
 

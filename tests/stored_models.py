@@ -9,7 +9,7 @@ import polars as pl
 
 from riskcard import simulate
 from riskcard.cli.main import main
-from riskcard.models.registry import METHODS
+from riskcard.core.registry import METHODS
 
 SPEC = """\
 # Every section of a spec, for the simulated clients in clients.csv.

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from riskcard.models.registry import METHODS
+from riskcard.core.registry import METHODS
 
 DETERMINISTIC = [name for name in METHODS if name not in ("bagging", "forest")]
 TRAINING = 130

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+from riskcard.core.registry import METHODS
 from riskcard.errors import RiskcardError
-from riskcard.models.registry import METHODS
 
 # Names load on first use, so that `riskcard --help` and `riskcard score` never pay for scikit-learn.
 _HOMES = {method.class_name: method.module for method in METHODS.values()} | {
@@ -12,14 +12,23 @@ _HOMES = {method.class_name: method.module for method in METHODS.values()} | {
     "Factor": "riskcard.schema.factors",
     "KnownLevel": "riskcard.schema.knowledge",
     "KnownValue": "riskcard.schema.knowledge",
+    "Note": "riskcard.messages",
+    "Progress": "riskcard.progress",
+    "Remedy": "riskcard.messages",
+    "Review": "riskcard.workflows.review",
     "Riskier": "riskcard.schema.knowledge",
-    "client_card": "riskcard.scorecard.clients",
+    "Study": "riskcard.workflows.study",
+    "Verdict": "riskcard.workflows.verdict",
+    "client_card": "riskcard.scorecard.scorecards",
     "compare": "riskcard.evaluation.comparison",
-    "gower_distances": "riskcard.models.knn.gower",
+    "fit": "riskcard.workflows.study",
+    "gower_distances": "riskcard.methods.knn.gower",
     "load": "riskcard.export.model_file",
+    "review": "riskcard.workflows.review",
     "save": "riskcard.export.model_file",
-    "scorecards": "riskcard.scorecard.clients",
-    "simulate": "riskcard.analysis.simulation",
+    "score": "riskcard.workflows.scoring",
+    "scorecards": "riskcard.scorecard.scorecards",
+    "simulate": "riskcard.workflows.simulation",
     "to_html": "riskcard.report.notebook",
     "validate": "riskcard.evaluation.validation",
 }

@@ -11,7 +11,7 @@ import pytest
 from table_files import CASES, Run, run
 
 import riskcard
-from riskcard.models.registry import METHODS
+from riskcard.core.registry import METHODS
 
 
 @dataclass

@@ -12,8 +12,8 @@ import polars as pl
 import pytest
 
 from riskcard import load
-from riskcard.cli.fit import FILES
 from riskcard.cli.main import build_parser, main
+from riskcard.workflows.files import STUDY_FILES as FILES
 
 
 def riskcard(*arguments):
@@ -147,7 +147,7 @@ def test_ctrl_c_while_writing_replaces_no_file(three_classes, tmp_path, monkeypa
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("riskcard.tables.write.write_scores", interrupt)
+    monkeypatch.setattr("riskcard.tables.outputs.write_batches", interrupt)
     (tmp_path / "model.json").write_text("old")
     assert (
         riskcard("fit", three_classes, "--target", "kind", "--method", "naive-bayes", "--out", tmp_path)

@@ -8,8 +8,9 @@ import pytest
 from table_files import CASES, run, write
 
 from riskcard import Logistic, save
-from riskcard.analysis.portfolio import read_for_model, read_portfolio
 from riskcard.export.model_file import read_model
+from riskcard.portfolio.later import read_for_model
+from riskcard.portfolio.training import read_portfolio
 from riskcard.schema.spec import Spec
 from riskcard.schema.spec_file import parse_spec
 from riskcard.tables import delimited, parquet

@@ -6,8 +6,8 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
 from riskcard import Logistic, RandomForest, RiskcardError, RiskModel, compare, validate
+from riskcard.core.registry import METHODS
 from riskcard.evaluation import effort
-from riskcard.models.registry import METHODS
 
 QUICK = {"folds": 3, "repeats": 1}
 

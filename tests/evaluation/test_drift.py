@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 
-from riskcard.evaluation.drift import find_drift, summarise
+from riskcard.evaluation.drift import find_drift, profile_inputs
 from riskcard.schema.frame import as_frame
 from riskcard.schema.learn import learn_schema
 
@@ -20,7 +20,7 @@ def draw(rng, clients):
 def alerts(training, later, copies=1):
     frame = as_frame(pl.concat([training] * copies))
     schema = learn_schema(frame, np.ones(len(frame)))[0]
-    summary = summarise(schema, schema.encode(frame), np.tile(np.arange(len(training)), copies))
+    summary = profile_inputs(schema, schema.encode(frame), np.tile(np.arange(len(training)), copies))
     summary.check(schema)
     matrix = schema.encode(as_frame(pl.concat([later] * copies)))
     found = find_drift(schema, summary, matrix, np.tile(np.arange(len(later)), copies))

@@ -4,10 +4,10 @@ from scipy.stats import binomtest
 from sklearn import metrics as peer
 from sklearn.linear_model import LogisticRegression
 
-from riskcard.arrays import logit, sigmoid
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.intervals import wilson
 from riskcard.evaluation.results import Accuracy
+from riskcard.numerics.arrays import logit, sigmoid
 
 
 def accuracy(labels, risks, weights=None, clients=None, folds=None, costs=None, **more):

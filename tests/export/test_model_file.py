@@ -12,7 +12,7 @@ import pytest
 from sklearn.base import clone
 
 from riskcard import ALRM, KNN, Factor, KnownLevel, Logistic, RiskcardError, Riskier, RiskModel, load, save
-from riskcard.models.registry import METHODS
+from riskcard.core.registry import METHODS
 
 JUNK = [None, -1, 0, 1, 2, 7, 10**9, 1e300, -0.5, "x", True, [], [[]], {}, [None], [1, 2, 3]]
 
@@ -74,7 +74,7 @@ def test_saving_says_when_the_file_holds_rows(tmp_path):
 
 
 def test_an_unfitted_model_is_refused(tmp_path):
-    with pytest.raises(RiskcardError, match="Only a fitted"):
+    with pytest.raises(RiskcardError, match="Expected a fitted"):
         save(Logistic(), tmp_path / "model.json")
 
 
@@ -90,7 +90,7 @@ def test_reading_a_card_imports_nothing_heavy(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "newer riskcard.*Upgrade"),
+        ('"version": 2', '"version": 3', "newer riskcard.*Upgrade"),
         ('"riskcard model"', '"other"', "no model file"),
         ('"predictor": {', '"predictor": ', "not complete JSON"),
         ('"intercept"', '"intercpt"', "'fitted.predictor.card.intercpt' is no known key.*'intercept'"),

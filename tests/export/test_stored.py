@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 
 from riskcard import KnownLevel, KnownValue, Riskier, load
-from riskcard.analysis.portfolio import read_spec
 from riskcard.cli.main import main
+from riskcard.core.registry import METHODS
 from riskcard.export.model_file import read_model
-from riskcard.models.registry import METHODS
+from riskcard.workflows.options import read_spec
 
 FOLDERS = sorted((Path(__file__).parent.parent / "data" / "stored").iterdir())
 EXPECTED = {folder: json.loads((folder / "expected.json").read_text()) for folder in FOLDERS}

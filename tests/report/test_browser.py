@@ -12,13 +12,13 @@ from report_studies import demo_study, portfolio_of, small_table, study_of
 
 import riskcard
 from riskcard import client_card
-from riskcard.analysis.portfolio import read_for_model
-from riskcard.analysis.review import run_review
-from riskcard.analysis.study import run_comparison
+from riskcard.portfolio.later import read_for_model
 from riskcard.report import roster
-from riskcard.report.dashboard import compare_page, fit_page, review_page
+from riskcard.report.pages.dashboard import dashboard
 from riskcard.report.words import figure, odds
 from riskcard.scorecard.bands import percent
+from riskcard.workflows.comparison import compare_methods
+from riskcard.workflows.review import run_review
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = "gpu quic background-networking component-update sync"
@@ -110,7 +110,7 @@ def tour(page):
 
 
 def test_search_sort_and_filter(visit, demo, current):
-    page = visit(fit_page(demo))
+    page = visit(dashboard(demo))
     assert names(page) == current.sort(pl.col("risk") * pl.col("value"), descending=True)["client"].to_list()
     page.get_by_role("button", name="Risk", exact=True).click()
     assert names(page) == current.sort("risk", descending=True)["client"].to_list()
@@ -127,7 +127,7 @@ def test_search_sort_and_filter(visit, demo, current):
 
 
 def test_current_clients_come_first_and_past_rows_show_their_out_of_fold_risk(visit, demo, current):
-    page = visit(fit_page(demo))
+    page = visit(dashboard(demo))
     page.select_option("#scope", "Current, then past")
     page.click("#more")
     assert len(names(page)) == 200
@@ -143,7 +143,7 @@ def test_current_clients_come_first_and_past_rows_show_their_out_of_fold_risk(vi
 
 def test_a_card_has_its_own_link_and_agrees_with_python(visit, demo, current):
     riskiest, safest = current.sort("risk")["client"].gather([-1, 0])
-    card, page = card_of(demo, riskiest), visit(fit_page(demo), f"client/{riskiest}")
+    card, page = card_of(demo, riskiest), visit(dashboard(demo), f"client/{riskiest}")
     expect(page.locator("#client-name")).to_have_text(riskiest)
     expect(page.locator("#client-facts")).to_contain_text("Q1 2004")
     expect(page.locator("#client-basis")).to_contain_text(
@@ -171,7 +171,7 @@ def test_a_card_has_its_own_link_and_agrees_with_python(visit, demo, current):
 def test_what_if_agrees_with_python(visit, demo, current):
     actionable, names = demo.portfolio.spec.actionable, demo.fitted.schema.names
     client = next(name for name in current["client"] if card_of(demo, name).smallest_change(actionable))
-    card, page = card_of(demo, client), visit(fit_page(demo), f"client/{client}")
+    card, page = card_of(demo, client), visit(dashboard(demo), f"client/{client}")
     assert shown_risk(page) == pytest.approx(card.risk, abs=1e-9)
     page.click("#levers summary")
     changes = {
@@ -202,7 +202,7 @@ def test_what_if_follows_straight_lines_beyond_the_training_range(visit, tmp_pat
     study = study_of(tmp_path, small_table(current=1), method=method)
     card, page = (
         client_card(study.model, study.portfolio.inputs, 119),
-        visit(fit_page(study), "client/Line 121"),
+        visit(dashboard(study), "client/Line 121"),
     )
     page.locator("#levers details").evaluate_all("all => all.forEach(details => details.open = true)")
     page.fill("#input-0", "-4.5")
@@ -213,7 +213,7 @@ def test_a_date_is_shown_and_changed_as_a_date(visit, tmp_path):
     table = small_table(current=1)
     days = (19_000 + 300 * table["debt"]).cast(pl.Int32)
     study = study_of(tmp_path, table.select("left", start=days.cast(pl.Date)), types={"start": "number"})
-    page = visit(fit_page(study), "client/Line 121")
+    page = visit(dashboard(study), "client/Line 121")
     expect(page.locator("#input-0")).to_have_value(str(days.cast(pl.Date)[-1]))
     page.fill("#input-0", "2022-01-08")
     card = client_card(study.model, study.portfolio.inputs, 119)
@@ -222,7 +222,7 @@ def test_a_date_is_shown_and_changed_as_a_date(visit, tmp_path):
 
 
 def test_the_keyboard_reaches_a_card_and_returns(visit, demo):
-    page = visit(fit_page(demo))
+    page = visit(dashboard(demo))
     page.focus("#download")
     for key in ("Tab", "Enter"):
         page.keyboard.press(key)
@@ -243,7 +243,7 @@ def test_the_keyboard_reaches_a_card_and_returns(visit, demo):
 @pytest.mark.parametrize("paper", ["A4", "Letter"])
 def test_a_card_prints_on_one_page(visit, demo, current, paper):
     longest = demo.scores.filter(pl.col("client").is_in(current.filter(band="High")["client"].to_list()))
-    page = visit(fit_page(demo), f"client/{longest['client'].mode().min()}")
+    page = visit(dashboard(demo), f"client/{longest['client'].mode().min()}")
     assert page.pdf(format=paper).count(b"/Type /Page\n") == 1
 
 
@@ -261,7 +261,7 @@ def test_markup_is_shown_as_text_and_formulas_stay_text(visit, tmp_path):
         bands={"names": ["<s>safe", "<s>risky"]},
         knowledge=[{"factor": "money", "riskier": clients[-3], "safer": clients[-2]}],
     )
-    page = visit(fit_page(study))
+    page = visit(dashboard(study))
     assert sorted(names(page)) == sorted(clients[-3:])
     assert {row["Client"] for row in downloaded(page)} == {clients[-3], '\'=SUM(A1),"x"', "'@home"}
     page.get_by_role("link", name="A/B").click()
@@ -272,7 +272,7 @@ def test_markup_is_shown_as_text_and_formulas_stay_text(visit, tmp_path):
 
 
 def test_every_view_of_the_demo_fits_a_phone(visit, demo):
-    text = tour(visit(fit_page(demo), width=390))
+    text = tour(visit(dashboard(demo), width=390))
     assert all(part in text for part in (demo.verdict, demo.validation.description, *demo.notes))
     assert figure(demo.validation.auc.estimate) in text
 
@@ -281,7 +281,7 @@ def test_every_view_of_the_demo_fits_a_phone(visit, demo):
     ("method", "shows"), [("cart", "All clients"), ("forest", "Importance"), ("naive-bayes", "Density")]
 )
 def test_other_methods_show_what_they_have(visit, tmp_path, method, shows):
-    assert shows in tour(visit(fit_page(study_of(tmp_path, small_table(), method=method)), width=390))
+    assert shows in tour(visit(dashboard(study_of(tmp_path, small_table(), method=method)), width=390))
 
 
 def test_several_classes_show_the_decided_class(visit, tmp_path):
@@ -289,7 +289,7 @@ def test_several_classes_show_the_decided_class(visit, tmp_path):
         left=np.array(list("abc"))[np.digitize(small_table()["debt"], [-0.5, 0.5])]
     )
     study = study_of(tmp_path, table, method="gaussian-bayes")
-    page = visit(fit_page(study))
+    page = visit(dashboard(study))
     decided = {row["Client"]: row["Decided"] for row in downloaded(page)}
     expected = np.array(list("abc"))[study.validation.probabilities.argmax(axis=1)]
     assert [decided[f"Line {line}"] for line in range(2, 122)] == expected.tolist()
@@ -298,13 +298,13 @@ def test_several_classes_show_the_decided_class(visit, tmp_path):
 
 def test_a_model_with_no_inputs_says_that_it_cannot_be_trusted(visit, tmp_path):
     study = study_of(tmp_path, small_table(current=4).select("left", same=1))
-    assert "cannot support a model" in tour(visit(fit_page(study)))
+    assert "cannot support a model" in tour(visit(dashboard(study)))
 
 
 def test_a_large_portfolio_lists_the_riskiest_and_draws_a_page_at_a_time(visit, tmp_path):
     rows = roster.MOST_ROWS + 320
     study = study_of(tmp_path, small_table(rows, current=rows - 120), actionable=["debt"])
-    page = visit(fit_page(study))
+    page = visit(dashboard(study))
     expect(page.locator("h1").first).to_contain_text("of 10,200 current clients")
     expect(page.get_by_text("the 10,000 riskiest of 10,200 current clients")).to_be_visible()
     assert len(names(page)) == 100
@@ -317,8 +317,8 @@ def test_a_large_portfolio_lists_the_riskiest_and_draws_a_page_at_a_time(visit, 
 
 def test_a_comparison_lists_every_method(visit, tmp_path):
     portfolio = portfolio_of(tmp_path, small_table())
-    comparison = run_comparison(portfolio, ["logistic", "gaussian-bayes", "knn"])
-    text = tour(visit(compare_page(comparison, portfolio), width=390))
+    result = compare_methods(portfolio, ["logistic", "gaussian-bayes", "knn"])
+    comparison, text = result.comparison, tour(visit(dashboard(result), width=390))
     assert all(part in text for part in (comparison.verdict, *(s.title for s in comparison.standings)))
 
 
@@ -329,18 +329,18 @@ def test_a_review_shows_movers_drift_and_outcomes(visit, tmp_path, demo):
     table = [now.with_columns(quarter=pl.lit("Q1 2004"), terminated=outcomes), later]
     pl.concat(table, how="diagonal").write_csv(tmp_path / "later.csv")
     review = run_review(demo.saved, read_for_model(tmp_path / "later.csv", demo.saved))
-    page = visit(review_page(review), width=390)
+    page = visit(dashboard(review), width=390)
     page.locator(".movers a").first.click()
     expect(page.locator("#client-name")).to_have_text(review.changes.moves[0].client)
     text = tour(page)
     assert all(part in text for part in (review.outcomes.verdict, now["client"][0], "1 input has drifted"))
-    assert "no new outcomes" in review_page(replace(review, changes=None, outcomes=None, drift=()))
+    assert "no new outcomes" in dashboard(replace(review, changes=None, outcomes=None, drift=()))
 
 
 def test_the_page_rounds_ties_as_python_does(visit, demo):
-    page, column = visit(fit_page(demo)), demo.fitted.schema.columns[0]
+    page, column = visit(dashboard(demo)), demo.fitted.schema.columns[0]
     values, shares = [102.35, 102.25, 102.45, -1.0005, 2580.5, 2581.5, 999.95], [0.125, 0.375, 0.0625, 0.285]
-    script = (Path(riskcard.__file__).parent / "report" / "static" / "format.js").read_text("utf-8")
+    script = (Path(riskcard.__file__).parent / "report/pages/static" / "format.js").read_text("utf-8")
     shown = page.evaluate(
         f"([values, shares]) => {{ {script}\n"
         "return [values.map((value) => showValue({ levels: [] }, value)), shares.map(percent)] }",

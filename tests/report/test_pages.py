@@ -10,16 +10,17 @@ from hand_card import hand_model
 from report_studies import demo_study, small_table, study_of
 
 import riskcard
-from riskcard.analysis.portfolio import read_for_model
-from riskcard.analysis.review import run_review
-from riskcard.models.exhibits import TreeNode, TreePicture
-from riskcard.models.findings import Findings, Verdict
-from riskcard.report import exhibit_charts, figures, model_charts
-from riskcard.report.charts import number_axis
-from riskcard.report.dashboard import fit_page, review_page
+from riskcard.core.exhibits import TreeNode, TreePicture
+from riskcard.core.findings import Agreement, Findings
+from riskcard.portfolio.later import read_for_model
+from riskcard.report import figures
+from riskcard.report.charts import exhibit_charts, model_charts
+from riskcard.report.charts.shapes import number_axis
 from riskcard.report.overview import overview
+from riskcard.report.pages.dashboard import dashboard
 from riskcard.report.roster import Roster
 from riskcard.report.words import amount
+from riskcard.workflows.review import run_review
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def roster_of(study):
 
 
 def test_the_demo_is_one_small_file_that_can_fetch_nothing(demo):
-    html = fit_page(demo)
+    html = dashboard(demo)
     assert len(html.encode()) < 1_000_000
     assert "default-src &#39;none&#39;" in html
     assert "unsafe" not in html
@@ -41,7 +42,7 @@ def test_the_demo_is_one_small_file_that_can_fetch_nothing(demo):
 
 
 def test_building_a_page_needs_no_matplotlib():
-    code = "import sys, riskcard.report.dashboard; print({'matplotlib'} & set(sys.modules))"
+    code = "import sys, riskcard.report.pages.dashboard; print({'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -66,13 +67,13 @@ def test_a_client_is_current_once_at_its_latest_period(tmp_path):
 
 def test_disputed_statements_cycles_and_directions_are_shown(demo):
     verdicts = (
-        Verdict("A is riskier than B on pricing", False),
-        Verdict("B is riskier than A on pricing", True),
+        Agreement("A is riskier than B on pricing", False),
+        Agreement("B is riskier than A on pricing", True),
     )
     predictor = replace(
         demo.fitted.predictor, knowledge=Findings(0.4, verdicts, ((0, 1),), ("debt_to_equity",))
     )
-    html = fit_page(
+    html = dashboard(
         replace(demo, saved=replace(demo.saved, fitted=replace(demo.fitted, predictor=predictor)))
     )
     assert "Disputed</span><span>A is riskier than B on Pricing" in html
@@ -169,6 +170,6 @@ def test_an_interaction_is_drawn_along_the_input_that_its_title_is_about(swapped
 
 def test_a_review_names_the_outcome_though_its_table_lacks_the_column(demo, tmp_path):
     demo.portfolio.inputs.tail(20).write_csv(path := tmp_path / "later.csv")
-    assert "the chance that terminated is" in review_page(
+    assert "the chance that terminated is" in dashboard(
         run_review(demo.saved, read_for_model(path, demo.saved))
     )

@@ -4,8 +4,7 @@ import polars as pl
 import pytest
 
 from riskcard import RiskcardError
-from riskcard.schema.columns import UNSEEN
-from riskcard.schema.frame import as_frame
+from riskcard.schema.frame import UNSEEN, as_frame
 from riskcard.schema.learn import learn_schema
 from riskcard.schema.outcome import NO_OUTCOME, code_outcome, find_event
 

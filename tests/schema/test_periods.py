@@ -35,9 +35,7 @@ def test_spellings_of_one_period_are_equal_and_blanks_are_nan():
 
 
 def test_a_doubtful_date_needs_its_order():
-    with pytest.raises(
-        RiskcardError, match=r"'03/04/05' could be 03 April 2005.*04 March 2005.*--date-order"
-    ):
+    with pytest.raises(RiskcardError, match=r"'03/04/05' could be 03 April 2005.*04 March 2005.*date_order="):
         period_order(["03/04/05"])
     orders = ("dmy", "mdy", "ymd")
     assert [unambiguous("03/04/05", order) for order in orders] == ["2005-04-03", "2005-03-04", "2003-04-05"]

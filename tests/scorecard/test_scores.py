@@ -9,10 +9,11 @@ import pytest
 from hand_card import hand_model
 
 from riskcard import Bands, GaussianBayes, RiskcardError, scorecards
-from riskcard.schema.columns import UNSEEN, Column, Schema
+from riskcard.schema.columns import Column, Schema
+from riskcard.schema.frame import UNSEEN
 from riskcard.scorecard import scores
 from riskcard.scorecard.bands import BandScale, band_scale, percent
-from riskcard.scorecard.flags import count_flags, flag_messages
+from riskcard.scorecard.flags import count_flags, flag_notes
 from riskcard.scorecard.reasons import input_pushes, word_reasons
 from riskcard.scorecard.scores import score_rows, with_carried
 
@@ -83,7 +84,7 @@ def test_flags_name_the_column_and_add_up_over_batches():
         *[None] * 3,
         "unexpected blank in price; unseen level in region; value far outside the training range in noise",
     ]
-    messages = flag_messages(count_flags(fitted.schema, ROWS) + count_flags(fitted.schema, ROWS[2:]))
+    messages = flag_notes(count_flags(fitted.schema, ROWS) + count_flags(fitted.schema, ROWS[2:]))
     assert len(messages) == 3
     assert "2 rows: 'noise' is far outside its training range of -1 to 1" in messages[2]
 

@@ -78,9 +78,7 @@ def test_spellings_of_yes_and_no_are_two_levels(tmp_path):
     ("cell", "separator"), [("1,234", ";"), ("1.234", ";"), ("1,234", ","), ("1.234", "\t")]
 )
 def test_a_doubtful_number_names_its_cell_and_the_setting(tmp_path, cell, separator):
-    with pytest.raises(
-        RiskcardError, match=rf"'{cell}' on line 3, in 'x', could be 1.234 or 1234.*--decimal"
-    ):
+    with pytest.raises(RiskcardError, match=rf"'{cell}' on line 3, in 'x', could be 1.234 or 1234.*decimal="):
         column(tmp_path, ["5", cell], separator)
     assert column(tmp_path, ["5", cell], separator, decimal=cell[1])[0] == [5, 1.234]
     assert column(tmp_path, ["5", cell], separator, decimal=".,"[cell[1] == "."])[0] == [5, 1234]
@@ -100,7 +98,7 @@ def test_a_column_with_both_marks_settles_nothing(tmp_path):
 
 def test_dates_are_days_from_1970(tmp_path):
     assert column(tmp_path, ["02/01/1970", "13/01/1970", ""])[0] == [1, 12, None]
-    with pytest.raises(RiskcardError, match=r"'x', line 2.*--date-order"):
+    with pytest.raises(RiskcardError, match=r"'x', line 2.*date_order="):
         column(tmp_path, ["02/01/1970", "03/01/1970"])
     assert column(tmp_path, ["02/01/1970", "03/01/1970"], date_order="mdy")[0] == [31, 59]
 

@@ -15,7 +15,7 @@ from riskcard.errors import RiskcardError
 from riskcard.schema.spec import FileOptions
 from riskcard.tables import limits
 from riskcard.tables.read import read_table
-from riskcard.tables.write import replacing, write_batches, write_scores
+from riskcard.tables.write import replacing, write_batches
 
 PUBLIC = Path(__file__).parents[3] / "shared" / "formats"
 needs_public_files = pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public sample files are not here")
@@ -55,7 +55,7 @@ def test_choosing_a_sheet(tmp_path):
         tmp_path, Notes=[["Read me"], ["first"]], Old=[["a", "b"], [1, 2]], New=[["a", "c"], [3, 4]]
     )
     values, notes = typed(path)
-    assert values == {"a": [1], "b": [2]} and "'Old'" in notes and "--sheet" in notes
+    assert values == {"a": [1], "b": [2]} and "'Old'" in notes and "sheet=" in notes
     assert typed(path, sheet="new ") == ({"a": [3], "c": [4]}, "")
     assert read_table(path, expected=["C"]).cells.columns == ["a", "c"]
     with pytest.raises(RiskcardError, match="Did you mean 'New'"):
@@ -158,7 +158,7 @@ def test_public_workbooks(name, sheet, shape):
 
 def test_written_text_is_never_a_formula(tmp_path):
     cells = ["=1+1", "+x", "-x", "@x", " =x", "\tx", "-1-1", "-12.5", "a=b"]
-    write_scores(pl.DataFrame({"=name": cells, "n": -1.5}), tmp_path / "out.csv")
+    write_batches([pl.DataFrame({"=name": cells, "n": -1.5})], tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(newline="") as stream:
         header, *rows = csv.reader(stream)
     assert header == ["'=name", "n"]

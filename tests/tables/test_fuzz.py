@@ -9,15 +9,15 @@ import pytest
 from table_files import CASES, write
 
 from riskcard import Logistic
-from riskcard.analysis.draft import draft_spec
-from riskcard.analysis.portfolio import read_portfolio
-from riskcard.analysis.scoring import score_batches
-from riskcard.analysis.simulation import simulate
 from riskcard.errors import RiskcardError
 from riskcard.export.model_file import SavedModel
+from riskcard.portfolio.training import read_portfolio
 from riskcard.schema.spec import Spec
 from riskcard.schema.spec_file import parse_spec
 from riskcard.tables.notes import Notes
+from riskcard.workflows.draft import draft_spec
+from riskcard.workflows.scoring import score_batches
+from riskcard.workflows.simulation import simulate
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "40"))
 PIECES = [

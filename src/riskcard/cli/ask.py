@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from riskcard.cli.options import DATA_HELP, add_data_options, spec_from
+from riskcard.cli.options import DATA_HELP, add_data_options, portfolio_from
 from riskcard.errors import RiskcardError, counted
 from riskcard.report.console import announcing_compilation, note, printable, say
 
 if TYPE_CHECKING:
-    from riskcard.analysis.interview import Prompt
+    from riskcard.workflows.interview import Prompt
 
 _REPLIES = {"1": "1", "2": "2", "": "skip", "s": "skip", "skip": "skip", "q": "quit", "quit": "quit"}
 
@@ -24,14 +24,12 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.spec in (None, "-") or arguments.data == "-":
         raise RiskcardError("ask reads answers from standard input, so it needs DATA and --spec as files.")
 
-    from riskcard.analysis.interview import Interview
-    from riskcard.analysis.portfolio import read_portfolio
+    from riskcard.workflows.interview import Interview
+    from riskcard.workflows.spec_editing import append_statement
 
-    portfolio, saved = read_portfolio(arguments.data, spec_from(arguments)), 0
-    for text in portfolio.notes:
-        note(text)
     with announcing_compilation():
-        interview = Interview(portfolio)
+        interview, saved = Interview(portfolio_from(arguments)), 0
+        note(*interview.notes)
         for number in range(1, arguments.questions + 1):
             if (prompt := interview.next()) is None:
                 say("No question is left that would teach the model anything.")
@@ -40,7 +38,9 @@ def run(arguments: argparse.Namespace) -> None:
             if (reply := _reply()) == "quit":
                 break
             if reply != "skip":
-                interview.answer(prompt, int(reply) - 1, Path(arguments.spec))
+                statement = interview.statement(prompt, int(reply) - 1)
+                append_statement(Path(arguments.spec), statement)  # on disk before anything else happens
+                interview.learn(statement)
                 saved += 1
     print(f"\nAdded {counted(saved, 'answer')} to {printable(arguments.spec)}.")
 

@@ -3,12 +3,15 @@
 import argparse
 from pathlib import Path
 
-from riskcard.cli.options import DATA_HELP, add_data_options, spec_from
-from riskcard.cli.outputs import check_outputs, close_with, write_outputs
-from riskcard.cli.workers import add_worker_options, workers_from
-from riskcard.report.console import announcing_compilation
-
-FILES = ("comparison.json", "comparison.html")
+from riskcard.cli.options import (
+    DATA_HELP,
+    add_data_options,
+    add_worker_options,
+    portfolio_from,
+    worker_keywords,
+)
+from riskcard.report.console import announcing_compilation, close_with
+from riskcard.workflows.files import COMPARISON_FILES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,26 +24,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("auc", "log_loss", "brier", "error"),
         help="rank by this (default: auc)",
     )
-    parser.add_argument("--out", type=Path, metavar="DIR", help=f"the folder for {', '.join(FILES)}")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help=f"the folder for {', '.join(COMPARISON_FILES)}"
+    )
     add_worker_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    paths = [arguments.out / name for name in FILES] if arguments.out else []
-    check_outputs(paths, [arguments.data, arguments.spec])
-
-    from riskcard.analysis.portfolio import read_portfolio
-    from riskcard.analysis.study import run_comparison
-    from riskcard.export.model_file import json_text
-    from riskcard.report.dashboard import compare_page
     from riskcard.report.terminal import print_comparison
+    from riskcard.tables.outputs import check_outputs
+    from riskcard.workflows.comparison import compare_methods
 
-    portfolio = read_portfolio(arguments.data, spec_from(arguments))
+    if arguments.out:
+        check_outputs([arguments.out / name for name in COMPARISON_FILES], [arguments.data, arguments.spec])
     methods = None if arguments.methods is None else arguments.methods.replace(",", " ").split()
     with announcing_compilation():
-        comparison = run_comparison(portfolio, methods, metric=arguments.metric, **workers_from(arguments))
-    if paths:
-        contents = (json_text(comparison.to_dict()), compare_page(comparison, portfolio))
-        write_outputs(dict(zip(paths, contents, strict=True)))
-    print_comparison(comparison)
-    close_with([*portfolio.notes, *comparison.notes], paths)
+        result = compare_methods(
+            portfolio_from(arguments), methods, metric=arguments.metric, **worker_keywords(arguments)
+        )
+    written = result.write(arguments.out) if arguments.out else []
+    print_comparison(result.comparison)
+    close_with(result.notes, written)

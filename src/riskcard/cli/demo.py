@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from riskcard.cli.fit import FILES, fit_and_write
-from riskcard.cli.outputs import check_outputs
+import riskcard
 from riskcard.errors import RiskcardError
-from riskcard.report.console import say
+from riskcard.report.console import announcing_compilation, close_with, say
+from riskcard.workflows.files import STUDY_FILES
 
 DATA, SPEC = "simulated.csv", "spec.toml"
 
@@ -23,22 +23,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from riskcard.analysis.portfolio import read_portfolio
-    from riskcard.analysis.simulation import simulate
+    from riskcard.report.terminal import print_study
     from riskcard.schema.spec_file import parse_spec
+    from riskcard.tables.outputs import ELSEWHERE, check_outputs, write_outputs
 
-    folder, simulation = arguments.out, simulate()
+    folder, simulation = arguments.out, riskcard.simulate()
     sources = {folder / DATA: simulation.table.write_csv(), folder / SPEC: simulation.spec_text}
-    check_outputs([*sources, *(folder / name for name in FILES)], [])
+    check_outputs([*sources, *(folder / name for name in STUDY_FILES)], [])
     for path, text in sources.items():
         if path.exists() and path.read_bytes() != text.encode():
-            raise RiskcardError(
-                f"{str(path)!r} is not the demo's own, or has been edited. Choose another --out."
-            )
+            problem = f"{str(path)!r} is not the demo's own, or has been edited."
+            raise RiskcardError(problem, "cannot_write", (), ELSEWHERE)
     say("The demo's clients and its experts' statements are simulated.")
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, announcing_compilation():
         data = Path(scratch, DATA)
         data.write_bytes(sources[folder / DATA].encode())
-        portfolio = read_portfolio(data, parse_spec(simulation.spec_text))
-    fit_and_write(portfolio, folder, {"progress": True}, sources)
+        study = riskcard.fit(data, spec=parse_spec(simulation.spec_text), progress=True)
+        written = write_outputs({**sources, **study.files(folder)})
+    print_study(study)
+    close_with(study.notes, written)
     say(f"Open {folder / 'report.html'} in a browser.")

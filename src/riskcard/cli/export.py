@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from riskcard.cli.outputs import check_outputs, write_outputs
 from riskcard.errors import RiskcardError
+from riskcard.messages import Remedy
 from riskcard.report.console import say
 
 
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from riskcard.export.model_file import read_model
+    from riskcard.tables.outputs import write_outputs
 
     saved, out = read_model(arguments.model), arguments.out
     if arguments.to == "xlsx":
@@ -42,7 +43,9 @@ def run(arguments: argparse.Namespace) -> None:
 
         content = card_workbook(saved)
         if out is None and (out := arguments.model.with_suffix(".xlsx")).exists():
-            raise RiskcardError(f"{str(out)!r} exists. Name it with --out to replace it.")
+            raise RiskcardError(
+                f"{str(out)!r} exists.", "cannot_write", (), Remedy("To replace it, name it", "out")
+            )
     else:
         from riskcard.export.sql import card_sql
 
@@ -50,6 +53,5 @@ def run(arguments: argparse.Namespace) -> None:
     if out is None:
         sys.stdout.buffer.write(content)
     else:
-        check_outputs([out], [arguments.model])
-        write_outputs({out: content})
+        write_outputs({out: content}, [arguments.model])
         say(f"Wrote {out}")

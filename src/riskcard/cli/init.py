@@ -3,7 +3,11 @@
 import argparse
 import sys
 
-from riskcard.cli.options import DATA_HELP, add_data_options, spec_from
+from riskcard.cli.options import (
+    DATA_HELP,
+    add_data_options,
+    portfolio_from,
+)
 from riskcard.report.console import note
 
 
@@ -13,11 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from riskcard.analysis.draft import draft_spec
-    from riskcard.analysis.portfolio import read_portfolio
+    from riskcard.workflows.draft import draft_spec
 
-    portfolio = read_portfolio(arguments.data, spec_from(arguments))
-    for text in portfolio.notes:
-        note(text)
+    portfolio = portfolio_from(arguments)
+    note(*portfolio.notes)
     sys.stdout.flush()
     sys.stdout.buffer.write(draft_spec(portfolio).encode())  # TOML is UTF-8, whatever the terminal's encoding

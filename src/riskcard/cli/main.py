@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from riskcard.errors import RiskcardError
+from riskcard.messages import as_option
 from riskcard.report.console import say
 
 COMMANDS = ("demo", "init", "fit", "score", "compare", "ask", "review", "export")
@@ -62,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("riskcard: Interrupted.")
         return _INTERRUPTED
     except RiskcardError as error:
-        say(f"riskcard: {error}")
+        say(f"riskcard: {error.note.worded(as_option)}")
         return 2
     except OSError as error:
         place = "" if error.filename is None else f": {str(error.filename)!r}"

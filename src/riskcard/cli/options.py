@@ -1,10 +1,10 @@
-"""The options that say how to read a table, shared by the commands."""
+"""The options that commands share. Each is a keyword of the same name in Python."""
 
 import argparse
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from riskcard.schema.spec import FileOptions, Spec
+    from riskcard.portfolio.portfolio import Portfolio
 
 _ROLES = {
     "target": ("COL", "the outcome column; rows where it is blank are the current portfolio"),
@@ -41,28 +41,29 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
 
 
-def file_options_from(arguments: argparse.Namespace) -> "FileOptions":
-    from riskcard.schema.spec_file import build_spec
-
-    return build_spec({"file": _given(arguments, *_FILE_OPTIONS)}).file
-
-
-def spec_from(arguments: argparse.Namespace) -> "Spec":
-    """The spec file, if any, overridden by the options given, `--method` among them."""
-    from riskcard.analysis.portfolio import read_spec
-    from riskcard.schema.spec import Spec
-    from riskcard.schema.spec_file import build_spec
-
-    spec = Spec() if arguments.spec is None else read_spec(arguments.spec)
-    changes = _given(arguments, *_ROLES, "method")
-    changes["ignore"] = [*spec.ignore, *(arguments.ignore or ())]
-    changes["file"] = spec.file.model_dump() | _given(arguments, *_FILE_OPTIONS)
-    changed = build_spec(changes)
-    update = {name: getattr(changed, name) for name in changes}
-    if update.get("method", spec.method) != spec.method:
-        update["settings"] = {}  # they are arguments of the spec's own method
-    return spec.model_copy(update=update)
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("where the work runs; results stay the same")
+    group.add_argument(
+        "--jobs", type=int, metavar="N", help="fit N folds at a time, on no more threads; -1 for every core"
+    )
+    group.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://HOST:8786")
 
 
-def _given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
+def file_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in _FILE_OPTIONS}
+
+
+def data_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    """All that `add_data_options` adds, but for --spec."""
+    return {name: getattr(arguments, name) for name in (*_ROLES, "ignore", *_FILE_OPTIONS)}
+
+
+def worker_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {"n_jobs": arguments.jobs, "scheduler": arguments.scheduler, "progress": True}
+
+
+def portfolio_from(arguments: argparse.Namespace) -> "Portfolio":
+    from riskcard.portfolio.training import read_portfolio
+    from riskcard.workflows.options import spec_with
+
+    return read_portfolio(arguments.data, spec_with(arguments.spec, data_keywords(arguments)))

@@ -4,7 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from riskcard.cli.options import DATA_HELP, add_file_options, file_options_from
+import riskcard
+from riskcard.cli.options import (
+    DATA_HELP,
+    add_file_options,
+    file_keywords,
+)
 from riskcard.report.console import note
 
 
@@ -23,18 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from riskcard.analysis.scoring import score_batches
-    from riskcard.export.model_file import read_model
-    from riskcard.schema.spec import Spec
-    from riskcard.tables.notes import Notes
-    from riskcard.tables.write import refuse_overwriting, write_batches, write_csv
-
-    chosen, notes = Spec(id=arguments.id, period=arguments.period, file=file_options_from(arguments)), Notes()
-    batches = score_batches(arguments.data, read_model(arguments.model), chosen, notes)
-    if arguments.out is None or str(arguments.out) == "-":
-        write_csv(batches, sys.stdout.buffer)
-    else:
-        refuse_overwriting(arguments.out, [arguments.model, arguments.data])
-        write_batches(batches, arguments.out)
-    for text in notes:
-        note(text)
+    out = sys.stdout.buffer if arguments.out is None or str(arguments.out) == "-" else arguments.out
+    roles = {"id": arguments.id, "period": arguments.period}
+    riskcard.score(
+        arguments.model, arguments.data, out=out, on_note=note, **roles, **file_keywords(arguments)
+    )

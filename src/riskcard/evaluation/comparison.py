@@ -3,14 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from riskcard.core.registry import METHODS, find_method
 from riskcard.errors import RiskcardError, unknown
 from riskcard.evaluation.effort import too_slow
 from riskcard.evaluation.intervals import TAIL
-from riskcard.evaluation.results import METRICS, Comparison, LeftOut, Standing, Validation
+from riskcard.evaluation.results import METRICS, Validation
 from riskcard.evaluation.sample import gather
+from riskcard.evaluation.standings import Comparison, LeftOut, Standing
 from riskcard.evaluation.validation import Plan
 from riskcard.evaluation.workers import Workers, WorkersError
-from riskcard.models.registry import METHODS, find_method
+from riskcard.messages import Note
+from riskcard.progress import Callback, as_callback
 from riskcard.schema.frame import as_frame
 
 _SHARED = ("event", "costs", "threshold", "base_rate", "factors", "directions", "knowledge")
@@ -32,7 +35,7 @@ def compare(
     n_jobs: int | None = None,
     scheduler: str | None = None,
     random_state: int | None = 0,
-    progress: bool = False,
+    progress: Callback | bool = False,
     **shared: Any,
 ) -> Comparison:
     """Validate each method, tuning inside the folds, and say which ones the data cannot tell apart.
@@ -48,7 +51,9 @@ def compare(
     if stray := [name for name in shared if name not in _SHARED]:
         raise unknown("argument", stray[0], _SHARED)
     sample = gather(X, as_frame(X), y, sample_weight, groups, ids, periods)
-    plan = Plan(sample, scheme, folds, repeats, random_state, Workers(n_jobs, scheduler, progress))
+    plan = Plan(
+        sample, scheme, folds, repeats, random_state, Workers(n_jobs, scheduler, as_callback(progress))
+    )
     notes = plan.splits.notes  # a mistake in the folds is no one method's failure
     done: dict[str, Validation] = {}
     left_out = []
@@ -63,13 +68,15 @@ def compare(
         except WorkersError:
             raise
         except RiskcardError as error:
-            reason = str(error)
+            reason = error.note
         except Exception as error:  # whatever stops one method, the others go on
-            reason = f"It failed with {type(error).__name__}: {error}"
+            reason = Note(f"It failed with {type(error).__name__}: {error}", "method_failed")
         if reason is not None:
             left_out.append(LeftOut(name, _title(name), reason))
     if not done:
-        raise RiskcardError(f"No method could be validated. {left_out[0].title}: {left_out[0].reason}")
+        raise RiskcardError(
+            f"No method could be validated. {left_out[0].title}: {left_out[0].reason}", "method_failed"
+        )
     every_note = dict.fromkeys([*notes, *(note for result in done.values() for note in result.notes)])
     return Comparison(metric, _standings(done, metric), tuple(left_out), tuple(every_note))
 

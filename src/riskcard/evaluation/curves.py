@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskcard.arrays import Flags, Floats, logit, sigmoid
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.intervals import Estimate, wilson
+from riskcard.numerics.arrays import Flags, Floats, logit, sigmoid
 
 _GRID = np.linspace(0.0, 1.0, 101)
 _CLIENTS_A_BIN, _MOST_BINS = 15, 10

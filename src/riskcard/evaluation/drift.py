@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from riskcard.arrays import Floats, Ints
-from riskcard.schema.columns import UNSEEN, Column, Schema
+from riskcard.numerics.arrays import Floats, Ints
+from riskcard.schema.columns import Column, Schema
+from riskcard.schema.frame import UNSEEN
 
 FALSE_ALERTS = 0.05  # the chance of any alert, over all inputs, when nothing has moved
 LEAST_INDEX = 0.1  # a smaller stability index raises no alert, however many clients show it
@@ -24,7 +25,7 @@ class Histogram:
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class TrainingProfile:
     """All that a model file keeps of the training rows."""
 
     clients: float
@@ -61,17 +62,19 @@ class Drift:
         )
 
 
-def summarise(schema: Schema, matrix: Floats, clients: Ints, weights: Floats | None = None) -> Summary:
+def profile_inputs(
+    schema: Schema, matrix: Floats, clients: Ints, weights: Floats | None = None
+) -> TrainingProfile:
     shares, count = _client_shares(clients, weights)
     histograms = []
     for column, values in zip(schema.columns, matrix.T, strict=False):
         cuts = np.zeros(0) if column.levels else _cuts(values, shares)
         histograms.append(Histogram(cuts, _histogram(column, cuts, values, shares)))
-    return Summary(count, tuple(histograms))
+    return TrainingProfile(count, tuple(histograms))
 
 
 def find_drift(
-    schema: Schema, summary: Summary, matrix: Floats, clients: Ints, weights: Floats | None = None
+    schema: Schema, summary: TrainingProfile, matrix: Floats, clients: Ints, weights: Floats | None = None
 ) -> list[Drift]:
     """Every input, the clearest change first."""
     shares, count = _client_shares(clients, weights)

@@ -2,11 +2,12 @@
 
 from riskcard.evaluation.sample import Sample
 from riskcard.evaluation.schemes import Splits
+from riskcard.messages import Note, Remedy
 
 _MOST_STEPS = 2e11  # of arithmetic, for all folds of one method: about two minutes on one core
 
 
-def too_slow(method: str, sample: Sample, splits: Splits) -> str | None:
+def too_slow(method: str, sample: Sample, splits: Splits) -> Note | None:
     """The reason to leave the method out, if any. Those not listed stay quick at any size."""
     rows, inputs = len(sample.rows), len(sample.frame.names)
     # A column per level, unless there are so many that the column is an id and is not used.
@@ -21,4 +22,6 @@ def too_slow(method: str, sample: Sample, splits: Splits) -> str | None:
     if steps * splits.count * len(splits.folds) <= _MOST_STEPS:
         return None
     size = f"{rows:,} rows of {inputs:,} inputs"
-    return f"Too slow for {size}: {cause}. Name it among the methods to run it anyway."
+    return Note(
+        f"Too slow for {size}: {cause}.", "too_slow", (), Remedy("To run it anyway, name it", "methods")
+    )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from riskcard.arrays import Flags, Floats, Ints
+from riskcard.numerics.arrays import Flags, Floats, Ints
 
 _LEAST_WIDENING, _MOST_WIDENING = 1.5, 2.5
 _MANY_ROWS = 2_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskcard.arrays import Floats
+from riskcard.numerics.arrays import Floats
 
 TAIL = 0.025  # on each side of a 95% interval
 
@@ -24,27 +24,27 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """A metric and each client's pull on it. The pulls sum to 0, and their squares to its variance."""
+    """A metric and each client's influence on it. Influences sum to 0, and their squares to its variance."""
 
     value: float
-    pulls: Floats
+    influence: Floats
     widening: float  # multiplies the variance; see HeldOut.widening
 
     def __sub__(self, other: "Measure") -> "Measure":
         """The paired difference, for measures of the same rows."""
         return Measure(
-            self.value - other.value, self.pulls - other.pulls, (self.widening + other.widening) / 2
+            self.value - other.value, self.influence - other.influence, (self.widening + other.widening) / 2
         )
 
     @property
     def variance(self) -> float:
-        clients = len(self.pulls)
-        return float(self.pulls @ self.pulls) * clients / max(clients - 1, 1) * self.widening
+        clients = len(self.influence)
+        return float(self.influence @ self.influence) * clients / max(clients - 1, 1) * self.widening
 
     def _quantile(self, tail: float = TAIL) -> float:
         from scipy.special import stdtrit
 
-        return float(stdtrit(max(len(self.pulls) - 1, 1), 1 - tail))
+        return float(stdtrit(max(len(self.influence) - 1, 1), 1 - tail))
 
     def plain(self, tail: float = TAIL) -> Estimate:
         margin = self._quantile(tail) * self.variance**0.5
@@ -67,7 +67,7 @@ def wilson(share: float, trials: float, quantile: float = 1.96) -> Estimate:
     share = min(max(float(share), 0.0), 1.0)
     if trials <= 0:
         return Estimate(share, 0.0, 1.0)
-    pull = quantile**2 / trials
-    centre = (share + pull / 2) / (1 + pull)
-    margin = (pull * share * (1 - share) + pull**2 / 4) ** 0.5 / (1 + pull)
+    pseudo_share = quantile**2 / trials
+    centre = (share + pseudo_share / 2) / (1 + pseudo_share)
+    margin = (pseudo_share * share * (1 - share) + pseudo_share**2 / 4) ** 0.5 / (1 + pseudo_share)
     return Estimate(share, min(max(centre - margin, 0.0), share), max(min(centre + margin, 1.0), share))

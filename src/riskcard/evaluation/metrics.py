@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from riskcard.arrays import Flags, Floats, Ints
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.intervals import Measure
+from riskcard.numerics.arrays import Flags, Floats, Ints
 
 _LEAST_PROBABILITY = 1e-15
 WORST_LOG_LOSS = float(-np.log(_LEAST_PROBABILITY))
 
 
-def _measure(held: HeldOut, value: float, row_pulls: Floats) -> Measure:
-    return Measure(float(value), np.bincount(held.clients, row_pulls).astype(np.float64), held.widening)
+def _measure(held: HeldOut, value: float, row_influence: Floats) -> Measure:
+    return Measure(float(value), np.bincount(held.clients, row_influence).astype(np.float64), held.widening)
 
 
 def _mean(held: HeldOut, losses: Floats) -> Measure:
@@ -49,9 +49,9 @@ def skill(held: HeldOut) -> Measure:
     shares = np.bincount(held.labels, held.weights)
     ours, naive = log_loss(held), _mean(held, -np.log(shares[held.labels])[None])
     if naive.value < 1e-12:
-        return Measure(0.0, 0 * ours.pulls, held.widening)
+        return Measure(0.0, 0 * ours.influence, held.widening)
     ratio = ours.value / naive.value
-    return Measure(1 - ratio, (ratio * naive.pulls - ours.pulls) / naive.value, held.widening)
+    return Measure(1 - ratio, (ratio * naive.influence - ours.influence) / naive.value, held.widening)
 
 
 def auc(held: HeldOut) -> Measure:
@@ -63,8 +63,8 @@ def auc(held: HeldOut) -> Measure:
     found = [area for label in _judged(held) if (area := _one_against_rest(held, label)) is not None]
     if not found:
         return _measure(held, 0.5, 0 * held.weights)
-    values, pulls = zip(*found, strict=True)
-    return _measure(held, np.clip(np.mean(values), 0, 1), np.mean(pulls, axis=0))
+    values, influence = zip(*found, strict=True)
+    return _measure(held, np.clip(np.mean(values), 0, 1), np.mean(influence, axis=0))
 
 
 def auc_trials(held: HeldOut) -> float:

@@ -1,4 +1,4 @@
-"""What `validate` and `compare` return. Each figure is worked out when first asked for."""
+"""What `validate` returns. Each figure is worked out when first asked for."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
-import riskcard
-from riskcard.arrays import Floats
 from riskcard.errors import counted
 from riskcard.evaluation import curves, metrics
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.intervals import Estimate, Measure
+from riskcard.messages import Note, for_command
+from riskcard.numerics.arrays import Floats
+from riskcard.views import Displayed
 
 METRICS = {"auc": "AUC", "log_loss": "Log loss", "brier": "Brier score", "error": "Error"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Accuracy:
+class Accuracy(Displayed):
     """How predictions for unseen rows compare with what happened."""
 
     held_out: HeldOut
@@ -112,9 +113,6 @@ class Accuracy:
             "calibration": asdict(self.calibration),
         }
 
-    def _repr_html_(self) -> str:
-        return riskcard.to_html(self)
-
     def __repr__(self) -> str:
         return "\n".join(f"{METRICS[name]:<12} {value}" for name, value in self.estimates.items())
 
@@ -143,7 +141,7 @@ class Validation(Accuracy):
     table_rows: int
     # For each pair of inputs, in alphabetical order, the share of folds whose model held their product.
     interactions: dict[tuple[str, str], float]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     _for_ranking: Callable[[], HeldOut] | None = None
     _without_knowledge: Callable[[], "Validation"] | None = None
 
@@ -218,96 +216,8 @@ class Validation(Accuracy):
             "description": self.description,
             "interactions": [{"inputs": pair, "share_of_folds": s} for pair, s in self.interactions.items()],
             "knowledge_effect": None if effect is None else asdict(effect),
-            "notes": list(self.notes),
+            "notes": for_command(self.notes),
         }
 
     def __repr__(self) -> str:
         return "\n".join([self.description, super().__repr__(), *self.notes])
-
-
-@dataclass(frozen=True, eq=False)
-class Standing:
-    """One method's place in a comparison."""
-
-    name: str
-    title: str
-    validation: Validation
-    difference: Estimate  # its metric minus the best method's, paired by client
-    verdict: str  # "best", "tie" or "worse"
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    name: str
-    title: str
-    reason: str
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
-    metric: str  # the key of METRICS that ranks the methods
-    standings: tuple[Standing, ...]  # best first; never empty
-    left_out: tuple[LeftOut, ...]
-    notes: tuple[str, ...]
-
-    @property
-    def best(self) -> Standing:
-        return self.standings[0]
-
-    def __getitem__(self, name: str) -> Validation:
-        return {standing.name: standing.validation for standing in self.standings}[name]
-
-    @property
-    def description(self) -> str:
-        return self.best.validation.description
-
-    @property
-    def verdict(self) -> str:
-        metric = "AUC" if self.metric == "auc" else METRICS[self.metric].lower()
-        lead = f"{self.best.title} has the best {metric}"
-        ties, others = sum(s.verdict == "tie" for s in self.standings), len(self.standings) - 1
-        if all(standing.validation.auc.low <= 0.5 for standing in self.standings):
-            return (
-                "The data cannot support a model: no method ranks unseen clients clearly better than chance."
-            )
-        if not others:
-            return f"{self.best.title} is the only method that ran."
-        if ties:
-            rivals = f"{ties} of the other {others} methods" if ties < others else "any other method"
-            return f"{lead}, but these data cannot tell it from {rivals}."
-        return f"{lead}, clearly ahead of every other method."
-
-    def table(self) -> list[dict[str, Any]]:
-        """A record per method, best first, ready for a data frame."""
-        return [
-            {"method": s.name, "verdict": s.verdict, "difference": s.difference.estimate}
-            | {"difference_low": s.difference.low, "difference_high": s.difference.high}
-            | {name: value.estimate for name, value in s.validation.estimates.items()}
-            for s in self.standings
-        ]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "metric": self.metric,
-            "verdict": self.verdict,
-            "description": self.description,
-            "methods": [
-                {"method": s.name, "verdict": s.verdict, "difference": asdict(s.difference)}
-                | {name: asdict(value) for name, value in s.validation.estimates.items()}
-                for s in self.standings
-            ],
-            "left_out": [{"method": item.name, "reason": item.reason} for item in self.left_out],
-            "notes": list(self.notes),
-        }
-
-    def _repr_html_(self) -> str:
-        return riskcard.to_html(self)
-
-    def __repr__(self) -> str:
-        lines = [
-            f"{s.name:<15} {s.validation.estimates[self.metric]}  {s.difference:+.3f}  {s.verdict}"
-            for s in self.standings
-        ]
-        return "\n".join(
-            [self.verdict, *lines, *(f"{item.name:<15} {item.reason}" for item in self.left_out)]
-        )

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcard.arrays import Floats, Ints
+from riskcard.core.folds import row_keys
 from riskcard.errors import RiskcardError, listing
-from riskcard.models.folds import row_keys
+from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.frame import Frame, as_column
 from riskcard.schema.knowledge import Clients, Statement
 from riskcard.schema.outcome import NO_OUTCOME, check_weights, code_outcome
@@ -45,12 +45,16 @@ class Sample:
         return np.unique(self.clients.codes[self.rows], return_inverse=True)[1]
 
     @cached_property
+    def known(self) -> Frame:
+        return self.frame.take(self.rows)
+
+    @cached_property
     def keys(self) -> Floats:
         frame = self.frame
         counts = np.array([len(levels or ()) for levels in frame.levels])
         # Whether two levels count as ordered depends on their names, and the folds must not.
         is_text = (counts == 2) | ((counts > 0) & ~np.array(frame.ordered))
-        return row_keys(frame.values[self.rows], is_text)
+        return row_keys(self.known.values, is_text)
 
     @cached_property
     def clients_by_class(self) -> Ints:
@@ -78,9 +82,11 @@ def gather(table: Any, frame: Frame, y: Any, weights: Any, groups: Any, ids: Any
     present, known = np.unique(labels[rows], return_inverse=True)
     if len(present) < 2:
         raise RiskcardError(
-            f"The outcome has only one class, {listing(classes[present])}. A model needs two."
+            f"The outcome has only one class, {listing(classes[present])}. A model needs two.", "one_class"
         )
     labels = np.full(len(frame), NO_OUTCOME)
     labels[rows] = known
     weighted = weights is not None
-    return Sample(table, frame, classes[present], labels, checked, weighted, rows, ids, groups, periods)
+    return Sample(
+        table, frame.for_training(), classes[present], labels, checked, weighted, rows, ids, groups, periods
+    )

@@ -5,10 +5,11 @@ from numbers import Integral
 
 import numpy as np
 
-from riskcard.arrays import Flags, Floats, Ints
+from riskcard.core.folds import assign_folds, generator
 from riskcard.errors import RiskcardError, counted, listing, unknown
 from riskcard.evaluation.sample import Sample
-from riskcard.models.folds import assign_folds, generator
+from riskcard.messages import Note, Remedy
+from riskcard.numerics.arrays import Flags, Floats, Ints
 
 SCHEMES = ("repeated", "loo", "forward")
 FOLDS, REPEATS = 10, 5
@@ -25,7 +26,7 @@ class Splits:
     scheme: str
     rows: Ints  # the rows that are validated
     folds: Ints  # [repeat, validated row]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     starts: Floats | None = None  # going forward, the time at which each fold begins
 
     @property
@@ -57,40 +58,43 @@ def make_splits(
     if scheme == "repeated":
         return _repeated(sample, folds, repeats, generator(random_state), notes)
     if (clients := sample.known_clients.max() + 1) > _MOST_LEFT_OUT:
-        notes.append(f"Leaving one client out takes {clients:,} fits. Repeated folds would tell as much.")
+        text = f"Leaving one client out takes {clients:,} fits. Repeated folds would tell as much."
+        notes.append(Note(text, "many_fits", level="detail"))
     return Splits("loo", sample.rows, sample.known_clients[None], tuple(notes))
 
 
-def _client_notes(sample: Sample) -> list[str]:
+def _client_notes(sample: Sample) -> list[Note]:
     lone = sample.classes[sample.clients_by_class < 2]
     if len(sample.classes) - len(lone) < 2:
         raise RiskcardError(
             f"There are too few events to support a model: only one client has the outcome {listing(lone)}. "
-            "Validation needs at least two clients with each outcome."
+            "Validation needs at least two clients with each outcome.",
+            "few_events",
         )
-    notes = [f"Only one client has the outcome {listing(lone)}, so no fold can predict it."] * bool(len(lone))
+    text = f"Only one client has the outcome {listing(lone)}, so no fold can predict it."
+    notes = [Note(text, "lone_class", level="warning")] * bool(len(lone))
     if sample.groups is None and sample.known_clients.max() + 1 < len(sample.rows):
-        notes.append("Ids repeat, so the rows of each id stay in one fold.")
+        notes.append(Note("Ids repeat, so the rows of each id stay in one fold.", "grouped", level="detail"))
     return notes
 
 
 def _repeated(
-    sample: Sample, folds: int | None, repeats: int | None, rng: np.random.Generator, notes: list[str]
+    sample: Sample, folds: int | None, repeats: int | None, rng: np.random.Generator, notes: list[Note]
 ) -> Splits:
     _, usual_folds, usual_repeats = next(row for row in _EFFORT if len(sample.rows) <= row[0])
     wanted, times = folds or usual_folds, repeats or usual_repeats
     if repeats is None and times < REPEATS:
-        notes.append(
-            f"With {len(sample.rows):,} rows, validation uses {counted(times, 'repeat')}, not {REPEATS}."
-        )
+        text = f"With {len(sample.rows):,} rows, validation uses {counted(times, 'repeat')}, not {REPEATS}."
+        notes.append(Note(text, "fewer_repeats", level="detail"))
     # AUC compares rows within a fold, so each fold should hold every class.
     having = np.where(sample.clients_by_class < 2, np.inf, sample.clients_by_class)
     count = int(min(wanted, having.min()))
     if count < wanted:
-        notes.append(
+        text = (
             f"Only {count} clients have the outcome {listing([sample.classes[having.argmin()]])}, "
             f"so validation uses {count} folds in place of {wanted}."
         )
+        notes.append(Note(text, "fewer_folds"))
     labels = sample.labels[sample.rows]
     dealt = [assign_folds(labels, sample.known_clients, sample.keys, count, rng) for _ in range(times)]
     return Splits("repeated", sample.rows, np.array(dealt), tuple(notes))
@@ -98,7 +102,9 @@ def _repeated(
 
 def _forward(sample: Sample, most_steps: int) -> Splits:
     if (all_times := sample.clients.times) is None:
-        raise RiskcardError("Forward validation needs each row's period: give --period or periods=.")
+        raise RiskcardError(
+            "Forward validation needs each row's period.", "no_period", (), Remedy("Give them", "periods")
+        )
     dated = sample.rows[~np.isnan(all_times[sample.rows])]
     times, period = np.unique(all_times[dated], return_inverse=True)
     tally = np.zeros((len(times), len(sample.classes)))
@@ -108,7 +114,8 @@ def _forward(sample: Sample, most_steps: int) -> Splits:
     if not possible.size:
         raise RiskcardError(
             "Forward validation needs a period with outcomes that follows others in which two different "
-            "outcomes occurred. Use repeated folds."
+            "outcomes occurred. Use repeated folds.",
+            "few_periods",
         )
     ample = possible[earlier[possible].sum(axis=1) >= _LEAST_HISTORY]
     first = ample[0] if ample.size else possible[-1]
@@ -116,10 +123,12 @@ def _forward(sample: Sample, most_steps: int) -> Splits:
         [block[0] for block in np.array_split(times[first:], min(most_steps, len(times) - first))]
     )
     rows = dated[period >= first]
-    notes = [f"The first {counted(first, 'period')} ({counted(len(dated) - len(rows), 'row')}) only trained."]
+    texts = [f"The first {counted(first, 'period')} ({counted(len(dated) - len(rows), 'row')}) only trained."]
     if len(starts) < len(times) - first:
-        notes.append(f"The {len(times) - first:,} later periods are validated in {len(starts)} blocks.")
+        texts.append(f"The {len(times) - first:,} later periods are validated in {len(starts)} blocks.")
     if undated := len(sample.rows) - len(dated):
-        notes.append(f"Forward validation leaves out {counted(undated, 'row')} with no period.")
+        texts.append(f"Forward validation leaves out {counted(undated, 'row')} with no period.")
     folds = np.searchsorted(starts, all_times[rows], side="right") - 1
-    return Splits("forward", rows, folds[None], tuple(notes), starts)
+    return Splits(
+        "forward", rows, folds[None], tuple(Note(text, "forward", level="detail") for text in texts), starts
+    )

@@ -6,23 +6,21 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
 
-from riskcard.arrays import Floats
+from riskcard.core.estimator import Classifier
 from riskcard.errors import RiskcardError
+from riskcard.evaluation.foreign import Foreign
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.refit import FoldResult, fit_fold
 from riskcard.evaluation.results import Validation
 from riskcard.evaluation.sample import Sample, gather
 from riskcard.evaluation.schemes import Splits, make_splits
 from riskcard.evaluation.workers import Workers
-from riskcard.models.base import Classifier
-from riskcard.models.fitted import cost_matrix, decide
+from riskcard.messages import Note
+from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.threads import thread_limit
+from riskcard.progress import Callback, as_callback
 from riskcard.schema.frame import Frame, as_frame
-from riskcard.schema.knowledge import as_statements
-from riskcard.schema.outcome import find_event
-
-_KNOWLEDGE = ("knowledge", "directions", "states")  # the parameters that hold what experts said
 
 
 def validate(
@@ -40,7 +38,7 @@ def validate(
     n_jobs: int | None = None,
     scheduler: str | None = None,
     random_state: int | None = 0,
-    progress: bool = False,
+    progress: Callback | bool = False,
 ) -> Validation:
     """Refit a riskcard estimator, or any scikit-learn classifier, in every fold.
 
@@ -49,11 +47,13 @@ def validate(
     ids: the names that statements use for clients. Defaults to X's index, then to `groups`.
     folds, repeats: 10 and 5, or fewer where events are rare or rows many.
     n_jobs, scheduler: threads, or the address of a Dask scheduler. Neither changes the result.
-    progress: count the fits on standard error.
+    progress: a function to call with a `Progress` after each fit, or True to count on standard error.
     """
     frame = as_frame(X) if isinstance(model, Classifier) else _any_frame(X)
     sample = gather(X, frame, y, sample_weight, groups, ids, periods)
-    plan = Plan(sample, scheme, folds, repeats, random_state, Workers(n_jobs, scheduler, progress))
+    plan = Plan(
+        sample, scheme, folds, repeats, random_state, Workers(n_jobs, scheduler, as_callback(progress))
+    )
     return plan.validate(model)
 
 
@@ -86,103 +86,67 @@ class Plan:
         return replace(self, scheme="repeated")
 
     def validate(self, model: Any, title: str = "Validating") -> Validation:
+        # A copy, so that figures worked out later are of the model as it was given.
+        return self._validate(replace(model) if isinstance(model, Classifier) else Foreign.of(model), title)
+
+    def _validate(self, model: Classifier | Foreign, title: str) -> Validation:
         sample, splits = self.sample, self.splits
-        model, notes = _prepared(model, sample)
-        positive, threshold, costs = _decision_rule(model, sample.classes.tolist())
+        rule, notes = model.decision_rule(sample.classes.tolist()), model.validation_notes()
         probabilities, results = self._run(model, title)
-        decisions = decide(probabilities.reshape(-1, len(sample.classes)), positive, threshold, costs)
-        decisions = decisions.reshape(splits.folds.shape)
+        decisions = rule.decide(probabilities.reshape(-1, len(sample.classes))).reshape(splits.folds.shape)
         for (repeat, fold), result in results.items():
             if result.decisions is not None:
                 decisions[repeat, splits.folds[repeat] == fold] = result.decisions
-        rows, base_rate = splits.rows, model.base_rate if isinstance(model, Classifier) else None
+        rows = splits.rows
         clients = np.unique(sample.clients.codes[rows], return_inverse=True)[1]
         known = (rows, sample.labels[rows], sample.weights[rows], clients)
-        held_out = HeldOut(*known, positive, probabilities, decisions, splits.folds, base_rate)
-        if base_rate is not None:
-            notes.append(
-                f"Accuracy is judged with the rows weighed to the base rate of {100 * base_rate:g}%."
-            )
+        held_out = HeldOut(*known, rule.positive, probabilities, decisions, splits.folds, model.base_rate)
+        if model.base_rate is not None:
+            text = f"Accuracy is judged with the rows weighed to the base rate of {100 * model.base_rate:g}%."
+            notes.append(Note(text, "base_rate", level="detail"))
         pairs = Counter(pair for result in results.values() for pair in sorted(result.interactions))
-        plain = _without_knowledge(model)
+        plain = model.without_knowledge()
         return Validation(
             held_out,
             tuple(sample.classes.tolist()),
-            threshold,
-            costs,
+            rule.threshold,
+            rule.costs,
             self.scheme,
             len(sample.frame),
             {pair: count / len(results) for pair, count in pairs.most_common()},
             (*splits.notes, *notes),
             partial(self._ranked, model, title) if self.scheme == "loo" else None,
-            None if plain is None else partial(self.validate, plain, f"{title} without knowledge"),
+            None if plain is None else partial(self._validate, plain, f"{title} without knowledge"),
         )
 
-    def _ranked(self, model: Any, title: str) -> HeldOut:
-        return self._for_ranking.validate(model, title).held_out
+    def _ranked(self, model: Classifier | Foreign, title: str) -> HeldOut:
+        return self._for_ranking._validate(model, title).held_out
 
-    def _run(self, model: Any, title: str) -> tuple[Floats, dict[tuple[int, int], FoldResult]]:
+    def _run(
+        self, model: Classifier | Foreign, title: str
+    ) -> tuple[Floats, dict[tuple[int, int], FoldResult]]:
         """Probabilities by [repeat, validated row, class], and the folds that were fitted one by one."""
         sample, splits = self.sample, self.splits
-        probabilities = np.array([self._all_at_once(model, folds) for folds in splits.folds])
+        with thread_limit(self.workers.n_jobs):
+            probabilities = np.array([self._all_at_once(model, folds) for folds in splits.folds])
         tasks = [
             (repeat, int(fold))
             for repeat, folds in enumerate(splits.folds)
             for fold in np.unique(folds[np.isnan(probabilities[repeat, :, 0])])
         ]
-        names = sample.named_by(as_statements(getattr(model, "knowledge", None)))
-        results = self.workers.run(title, fit_fold, (model, sample, names, splits), tasks)
+        shared = model, sample, sample.named_by(model.statements), splits
+        results = self.workers.run(title, fit_fold, shared, tasks)
         for (repeat, fold), result in zip(tasks, results, strict=True):
             probabilities[repeat, splits.folds[repeat] == fold] = result.probabilities
         if not np.isfinite(probabilities).all():
-            raise RiskcardError(f"{type(model).__name__} gave probabilities that are not numbers.")
+            raise RiskcardError("The model gave probabilities that are not numbers.", "method_failed")
         return probabilities, dict(zip(tasks, results, strict=True))
 
-    def _all_at_once(self, model: Any, folds: Any) -> Floats:
+    def _all_at_once(self, model: Classifier | Foreign, folds: Ints) -> Floats:
         """From a method that can fit every fold in one compiled call; NaN where a fold is still to do."""
         sample, rows, found = self.sample, self.splits.rows, None
-        if self.scheme != "forward" and hasattr(model, "_held_out_probabilities"):
-            frame = sample.frame.take(rows)
-            found = model._held_out_probabilities(frame, sample.labels[rows], sample.weights[rows], folds)
+        if self.scheme != "forward":
+            found = model.held_out_probabilities(
+                sample.known, sample.labels[rows], sample.weights[rows], folds
+            )
         return np.full((len(rows), len(sample.classes)), np.nan) if found is None else found
-
-
-def _prepared(model: Any, sample: Sample) -> tuple[Any, list[str]]:
-    """An unfitted copy, so that figures worked out later are of the model as it was given, and notes."""
-    if isinstance(model, type) or not hasattr(model, "__sklearn_tags__") or not is_classifier(model):
-        raise RiskcardError(f"Validation needs a classifier, such as RiskModel(), not {model!r}.")
-    model, notes = replace(model) if isinstance(model, Classifier) else clone(model), []
-    if not hasattr(model, "predict_proba"):
-        from sklearn.calibration import CalibratedClassifierCV
-
-        notes.append(f"{type(model).__name__} gives no probabilities, so it is calibrated inside each fold.")
-        model = CalibratedClassifierCV(model, ensemble=False)
-    if isinstance(model, Classifier) and (states := getattr(model, "states", None)) is not None:
-        if len(states) != len(sample.frame):
-            raise RiskcardError(f"X has {len(sample.frame):,} rows, but states has {len(states):,}.")
-        notes.append(
-            "Each fold sees only the states of its training rows. If the states were worked out from "
-            "the outcomes of all rows, these figures are too good."
-        )
-    return model, notes
-
-
-def _decision_rule(model: Any, classes: list[Any]) -> tuple[int, float | None, Floats | None]:
-    """The class whose probability is the risk, the threshold and the costs."""
-    ours = isinstance(model, Classifier)
-    event = model._check_classes(classes) if ours else find_event(classes, None)
-    positive = len(classes) - 1 if event is None else event
-    costs = cost_matrix(model.costs, len(classes), positive) if ours else None
-    if len(classes) > 2:
-        return positive, None, costs
-    return positive, model._threshold(costs, positive) if ours else 0.5, costs
-
-
-def _without_knowledge(model: Any) -> Any:
-    """None where the model has none to take away."""
-    if not isinstance(model, Classifier):
-        return None
-    given = [name for name in _KNOWLEDGE if (value := getattr(model, name, None)) is not None and len(value)]
-    if not given:
-        return None
-    return replace(model, **dict.fromkeys(given))

@@ -1,15 +1,16 @@
 """Running folds: in this process, on its threads, or on a Dask cluster. The results are the same."""
 
-import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
 
 from riskcard.errors import RiskcardError
+from riskcard.numerics.threads import thread_count, thread_limit
+from riskcard.progress import Callback, reported
 
 Result = TypeVar("Result")
 
@@ -19,12 +20,19 @@ _SECONDS_TO_WAIT = 10
 class WorkersError(RiskcardError):
     """The folds could not be run at all, whatever the model."""
 
+    def __init__(self, text: str) -> None:
+        super().__init__(text, "workers")
+
 
 @dataclass(frozen=True)
 class Workers:
     n_jobs: int | None = None
     scheduler: str | None = None  # the address of a Dask scheduler
-    progress: bool = False
+    progress: Callback | None = None
+
+    def __post_init__(self) -> None:
+        if self.n_jobs is not None:
+            thread_count(self.n_jobs)
 
     def run(
         self, title: str, work: Callable[..., Result], shared: Sequence[Any], tasks: Sequence[tuple[Any, ...]]
@@ -32,13 +40,13 @@ class Workers:
         """`work(*shared, *task)` for each task, in order. A cluster is sent `shared` only once."""
         if not tasks:
             return []
-        if self.n_jobs == 0:
-            raise WorkersError("The number of jobs cannot be 0. Give 1 or more, or -1 for every core.")
         with self._backend(shared):
-            n_jobs = -1 if self.scheduler else self.n_jobs
+            n_jobs = -1 if self.scheduler else self.n_jobs and thread_count(self.n_jobs)
+            # Folds side by side use up the allowance of threads. One at a time, each may use it all.
+            each = partial(_limited, work, None if n_jobs is None else 1)
             parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-            results = parallel(delayed(work)(*shared, *task) for task in tasks)
-            return list(_shown(title, results, len(tasks)) if self.progress else results)
+            results = parallel(delayed(each)(*shared, *task) for task in tasks)
+            return list(reported(results, self.progress, title, len(tasks), "fits"))
 
     @contextmanager
     def _backend(self, shared: Sequence[Any]) -> Iterator[None]:
@@ -62,17 +70,6 @@ class Workers:
                 yield
 
 
-def _shown(title: str, results: Iterable[Result], total: int) -> Iterator[Result]:
-    """Counts on standard error once the work proves long: in place on a terminal, else line by line."""
-    live = sys.stderr.isatty()
-    pause, ending = (0.2, "\x1b[K\r") if live else (5.0, "\n")
-    due = time.monotonic() + max(pause, 1.0)
-    try:
-        for done, result in enumerate(results, 1):
-            if time.monotonic() >= due:
-                print(f"{title}: {done:,} of {total:,} fits", end=ending, file=sys.stderr, flush=True)
-                due = time.monotonic() + pause
-            yield result
-    finally:
-        if live:
-            print(end=ending, file=sys.stderr, flush=True)
+def _limited(work: Callable[..., Result], n_jobs: int | None, *arguments: Any) -> Result:
+    with thread_limit(n_jobs):
+        return work(*arguments)

@@ -1,8 +1,8 @@
 """What the SQL and the workbook share."""
 
+from riskcard.core.card import Card
+from riskcard.core.fitted import FittedModel
 from riskcard.errors import RiskcardError
-from riskcard.models.card import Card
-from riskcard.models.fitted import FittedModel
 
 # Every character but the space that `text_key` takes for one.
 OTHER_SPACES = (
@@ -24,7 +24,8 @@ def require_card(fitted: FittedModel) -> Card:
     if (card := fitted.card) is None:
         raise RiskcardError(
             "Only a card can be exported: a 'risk', 'alrm' or 'logistic' model of two classes, not a "
-            f"{fitted.method!r} model of {len(fitted.classes)} classes. Use `riskcard score`, or fit a card."
+            f"{fitted.method!r} model of {len(fitted.classes)} classes. Score with it, or fit a card.",
+            "no_card",
         )
     fitted.require_event()
     return card

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from riskcard.models.fitted import FittedModel, cost_matrix, require
+from riskcard.core.decisions import cost_matrix
+from riskcard.core.fitted import FittedModel, require
 from riskcard.schema.columns import Schema
 from riskcard.schema.frame import Frame
 

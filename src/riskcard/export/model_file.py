@@ -12,18 +12,20 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from riskcard.core.fitted import FittedModel, estimator_of
+from riskcard.core.registry import METHODS, find_method
 from riskcard.errors import RiskcardError, suggestion
-from riskcard.evaluation.drift import Summary
+from riskcard.evaluation.drift import TrainingProfile
 from riskcard.evaluation.intervals import Estimate
 from riskcard.export.checks import check_fitted
+from riskcard.export.migrations import migrated
 from riskcard.export.parameters import from_json, to_json
-from riskcard.models.fitted import FittedModel
-from riskcard.models.registry import METHODS, find_method
+from riskcard.messages import Note
 from riskcard.schema.spec import Spec
 from riskcard.tables.reading import Reading
 from riskcard.tables.write import replacing
 
-FORMAT, VERSION = "riskcard model", 1
+FORMAT, VERSION = "riskcard model", 2
 HOLDS_ROWS = "A saved {} model holds the training rows. Guard its file as you guard the data."
 
 
@@ -36,29 +38,30 @@ class SavedModel:
     accuracy: dict[str, Estimate] = field(default_factory=dict)  # as validated, by metric
     trained_until: str | None = None  # the last period whose outcomes the model learnt from
     reading: Reading | None = None  # how the training file's columns were typed
-    summary: Summary | None = None  # of the training rows, for finding drift
+    summary: TrainingProfile | None = None  # of the training rows, for finding drift
     fitted: FittedModel
 
     @classmethod
     def of(cls, model: Any, **more: Any) -> "SavedModel":
-        """From a fitted estimator."""
-        if not isinstance(getattr(model, "fitted_", None), FittedModel):
-            raise RiskcardError(
-                f"Only a fitted riskcard estimator can be saved, not this {type(model).__name__}."
-            )
+        """From a fitted estimator or search."""
+        model = estimator_of(model)
         parameters = {name: to_json(name, value) for name, value in model.get_params(deep=False).items()}
         return cls(fitted=model.fitted_, parameters=parameters, **more)
 
     @property
-    def notice(self) -> str | None:
+    def notice(self) -> Note | None:
         """What whoever passes the file on should know."""
         holds_rows = self.fitted.predictor.holds_rows
-        return HOLDS_ROWS.format(METHODS[self.fitted.method].class_name) if holds_rows else None
+        return (
+            Note(HOLDS_ROWS.format(METHODS[self.fitted.method].class_name), "holds_rows")
+            if holds_rows
+            else None
+        )
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
     """Write a fitted estimator as JSON. Warns if training rows can be read back from the file."""
-    saved = SavedModel.of(model)
+    saved = as_saved(model)
     write_model(saved, path)
     if saved.notice:
         warnings.warn(saved.notice, stacklevel=2)
@@ -71,7 +74,15 @@ def load(path: str | PathLike[str]) -> Any:
         model = find_method(saved.fitted.method).estimator()(**from_json(saved.parameters))
     except (TypeError, ValueError, KeyError, OverflowError) as error:
         raise _damaged(path, f"its parameters cannot be used ({error})") from None
-    return model._adopt(saved.fitted)
+    return model.adopt(saved.fitted)
+
+
+def as_saved(model: Any) -> SavedModel:
+    """From a study, the path of a model file, or a fitted estimator or search."""
+    if isinstance(model, str | PathLike):
+        return read_model(model)
+    saved = getattr(model, "saved", model)
+    return saved if isinstance(saved, SavedModel) else SavedModel.of(model)
 
 
 def write_model(saved: SavedModel, path: str | PathLike[str]) -> None:
@@ -126,24 +137,30 @@ def _read_content(path: str | PathLike[str]) -> dict[str, Any]:
     try:
         content = json.loads(Path(path).read_bytes())
     except OSError as error:
-        raise RiskcardError(f"Cannot read the model {str(path)!r}: {error.strerror}.") from None
+        raise RiskcardError(
+            f"Cannot read the model {str(path)!r}: {error.strerror}.", "cannot_read"
+        ) from None
     except (ValueError, RecursionError):
         raise RiskcardError(
             f"{str(path)!r} is damaged or is no model file: it is not complete JSON. "
-            "Give the model.json that `riskcard fit` wrote."
+            "Give the model.json that fit wrote.",
+            "damaged_model",
         ) from None
     if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
-        raise RiskcardError(f"{str(path)!r} is no model file. Give the model.json that `riskcard fit` wrote.")
+        raise RiskcardError(
+            f"{str(path)!r} is no model file. Give the model.json that fit wrote.", "damaged_model"
+        )
     found = content.pop("version", None)
     if type(found) is not int or found < 1:
         raise _damaged(path, "it has no version number")
     if found > VERSION:
         raise RiskcardError(
             f"{str(path)!r} was written by a newer riskcard, in format version {found}; "
-            f"this one reads up to version {VERSION}. Upgrade riskcard."
+            f"this one reads up to version {VERSION}. Upgrade riskcard.",
+            "newer_model",
         )
     content.pop("written_by", None)
-    return content
+    return migrated(content, found)
 
 
 def _first_problem(error: ValidationError) -> str:
@@ -158,7 +175,9 @@ def _first_problem(error: ValidationError) -> str:
 
 
 def _damaged(path: str | PathLike[str], problem: str) -> RiskcardError:
-    return RiskcardError(f"The model {str(path)!r} is damaged: {problem}. Restore it, or fit again.")
+    return RiskcardError(
+        f"The model {str(path)!r} is damaged: {problem}. Restore it, or fit again.", "damaged_model"
+    )
 
 
 @cache

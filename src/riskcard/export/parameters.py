@@ -6,10 +6,10 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from riskcard.errors import RiskcardError
 from riskcard.schema.factors import Factor
-from riskcard.schema.frame import table_like
 from riskcard.schema.knowledge import KnownLevel, KnownValue, Riskier
 
 _RECORDS: dict[str, Any] = {f"${kind.__name__}": kind for kind in (Factor, Riskier, KnownLevel, KnownValue)}
@@ -18,7 +18,7 @@ _READERS: dict[str, Any] = {
     "$pairs": dict,
     "$float": float,
     "$array": np.array,
-    "$table": lambda columns: table_like(None, columns),
+    "$table": lambda columns: pl.DataFrame(columns, strict=False),
 }
 
 

@@ -7,12 +7,12 @@ from functools import reduce
 import numpy as np
 from sqlglot import exp
 
+from riskcard.core.card import Card, Table
 from riskcard.errors import RiskcardError, unknown
 from riskcard.export.cards import require_card
 from riskcard.export.model_file import SavedModel
 from riskcard.export.sql_inputs import level_keys, reading_steps
 from riskcard.export.sql_terms import Sql, call, case, is_null, joined, number, text, total
-from riskcard.models.card import Card, Table
 from riskcard.schema.columns import Schema
 from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import BandScale, band_scale

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import xlsxwriter
 
-from riskcard.arrays import sigmoid
+from riskcard.core.card import Table
+from riskcard.core.wording import describe_product
 from riskcard.export.cards import OTHER_SPACES, require_card
 from riskcard.export.model_file import SavedModel
 from riskcard.export.sheets import Formula, Sheet
-from riskcard.models.card import Table
-from riskcard.models.wording import describe_product
+from riskcard.numerics.arrays import sigmoid
 from riskcard.schema.columns import Column
 from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import band_scale

@@ -2,9 +2,12 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
+
+from riskcard.messages import Note, for_command
 
 # Control characters, and those that turn the direction of text round.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -19,8 +22,17 @@ def say(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def note(text: str) -> None:
-    say(f"Note: {text}")
+def note(*notes: Note) -> None:
+    for text in for_command(notes):
+        say(f"Note: {text}")
+
+
+def close_with(notes: Iterable[Note], written: Collection[Path]) -> None:
+    """Notes come last, where they do not scroll out of sight."""
+    say("")
+    note(*notes)
+    if written:
+        say(f"Wrote {', '.join(map(str, written))}")
 
 
 @contextmanager

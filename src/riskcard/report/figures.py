@@ -5,17 +5,17 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from riskcard.arrays import Floats
+from riskcard.core.card import Card
+from riskcard.core.exhibits import Bars, Curves, TreePicture
+from riskcard.core.fitted import FittedModel, fitted_of
 from riskcard.errors import RiskcardError
-from riskcard.evaluation.results import Accuracy, Comparison
-from riskcard.models.card import Card
-from riskcard.models.exhibits import Bars, Curves, TreePicture
-from riskcard.models.fitted import FittedModel
-from riskcard.report import model_charts, trust_charts
-from riskcard.report.charts import Plot, Ranking
-from riskcard.report.exhibit_charts import exhibit_charts
-from riskcard.report.painting import paint, paint_tree
-from riskcard.scorecard.clients import fitted_of
+from riskcard.evaluation.results import Accuracy
+from riskcard.evaluation.standings import Comparison
+from riskcard.numerics.arrays import Floats
+from riskcard.report.charts import model_charts, trust_charts
+from riskcard.report.charts.exhibit_charts import exhibit_charts
+from riskcard.report.charts.painting import paint, paint_tree
+from riskcard.report.charts.shapes import Plot, Ranking
 
 _MOST_CHARTS = 24
 

@@ -1,24 +1,42 @@
-"""Cards and results as HTML fragments, whose styles reach nothing else in a notebook."""
+"""Scorecards and results as HTML fragments, whose styles reach nothing else in a notebook."""
+
+from functools import partial
+from typing import Any
 
 from riskcard.errors import RiskcardError
-from riskcard.evaluation.results import Accuracy, Comparison
-from riskcard.report.rendering import COMPONENT_STYLES, render, static
+from riskcard.evaluation.results import Accuracy
+from riskcard.evaluation.standings import Comparison
+from riskcard.messages import as_keyword
+from riskcard.report.overview import band_tones
+from riskcard.report.pages.model_view import model_view
+from riskcard.report.pages.rendering import COMPONENT_STYLES, render, static
+from riskcard.report.summary import summarise_review, summarise_study
 from riskcard.report.words import level_words, tone
-from riskcard.scorecard.clients import ClientCard
 from riskcard.scorecard.levels import level_scale
+from riskcard.scorecard.scorecards import Scorecard
+from riskcard.workflows.review import Review
+from riskcard.workflows.study import Study
 
 
-def to_html(result: ClientCard | Accuracy | Comparison) -> str:
-    """What a notebook shows for a client's card, a validation or a comparison."""
-    style = f"{static('theme.css')}\n.riskcard {{\n{static(*COMPONENT_STYLES)}}}"
-    if isinstance(result, ClientCard):
-        return render("notebook_card.html", style=style, card=result, levels=_levels(result))
+def to_html(result: Any) -> str:
+    """What a notebook shows for a study, a review, a scorecard, a validation or a comparison."""
+    shown = partial(
+        render,
+        wording=as_keyword,
+        style=f"{static('theme.css')}\n.riskcard {{\n{static(*COMPONENT_STYLES)}}}",
+    )
+    if isinstance(result, Scorecard):
+        return shown("notebook_scorecard.html", card=result, levels=_levels(result))
     if isinstance(result, Accuracy | Comparison):
-        return render("notebook_result.html", style=style, result=result)
-    raise RiskcardError(f"Only a client's card or a result can be shown, not this {type(result).__name__}.")
+        return shown("notebook_result.html", result=result)
+    if isinstance(result, Study | Review):
+        summary = summarise_study(result) if isinstance(result, Study) else summarise_review(result)
+        tones = dict(zip(summary.roster.band_names, band_tones(summary.roster), strict=True))
+        return shown("notebook_summary.html", summary=summary, model=model_view(summary), tones=tones)
+    raise RiskcardError(f"Only a scorecard or a result can be shown, not this {type(result).__name__}.")
 
 
-def _levels(client: ClientCard) -> list[tuple[str, str]]:
+def _levels(client: Scorecard) -> list[tuple[str, str]]:
     """Each factor's level as the report words it, and its tone."""
     card, levels = client.fitted.card, []
     for factor, found in zip(() if card is None else card.factors, client.factors, strict=True):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskcard.arrays import Ints
 from riskcard.errors import counted
-from riskcard.report.charts import Entry, Ranking, bars
+from riskcard.numerics.arrays import Ints
+from riskcard.report.charts.shapes import Entry, Ranking, bars
 from riskcard.report.roster import Roster
 from riskcard.report.words import amount, heading, spoken, tone
 from riskcard.scorecard.bands import percent

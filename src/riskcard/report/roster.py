@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from riskcard.analysis.portfolio import Portfolio
-from riskcard.analysis.timeline import latest_rows
-from riskcard.arrays import Flags, Floats, Ints
-from riskcard.models.fitted import FittedModel
+from riskcard.core.fitted import FittedModel
+from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.portfolio.portfolio import Portfolio
+from riskcard.portfolio.timeline import latest_rows
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.text import as_text, is_blank
 from riskcard.scorecard.bands import BandScale
@@ -97,7 +97,7 @@ class Roster:
 
     def name(self, row: int) -> str:
         ids = self.portfolio.ids
-        return f"Line {self.portfolio.lines[row]}" if ids is None or is_blank(ids[row]) else as_text(ids[row])
+        return self.portfolio.place(row) if ids is None or is_blank(ids[row]) else as_text(ids[row])
 
     def period(self, row: int) -> str | None:
         periods = self.portfolio.periods

@@ -1,31 +1,26 @@
 """What `fit`, `compare` and `review` print. Users' text is never read as markup."""
 
 from collections.abc import Iterable, Sequence
+from math import exp
 from typing import Any
 
-import numpy as np
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from riskcard.analysis.changes import Changes
-from riskcard.analysis.review import Review
-from riskcard.analysis.study import Study
-from riskcard.analysis.timeline import latest_rows
 from riskcard.errors import counted, listing
-from riskcard.evaluation.results import METRICS, Accuracy, Comparison
-from riskcard.models.card import Card
-from riskcard.models.findings import Findings
-from riskcard.models.registry import METHODS
-from riskcard.models.wording import describe_product
+from riskcard.evaluation.results import METRICS
+from riskcard.evaluation.standings import Comparison
+from riskcard.messages import as_option
 from riskcard.report.console import printable
-from riskcard.schema.text import as_text, is_blank
+from riskcard.report.summary import Knowledge, ReviewSummary, Summary, summarise_review, summarise_study
 from riskcard.scorecard.bands import percent
-from riskcard.scorecard.scores import has_risk
+from riskcard.workflows.changes import Changes
+from riskcard.workflows.review import Review
+from riskcard.workflows.study import Study
 
 _MOST_ROWS = 10
-_MOST_NAMES = 40
 _PIPED_WIDTH = 110
 _MEANINGS = {
     "auc": "0.5 is chance, 1 is perfect",
@@ -78,112 +73,81 @@ class _Screen:
 
 
 def print_study(study: Study) -> None:
-    screen, validation, fitted = _Screen(), study.validation, study.fitted
-    screen.headline(study.verdict)
-    _print_data(screen, study)
+    screen, summary = _Screen(), summarise_study(study)
+    screen.headline(summary.verdict.worded(as_option))
+    screen.heading(summary.title)
+    screen.table(["", ""], summary.facts)
     screen.heading("Accuracy on unseen clients, with 95% intervals")
-    _print_accuracy(screen, validation)
-    screen.line(validation.description)
-    if has_risk(fitted) and (stability := validation.band_stability(study.scale.cuts)) is not None:
-        screen.line(f"A row keeps its band from one repeat to another {stability:.0%} of the time.")
-    if (card := fitted.card) is not None:
-        _print_card(screen, study, card)
-    if (findings := fitted.predictor.findings()) is not None:
-        _print_findings(screen, study, findings)
-    if has_risk(fitted):
-        _print_riskiest(screen, study)
+    _print_accuracy(screen, summary)
+    screen.line(summary.description)
+    if summary.band_changes is not None:
+        screen.line(
+            f"A row keeps its band from one repeat to another {summary.band_changes.trace():.0%} of the time."
+        )
+    _print_model(screen, summary)
+    if summary.knowledge is not None:
+        _print_knowledge(screen, summary.knowledge)
+    if summary.riskiest:
+        _print_riskiest(screen, summary)
 
 
-def _print_data(screen: _Screen, study: Study) -> None:
-    portfolio, fitted = study.portfolio, study.fitted
-    screen.heading(f"{METHODS[fitted.method].title} of {portfolio.spec.target} in {portfolio.source}")
-    shares = fitted.class_weights / fitted.class_weights.sum()
-    outcomes = ", ".join(
-        f"{label} {share:.0%}{' (the event)' * (i == fitted.event)}"
-        for i, (label, share) in enumerate(zip(fitted.classes, shares, strict=True))
+def _print_accuracy(screen: _Screen, summary: Summary) -> None:
+    estimates = {} if summary.accuracy is None else summary.accuracy.estimates
+    screen.table(
+        ["", "", ""], [(METRICS[name], f"{value}", _MEANINGS[name]) for name, value in estimates.items()]
     )
-    clients = portfolio.clients.codes.max() + 1
-    rows = [("Rows", f"{len(study.matrix):,}, of {counted(clients, 'client')}"), ("Outcomes", outcomes)]
-    rows += [
-        (role.title(), name)
-        for role in ("id", "group", "period", "weight", "value")
-        if (name := getattr(portfolio.spec, role))
-    ]
-    for kind, title in (("number", "Numbers"), ("category", "Categories"), ("ordered", "Ordered")):
-        if names := [column.name for column in fitted.schema.columns if column.kind == kind]:
-            rest = f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
-            rows.append((title, ", ".join(names[:_MOST_NAMES]) + rest))
-    screen.table(["", ""], rows)
 
 
-def _print_accuracy(screen: _Screen, accuracy: Accuracy) -> None:
-    rows = [(METRICS[name], f"{value}", _MEANINGS[name]) for name, value in accuracy.estimates.items()]
-    screen.table(["", "", ""], rows)
-
-
-def _print_card(screen: _Screen, study: Study, card: Card) -> None:
-    factors = sorted(card.factors, key=lambda factor: (not factor.has_evidence, -factor.spread))
-    if factors:
+def _print_model(screen: _Screen, summary: Summary) -> None:
+    if summary.factors:
         screen.heading("Factors, strongest first")
         effects = [
             (
                 f.label,
-                f"multiplies the odds by {np.exp(min(f.spread, 50)):.3g}"
-                if f.has_evidence
-                else "no evidence",
+                f"multiplies the odds by {exp(min(f.spread, 50)):.3g}" if f.has_evidence else "no evidence",
             )
-            for f in factors[:_MOST_ROWS]
+            for f in summary.factors[:_MOST_ROWS]
         ]
         screen.table(["Factor", "One standard deviation worse"], effects)
-        screen.more(len(factors))
-    if "interactions" in study.model.get_params() or card.products:
+        screen.more(len(summary.factors))
+    if summary.interactions is not None:
         screen.heading("Interactions")
-        schema = study.fitted.schema
-        shares = [study.validation.recurrence(*pair) for pair in card.product_names(schema)]
         found = [
-            f"{describe_product(card, product, schema)} (found in {share:.0%} of folds)"
-            for product, share in zip(card.products, shares, strict=True)
+            f"{item.sentence} (found in {item.recurrence:.0%} of folds)" for item in summary.interactions
         ]
         screen.lines(found or ["None found."])
 
 
-def _print_findings(screen: _Screen, study: Study, findings: Findings) -> None:
-    if (effect := study.validation.knowledge_effect) is None:
-        return
+def _print_knowledge(screen: _Screen, knowledge: Knowledge) -> None:
     screen.heading("Expert knowledge")
-    screen.line(str(effect))
-    disputed = [verdict.statement for verdict in findings.statements if not verdict.agreed]
-    if total := len(findings.statements):
-        trust = "" if findings.trust is None else f", and gives them {findings.trust:.0%} of their face value"
-        screen.line(
-            f"The model agrees with {total - len(disputed):,} of {counted(total, 'statement')}{trust}."
+    screen.line(str(knowledge.effect))
+    if total := knowledge.statements:
+        trust = (
+            "" if knowledge.trust is None else f", and gives them {knowledge.trust:.0%} of their face value"
         )
-    screen.lines([f"Disputed: {statement}" for statement in disputed])
-    cycles = ["; ".join(findings.statements[i].statement for i in cycle) for cycle in findings.cycles]
-    screen.lines([f"A cycle, which cannot all be true: {cycle}" for cycle in cycles])
-    if findings.contrary_directions:
-        screen.line(f"The data oppose the stated direction of {listing(findings.contrary_directions)}.")
+        screen.line(
+            f"The model agrees with {len(knowledge.upheld):,} of {counted(total, 'statement')}{trust}."
+        )
+    screen.lines([f"Disputed: {statement}" for statement in knowledge.disputed])
+    screen.lines([f"A cycle, which cannot all be true: {'; '.join(cycle)}" for cycle in knowledge.cycles])
+    if knowledge.opposed:
+        screen.line(f"The data oppose the stated direction of {listing(knowledge.opposed)}.")
 
 
-def _print_riskiest(screen: _Screen, study: Study) -> None:
-    portfolio = study.portfolio
-    current = np.array([is_blank(cell) for cell in portfolio.outcome.tolist()])
-    if not current.any():
-        return
-    rows = latest_rows(portfolio.clients, current)
-    scores = study.scores[rows].with_row_index("position").sort("risk", descending=True, maintain_order=True)
-    bands = ", ".join(f"{(scores['band'] == name).sum():,} {name}" for name in reversed(study.scale.names))
-    screen.heading(f"Riskiest of {counted(len(rows), 'current client')} ({bands})")
-    shown = []
-    for score in scores.head(_MOST_ROWS).iter_rows(named=True):
-        row = rows[score["position"]]
-        name = None if portfolio.ids is None else portfolio.ids[row]
-        low, high = score["risk_low"], score["risk_high"]
-        interval = "" if low is None else f" ({percent(low)} to {percent(high)})"
-        client = f"line {portfolio.lines[row]}" if is_blank(name) else as_text(name)
-        shown.append((client, percent(score["risk"]) + interval, score["band"], score.get("reason_1")))
-    explained = study.fitted.card is not None
-    screen.table(["Client", "Risk" + " (90% interval)" * explained, "Band", "Main reason" * explained], shown)
+def _print_riskiest(screen: _Screen, summary: Summary) -> None:
+    bands = ", ".join(f"{band.clients:,} {band.name}" for band in summary.overview.bands)
+    screen.heading(f"Riskiest of {counted(summary.overview.clients, 'current client')} ({bands})")
+    rows = [
+        (
+            c.name,
+            percent(c.risk) + (f" ({' to '.join(map(percent, c.interval))})" if c.interval else ""),
+            c.band,
+            c.reason,
+        )
+        for c in summary.riskiest
+    ]
+    explained = summary.riskiest[0].interval is not None
+    screen.table(["Client", "Risk" + " (90% interval)" * explained, "Band", "Main reason" * explained], rows)
 
 
 def print_comparison(comparison: Comparison) -> None:
@@ -208,27 +172,25 @@ def print_comparison(comparison: Comparison) -> None:
     if comparison.left_out:
         screen.heading("Left out")
         for item in comparison.left_out:
-            screen.line(f"{item.name}: {item.reason}")
+            screen.line(f"{item.name}: {item.reason.worded(as_option)}")
 
 
 def print_review(review: Review) -> None:
-    screen = _Screen()
-    screen.headline(review.verdict)
+    screen, summary = _Screen(), summarise_review(review)
+    screen.headline(summary.verdict.worded(as_option))
     if review.changes is not None:
-        _print_changes(screen, review, review.changes)
-    if alerts := [drift.description for drift in review.drift if drift.alert]:
+        _print_changes(screen, summary, review.new_clients, review.changes)
+    if alerts := [drift.description for drift in summary.alerts]:
         screen.heading("Inputs that have drifted")
         screen.lines(alerts)
     if review.outcomes is not None:
         screen.heading("Outcomes")
         screen.line(review.outcomes.verdict)
-        _print_accuracy(screen, review.outcomes.accuracy)
+        _print_accuracy(screen, summary)
 
 
-def _print_changes(screen: _Screen, review: Review, changes: Changes) -> None:
-    rose = [move for move in changes.moves if move.risk > move.risk_before]
-    fell = [move for move in reversed(changes.moves) if move.risk < move.risk_before]
-    for title, moves in (("Moved to a higher band", rose), ("Moved to a lower band", fell)):
+def _print_changes(screen: _Screen, summary: ReviewSummary, new: list[str], changes: Changes) -> None:
+    for title, moves in (("Moved to a higher band", summary.rises), ("Moved to a lower band", summary.falls)):
         if moves:
             screen.heading(title)
             rows = [
@@ -238,7 +200,7 @@ def _print_changes(screen: _Screen, review: Review, changes: Changes) -> None:
             screen.table(["Client", "Band", "Risk", "Moved most by"], rows)
             screen.more(len(moves))
     departed = [departure.client for departure in changes.departed]
-    for kind, names in (("new", review.new_clients), ("departed", departed)):
+    for kind, names in (("new", new), ("departed", departed)):
         if names:
             screen.heading(counted(len(names), f"{kind} client"))
             screen.line(listing(names, _MOST_ROWS))

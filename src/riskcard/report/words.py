@@ -1,13 +1,12 @@
 """Names and amounts as a reader of the report would say them."""
 
-import re
 from dataclasses import asdict, replace
 from math import exp, isnan
 
 import numpy as np
 
-from riskcard.models.card import CardFactor
-from riskcard.models.fitted import FittedModel
+from riskcard.core.card import CardFactor
+from riskcard.core.fitted import FittedModel
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.factors import LEVELS
 from riskcard.scorecard.levels import level_scale
@@ -88,8 +87,3 @@ def odds(push: float) -> str:
         return "× 999+" if push > 0 else "× <0.001"
     ratio = exp(push)
     return f"× {ratio:.{0 if ratio >= 10 else 1 if ratio >= 0.95 else 2 if ratio >= 0.01 else 3}f}"
-
-
-def without_figures(verdict: str) -> str:
-    """For where plain words lead: the statistics in brackets are one click away."""
-    return re.sub(r" \(AUC [^)]*\)", "", verdict)

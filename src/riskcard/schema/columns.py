@@ -1,17 +1,16 @@
 """The columns a model was trained on, and how a later table is matched to them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from riskcard.arrays import Flags, Floats, Ints, plain
 from riskcard.errors import RiskcardError, listing, suggestion, unknown
-from riskcard.schema.frame import Frame, code_text
-from riskcard.schema.text import text_key
-
-UNSEEN = -1.0  # the code of a level that training never saw
+from riskcard.numerics.arrays import Flags, Floats, Ints, plain
+from riskcard.schema.frame import UNSEEN, Frame, code_text, level_positions, recoded
+from riskcard.schema.text import TRUTHS, WIDER_BLANKS, match_name, match_names, text_key
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,11 @@ class Column:
         """Numbers outside this are flagged: they lie beyond training by more than its whole range."""
         width = self.high - self.low
         return self.low - width, self.high + width
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether it runs from 0 to 1 at most, so that no and yes can stand for its numbers."""
+        return self.low >= 0 and self.high <= 1
 
     def show(self, value: float) -> str:
         """An encoded value in the user's words."""
@@ -77,17 +81,26 @@ class Schema:
 
     @cached_property
     def _positions(self) -> dict[str, int | None]:
-        unused: dict[str, int | None] = dict.fromkeys(map(text_key, self.names_in))
-        return unused | {text_key(name): j for j, name in enumerate(self.names)}
+        return dict.fromkeys(self.names_in) | {name: j for j, name in enumerate(self.names)}
 
     def position(self, name: str | int) -> int | None:
         """Where a column that the user names, or numbers, is encoded; None if it is not in use."""
-        is_number = isinstance(name, int | np.integer) and text_key(name) not in self._positions
-        if is_number and 0 <= int(name) < len(self.names_in):
-            name = self.names_in[int(name)]
-        if text_key(name) not in self._positions:
-            raise unknown("column", name, self.names_in)
-        return self._positions[text_key(name)]
+        if name in self._positions:
+            return self._positions[str(name)]
+        return self._positions[self.names_in[column_position(name, self.names_in)]]
+
+    def matched(self, columns: Sequence[str]) -> dict[str, str]:
+        """The column of a later table that holds each input in use."""
+        found = match_names(self.names_in, columns)
+        if missing := [name for name in self.names if name not in found]:
+            hint = suggestion(missing[0], [column for column in columns if column not in found.values()])
+            raise RiskcardError(
+                f"The model needs {listing(missing)}, which the table lacks. "
+                + (hint if hint.endswith("?") else f"Its columns are {listing(columns)}."),
+                "missing_column",
+                missing,
+            )
+        return {name: found[name] for name in self.names}
 
     def encode(self, frame: Frame) -> Floats:
         """Numbers as they are, levels by position, NaN for a blank and UNSEEN for a new level.
@@ -125,31 +138,35 @@ class Schema:
         if not by_name or frame.names == self.names_in:
             exact = {name: j for j, name in enumerate(self.names_in)}
             return [exact[name] for name in self.names]
-        found = {text_key(name): j for j, name in enumerate(frame.names)}
-        if missing := [name for name in self.names if text_key(name) not in found]:
-            spare = [name for name in frame.names if text_key(name) not in self._positions]
-            hint = suggestion(missing[0], spare)
-            raise RiskcardError(
-                f"The model needs {listing(missing)}, which the table lacks. "
-                f"{hint if hint.endswith('?') else ''}".strip()
-            )
-        return [found[text_key(name)] for name in self.names]
+        position = {name: j for j, name in enumerate(frame.names)}
+        return [position[name] for name in self.matched(frame.names).values()]
+
+
+def column_position(name: Any, columns: Sequence[str]) -> int:
+    """Of the column that the user names or, failing that, numbers."""
+    if (found := match_name(str(name), columns)) is not None:
+        return columns.index(found)
+    if isinstance(name, int | np.integer) and 0 <= name < len(columns):
+        return int(name)
+    raise unknown("column", name, columns)
 
 
 def _recode(column: Column, values: Floats, levels: tuple[str, ...] | None) -> Floats:
     if levels is None:  # codes such as 1, 2, 3 that were text in training and are numbers now
         values, levels = code_text(values.tolist())
     if column.levels:
-        position = {text_key(level): float(i) for i, level in enumerate(column.levels)}
-        meanings = [position.get(text_key(level), UNSEEN) for level in levels]
-    else:
-        meanings = [_number(column, level) for level in levels]
-    return np.array([*meanings, np.nan])[np.where(np.isnan(values), -1, values).astype(np.int64)]
+        return recoded(values, level_positions(levels, column.levels, column.kind == "ordered"))
+    return recoded(values, [_number(column, level) for level in levels])
 
 
 def _number(column: Column, text: str) -> float:
+    if (key := text_key(text)) in WIDER_BLANKS:
+        return np.nan
+    if key in TRUTHS and column.is_binary:
+        return float(TRUTHS[key])
     try:
         value = float(text)
     except ValueError:
-        raise RiskcardError(f"{column.name!r} held numbers in training, but now holds {text!r}.") from None
+        problem = f"{column.name!r} held numbers in training, but now holds {text!r}."
+        raise RiskcardError(problem, "not_numbers", [column.name]) from None
     return value if np.isfinite(value) else np.nan

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from riskcard.arrays import Floats
+from riskcard.numerics.arrays import Floats
 from riskcard.schema.frame import Frame
 
 _SCREEN_ROWS = 500

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskcard.arrays import Floats, Ints
+from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.columns import Schema
 
 AS_NUMBER, IS_BLANK = -1, -2

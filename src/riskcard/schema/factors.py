@@ -7,10 +7,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from riskcard.arrays import Floats
-from riskcard.errors import RiskcardError
+from riskcard.errors import RiskcardError, unknown
+from riskcard.messages import Remedy
+from riskcard.numerics.arrays import Floats
 from riskcard.schema.columns import Schema
-from riskcard.schema.text import text_key
+from riskcard.schema.text import loose_key, match_name, text_key
 
 LEVELS = ("Low", "Average", "High")
 
@@ -61,9 +62,9 @@ def group_inputs(factors: Factors | None, schema: Schema, spoken_of: Sequence[st
     groups = []
     for name, factor in _as_factors(factors).items():
         if not len(factor.inputs):
-            raise RiskcardError(f"Factor {name!r} has no inputs.")
+            raise RiskcardError(f"Factor {name!r} has no inputs.", "spec")
         if len(set(map(text_key, factor.levels))) < max(2, len(factor.levels)):
-            raise RiskcardError(f"Factor {name!r} needs two or more levels, all different.")
+            raise RiskcardError(f"Factor {name!r} needs two or more levels, all different.", "spec")
         columns = tuple(j for j in dict.fromkeys(map(schema.position, factor.inputs)) if j is not None)
         groups.append(Group(name, factor.label or name, tuple(factor.levels), columns))
     grouped = {j for group in groups for j in group.columns}
@@ -71,13 +72,23 @@ def group_inputs(factors: Factors | None, schema: Schema, spoken_of: Sequence[st
     for j, name in enumerate(schema.names):
         if j not in grouped:
             if taken and text_key(name) in taken:
-                raise RiskcardError(f"{name!r} names both a factor and an input outside it. Rename one.")
+                raise RiskcardError(
+                    f"{name!r} names both a factor and an input outside it. Rename one.", "spec", [name]
+                )
             groups.append(Group(name, name, LEVELS, (j,)))
     if spoken_of:
-        known = {text_key(name) for group in groups for name in (group.name, group.label)}
-        wanted = set(map(text_key, spoken_of)) - known - set(map(text_key, factor_inputs(factors)))
-        groups += [Group(name, name, LEVELS, ()) for name in schema.names_in if text_key(name) in wanted]
+        known = {loose_key(name) for group in groups for name in (group.name, group.label)}
+        wanted = set(map(loose_key, spoken_of)) - known - set(map(loose_key, factor_inputs(factors)))
+        groups += [Group(name, name, LEVELS, ()) for name in schema.names_in if loose_key(name) in wanted]
     return groups
+
+
+def factor_position(name: str, groups: Sequence[Group]) -> int:
+    """Of the factor with this name, or else this label."""
+    for names in ([group.name for group in groups], [group.label for group in groups]):
+        if (found := match_name(str(name), names)) is not None:
+            return names.index(found)
+    raise unknown("factor", name, [group.name for group in groups])
 
 
 def direction_signs(directions: Mapping[str, str] | None, schema: Schema) -> Floats:
@@ -87,12 +98,17 @@ def direction_signs(directions: Mapping[str, str] | None, schema: Schema) -> Flo
     signs = np.zeros(len(schema.columns))
     for name, direction in (directions or {}).items():
         if direction not in ("+", "-"):
-            raise RiskcardError(f"The direction of {name!r} must be '+' or '-', not {direction!r}.")
+            raise RiskcardError(
+                f"The direction of {name!r} must be '+' or '-', not {direction!r}.", "spec", [name]
+            )
         if (j := schema.position(name)) is None:
             continue
         if schema.is_category[j] and schema.level_counts[j] > 1:
             raise RiskcardError(
-                f"{name!r} has a direction, but its levels have no order. List them in order."
+                f"{name!r} has a direction, but its levels have no order.",
+                "unordered",
+                [schema.names[j]],
+                Remedy("List them in order", "types"),
             )
         signs[j] = 1.0 if direction == "+" else -1.0
     return signs

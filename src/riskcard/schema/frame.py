@@ -1,24 +1,35 @@
 """Any table a user passes, as one array. Nothing is learnt here, so folds can share a frame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from numbers import Number
 from typing import Any
 
 import narwhals as nw
 import numpy as np
-from narwhals.exceptions import DuplicateError
 from numpy.typing import NDArray
 
-from riskcard.arrays import Floats, plain
 from riskcard.errors import RiskcardError, counted
-from riskcard.schema.text import as_text, is_blank, text_key
+from riskcard.messages import Note
+from riskcard.numerics.arrays import Floats, plain
+from riskcard.schema.frame_kinds import FrameKind, data_frame, named_cells
+from riskcard.schema.text import (
+    TRUTHS,
+    WIDER_BLANKS,
+    as_text,
+    is_blank,
+    is_empty,
+    level_spellings,
+    no_and_yes,
+    text_key,
+)
 
 Levels = tuple[str, ...] | None
 
-# Two-level text with an order that everybody agrees on, so a direction can be stated for it.
-_NO_THEN_YES = {("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1")}
+UNSEEN = -1.0  # the code of a level that training never saw
+
 _MILLISECONDS_A_DAY = 86_400_000
 
 
@@ -32,7 +43,9 @@ class Frame:
     ordered: tuple[bool, ...]
     index: NDArray[Any]  # pandas' index, else row numbers
     named: bool = True  # False for a bare array, whose columns match by position
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    labelled: bool = False  # whether `index` stays with the rows when a table is cut, as row numbers do not
+    library: str = "polars"  # whose frames results come back in
 
     def __len__(self) -> int:
         return len(self.values)
@@ -40,16 +53,60 @@ class Frame:
     def take(self, rows: NDArray[Any]) -> "Frame":
         return replace(self, values=self.values[rows], index=self.index[rows])
 
+    def for_training(self) -> "Frame":
+        """With words such as `n/a` as blanks, and every spelling of no and yes as two ordered levels.
+
+        A fitted schema does without this step, since the levels that it knows come first.
+        """
+        merges = {
+            j: merge
+            for j, levels in enumerate(self.levels)
+            if levels and not self.ordered[j] and (merge := _merged_levels(levels))
+        }
+        if not merges:
+            return self
+        values, levels, ordered = self.values.copy(), list(self.levels), list(self.ordered)
+        for j, (meanings, levels[j], ordered[j]) in merges.items():
+            values[:, j] = recoded(values[:, j], meanings)
+        return replace(self, values=values, levels=tuple(levels), ordered=tuple(ordered))
+
+
+@lru_cache(maxsize=256)
+def _merged_levels(levels: tuple[str, ...]) -> tuple[list[float], tuple[str, ...], bool] | None:
+    """Each level's new position, the new levels, and if they are ordered. None for no change."""
+    if is_yes_no := bool(no_and_yes(levels)):
+        kept = tuple(
+            next(level for level in levels if TRUTHS.get(text_key(level)) is truth) for truth in (False, True)
+        )
+    elif (kept := tuple(level for level in levels if not is_blank(level))) == levels:
+        return None
+    return level_positions(levels, kept, ordered=False), kept, is_yes_no
+
+
+def level_positions(texts: Sequence[str], levels: Sequence[str], ordered: bool) -> list[float]:
+    """Where each text stands among the levels: NaN if it is a word for blank, and else UNSEEN."""
+    known, blanks = level_spellings(levels, ordered)
+    position = {level: float(i) for i, level in enumerate(levels)}
+    return [
+        position[known[key]] if key in known else np.nan if key in blanks else UNSEEN
+        for key in map(text_key, texts)
+    ]
+
+
+def recoded(codes: Floats, meanings: Sequence[float]) -> Floats:
+    return np.array([*meanings, np.nan])[np.where(np.isnan(codes), -1, codes).astype(np.int64)]
+
 
 def as_frame(table: Any) -> Frame:
-    """Read a pandas, polars or Arrow table, an array or a list of rows. Infinity counts as blank."""
+    """Read a pandas, polars or Arrow table, an array, a list of rows or one case. Infinity is blank."""
     if isinstance(table, Frame):
         return table
-    try:
-        wrapped = nw.from_native(table, eager_only=True, pass_through=True)
-    except DuplicateError as error:
-        raise RiskcardError(f"{' '.join(str(error).split())}. Rename or drop the repeats.") from None
-    frame = _from_data_frame(wrapped) if isinstance(wrapped, nw.DataFrame) else _from_array(table)
+    if (wrapped := data_frame(table)) is not None:
+        frame = _from_data_frame(wrapped)
+    elif (cells := named_cells(table)) is not None:
+        frame = _from_named_cells(cells, FrameKind.of(table))
+    else:
+        frame = _from_array(table)
     if not frame.names:
         raise RiskcardError(
             f"The table has 0 feature(s) (shape={frame.values.shape}) while a minimum of 1 is required."
@@ -57,7 +114,10 @@ def as_frame(table: Any) -> Frame:
     infinite = np.isinf(frame.values)
     if not infinite.any():
         return frame
-    notes = [f"Infinity in {frame.names[j]!r} counts as blank." for j in np.flatnonzero(infinite.any(axis=0))]
+    notes = [
+        Note(f"Infinity in {name!r} counts as blank.", "unreadable", [name])
+        for name in np.array(frame.names)[infinite.any(axis=0)].tolist()
+    ]
     return replace(frame, values=np.where(infinite, np.nan, frame.values), notes=tuple(notes))
 
 
@@ -84,24 +144,15 @@ def _legible(cells: NDArray[Any]) -> NDArray[Any]:
     return cells.astype("datetime64[us]") if cells.dtype == "datetime64[ns]" else cells
 
 
-def table_like(original: Any, columns: Mapping[str, Any]) -> Any:
-    """Results as the kind of data frame that came in, with its index; polars for a bare array."""
-    wrapped = nw.from_native(original, eager_only=True, pass_through=True)
-    if not isinstance(wrapped, nw.DataFrame):
-        return nw.from_dict(columns, backend="polars").to_native()
-    result = nw.from_dict(columns, backend=wrapped.implementation).to_native()
-    if (index := nw.maybe_get_index(wrapped)) is not None:
-        result.index = index
-    return result
-
-
-def code_text(cells: Sequence[Any], order: Sequence[Any] | None = None) -> tuple[Floats, tuple[str, ...]]:
+def code_text(
+    cells: Sequence[Any], order: Sequence[Any] | None = None, blank: Callable[[Any], bool] = is_empty
+) -> tuple[Floats, tuple[str, ...]]:
     """Number the levels, alphabetically or in `order`. Spellings that share a `text_key` are one level."""
     try:
         distinct = dict.fromkeys(cells)
     except TypeError:
         raise TypeError("Every cell of the argument must be a string, a number or blank.") from None
-    keys = {cell: None if is_blank(cell) else text_key(cell) for cell in distinct}
+    keys = {cell: None if blank(cell) else text_key(cell) for cell in distinct}
     if order is None:
         order = sorted((as_text(cell) for cell in keys if keys[cell]), key=lambda text: (text.lower(), text))
     spellings: dict[str | None, str] = {}
@@ -113,10 +164,30 @@ def code_text(cells: Sequence[Any], order: Sequence[Any] | None = None) -> tuple
 
 
 def _from_cells(cells: Sequence[Any]) -> tuple[Floats, Levels, bool]:
-    if all(isinstance(cell, Number | np.bool_) or is_blank(cell) for cell in cells):
-        return np.array([np.nan if is_blank(cell) else cell for cell in cells], dtype=np.float64), None, False
-    codes, levels = code_text(cells)
-    return codes, levels, tuple(map(text_key, levels)) in _NO_THEN_YES
+    """Numbers, if the only text among them is a word for blank."""
+    numbers, words = [], 0
+    for cell in cells:
+        if is_empty(cell):
+            numbers.append(np.nan)
+        elif isinstance(cell, str) and text_key(cell) in WIDER_BLANKS:
+            numbers.append(np.nan)
+            words += 1
+        elif (number := _as_number(cell)) is not None:
+            numbers.append(number)
+        else:
+            return *code_text(cells), False
+    values = np.array(numbers, dtype=np.float64)
+    return (*code_text(cells), False) if words and np.isnan(values).all() else (values, None, False)
+
+
+def _as_number(cell: Any) -> Any:
+    """Dates and durations count in days, as a column of that type does."""
+    if isinstance(cell, date):
+        moment = cell if isinstance(cell, datetime) else datetime.combine(cell, time())
+        cell = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.fromtimestamp(0, UTC)
+    if isinstance(cell, timedelta):
+        return cell / timedelta(days=1)
+    return cell if isinstance(cell, Number | np.bool_) else None
 
 
 def _from_series(series: nw.Series[Any]) -> tuple[Floats, Levels, bool]:
@@ -131,8 +202,7 @@ def _from_series(series: nw.Series[Any]) -> tuple[Floats, Levels, bool]:
     if isinstance(dtype, nw.Enum):
         return *code_text(series.to_list(), dtype.categories), True
     if dtype == nw.Categorical:
-        codes, levels = code_text(series.to_list())
-        return codes, levels, tuple(map(text_key, levels)) in _NO_THEN_YES
+        return *code_text(series.to_list()), False
     return _from_cells(series.to_list())
 
 
@@ -149,19 +219,35 @@ def _of_numbers(names: Sequence[str], values: Any, index: Any, named: bool) -> F
 
 
 def _from_data_frame(table: nw.DataFrame[Any]) -> Frame:
-    named = all(isinstance(name, str) for name in table.columns)
-    names = [str(name) for name in table.columns]
+    named, names = all(isinstance(name, str) for name in table.columns), _distinct(table.columns)
+    labels = nw.maybe_get_index(table)
+    index = np.arange(len(table)) if labels is None else _legible(labels.to_numpy())
+    all_numbers = names and all(dtype.is_numeric() for dtype in table.schema.dtypes())
+    if all_numbers and (values := table.to_numpy()).dtype != object:
+        frame = _of_numbers(names, values, index, named)
+    else:
+        frame = _assemble(names, [_from_series(series) for series in table.iter_columns()], index, named)
+    return replace(frame, labelled=labels is not None, library=table.implementation.value)
+
+
+def _from_named_cells(cells: Mapping[str, Sequence[Any]], kind: FrameKind) -> Frame:
+    rows = len(next(iter(cells.values()), ()))
+    index = np.arange(rows) if kind.index is None else np.array(kind.index, dtype=object)
+    frame = _assemble(_distinct(cells), [*map(_from_cells, cells.values())], index, named=True)
+    return replace(frame, library=kind.library)
+
+
+def _distinct(headers: Iterable[Any]) -> list[str]:
+    names = [str(name) for name in headers]
     first_with: dict[str, str] = {}
     for name in names:
         if (other := first_with.setdefault(text_key(name), name)) != name:
-            raise RiskcardError(f"Columns {other!r} and {name!r} differ only in case or spaces. Rename one.")
-    index = nw.maybe_get_index(table)
-    index = np.arange(len(table)) if index is None else _legible(index.to_numpy())
-    if names and all(dtype.is_numeric() for dtype in table.schema.dtypes()):
-        values = table.to_numpy()
-        if values.dtype != object:
-            return _of_numbers(names, values, index, named)
-    return _assemble(names, [_from_series(series) for series in table.iter_columns()], index, named)
+            raise RiskcardError(
+                f"Columns {other!r} and {name!r} differ only in case or spaces. Rename one.",
+                "repeated_header",
+                [other, name],
+            )
+    return names
 
 
 @lru_cache(maxsize=8)

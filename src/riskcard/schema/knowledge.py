@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcard.arrays import Flags, Floats, Ints
 from riskcard.errors import RiskcardError, suggestion, unknown
-from riskcard.schema.factors import Group
+from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.schema.factors import Group, factor_position
 from riskcard.schema.frame import code_text
 from riskcard.schema.periods import period_order
 from riskcard.schema.text import as_text, is_blank, text_key
@@ -93,7 +93,7 @@ class Clients:
     @cached_property
     def codes(self) -> Ints:
         """A number per client. A row with no id is a client of its own."""
-        codes = self.ids if self.ids.dtype.kind in "iuf" else code_text(self.ids.tolist())[0]
+        codes = self.ids if self.ids.dtype.kind in "iuf" else code_text(self.ids.tolist(), blank=is_blank)[0]
         return np.unique(codes, return_inverse=True, equal_nan=False)[1].astype(np.int64)
 
     @cached_property
@@ -115,11 +115,15 @@ class Clients:
         """The client's rows in that period, or in its latest. With no periods, all its rows."""
         if client not in self:
             hint = suggestion(client, dict.fromkeys(self.ids.tolist()))
-            raise RiskcardError(f"A statement names the unknown client {as_text(client)!r}. {hint}")
+            raise RiskcardError(
+                f"A statement names the unknown client {as_text(client)!r}. {hint}", "unknown_client"
+            )
         rows = np.array(self._rows[text_key(client)], dtype=np.int64)
         if self.periods is None or self.times is None:
             if period is not None:
-                raise RiskcardError(f"A statement names the period {period!r}, but the data have no periods.")
+                raise RiskcardError(
+                    f"A statement names the period {period!r}, but the data have no periods.", "statement"
+                )
             return rows
         if period is None:
             times = np.nan_to_num(self.times[rows], nan=-np.inf)
@@ -132,7 +136,8 @@ class Clients:
         if not matches.any():
             raise RiskcardError(
                 f"A statement names {as_text(client)!r} in {as_text(period)!r}, but there is no such row. "
-                f"{suggestion(period, labels)}"
+                f"{suggestion(period, labels)}",
+                "unknown_client",
             )
         return rows[matches]
 
@@ -165,15 +170,12 @@ def place_statements(
     knowledge: Sequence[Statement], groups: Sequence[Group], clients: Clients
 ) -> list[Placed]:
     """Match every statement, or raise an error that names what is unknown."""
-    by_name = {text_key(group.label): g for g, group in enumerate(groups)}
-    by_name |= {text_key(group.name): g for g, group in enumerate(groups)}
     placed = []
     for statement in knowledge:
-        if (g := by_name.get(text_key(statement.factor))) is None:
-            raise unknown("factor", statement.factor, [group.name for group in groups])
+        g = factor_position(statement.factor, groups)
         rows = tuple(clients.rows_of(*subject) for subject in statement.subjects)
         if len(rows) == 2 and np.array_equal(*rows):
-            raise RiskcardError(f"The statement '{statement}' compares a client with itself.")
+            raise RiskcardError(f"The statement '{statement}' compares a client with itself.", "statement")
         level = None
         if isinstance(statement, KnownLevel):
             keys = [text_key(name) for name in groups[g].levels]
@@ -191,3 +193,17 @@ def statements_within(knowledge: Sequence[Statement], clients: Clients, kept: Fl
         for statement in knowledge
         if all(kept[clients.rows_of(*subject)].all() for subject in statement.subjects)
     ]
+
+
+def statements_about(knowledge: Sequence[Statement], clients: Clients) -> list[Statement]:
+    """The statements whose clients, in the periods named, are all among these."""
+
+    def is_here(statement: Statement) -> bool:
+        try:
+            return all(len(clients.rows_of(*subject)) for subject in statement.subjects)
+        except RiskcardError as error:
+            if error.code != "unknown_client":
+                raise
+            return False
+
+    return [s for s in knowledge if all(client in clients for client, _ in s.subjects) and is_here(s)]

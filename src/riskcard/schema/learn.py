@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskcard.arrays import Floats, plain
 from riskcard.errors import RiskcardError, listing
-from riskcard.kernels.medians import column_medians
-from riskcard.kernels.moments import column_moments
+from riskcard.messages import Note
+from riskcard.numerics.arrays import Floats, plain
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.copies import find_copies
 from riskcard.schema.frame import Frame
-from riskcard.schema.text import text_key
+from riskcard.schema.medians import column_medians
+from riskcard.schema.moments import column_moments
+from riskcard.schema.text import loose_key
 
 MOST_LEVELS = 1_000
 # A longer column's median is only shown, and comes from evenly spaced rows, unless it fills blanks.
@@ -19,7 +20,7 @@ _MEDIAN_ROWS = 10_000
 _LARGEST = 1e150  # squares of larger numbers overflow, and those of their inverses vanish
 
 
-def learn_schema(frame: Frame, weights: Floats, prefer: Sequence[str] = ()) -> tuple[Schema, list[str]]:
+def learn_schema(frame: Frame, weights: Floats, prefer: Sequence[str] = ()) -> tuple[Schema, list[Note]]:
     """The schema and notes on what it omits. Of two copies, the first in `prefer` stays, else the first."""
     values, total = frame.values, float(weights.sum())
     step = -(-len(values) // _MEDIAN_ROWS)
@@ -43,24 +44,31 @@ def learn_schema(frame: Frame, weights: Floats, prefer: Sequence[str] = ()) -> t
             names_clients.append(name)
     notes = list(frame.notes)
     if constant:
-        notes.append(f"Left out {listing(constant, 30)}: the same in every training row.")
+        text = f"Left out {listing(constant, 30)}: the same in every training row."
+        notes.append(Note(text, "constant", constant))
     if names_clients:
-        notes.append(f"Left out {listing(names_clients)}: text that differs in most rows, as an id does.")
-    ranks = {key: rank for rank, key in enumerate(dict.fromkeys(map(text_key, prefer)))}
+        text = f"Left out {listing(names_clients)}: text that differs in most rows, as an id does."
+        notes.append(Note(text, "id_like", names_clients))
+    ranks = {key: rank for rank, key in enumerate(dict.fromkeys(map(loose_key, prefer)))}
     order = [*columns]
     if ranks:
-        order.sort(key=lambda j: ranks.get(text_key(frame.names[j]), len(ranks)))
+        order.sort(key=lambda j: ranks.get(loose_key(frame.names[j]), len(ranks)))
     for copy, original in find_copies(frame, order).items():
         del columns[copy]
-        notes.append(f"Left out {frame.names[copy]!r}: a copy of {frame.names[original]!r}.")
+        pair = frame.names[copy], frame.names[original]
+        notes.append(Note(f"Left out {pair[0]!r}: a copy of {pair[1]!r}.", "copied_column", pair))
     return Schema(tuple(columns.values()), frame.names, frame.named), notes
 
 
 def _check_size(name: str, low: float, high: float) -> None:
     if max(-low, high) > _LARGEST:
-        raise RiskcardError(f"{name!r} holds a number beyond ±{_LARGEST:g}. Correct or blank it.")
+        raise RiskcardError(
+            f"{name!r} holds a number beyond ±{_LARGEST:g}. Correct or blank it.", "limit", [name]
+        )
     if 0 < high - low < 1 / _LARGEST:
-        raise RiskcardError(f"{name!r} varies by less than {1 / _LARGEST:g}. Give it in smaller units.")
+        raise RiskcardError(
+            f"{name!r} varies by less than {1 / _LARGEST:g}. Give it in smaller units.", "limit", [name]
+        )
 
 
 def _text_column(frame: Frame, j: int, weights: Floats, blank_share: float) -> Column | None:
@@ -72,7 +80,9 @@ def _text_column(frame: Frame, j: int, weights: Floats, blank_share: float) -> C
         return None
     if len(present) > MOST_LEVELS:
         raise RiskcardError(
-            f"{name!r} has {len(present):,} levels; the limit is {MOST_LEVELS:,}. Group them or ignore it."
+            f"{name!r} has {len(present):,} levels; the limit is {MOST_LEVELS:,}. Group them or ignore it.",
+            "limit",
+            [name],
         )
     shares, codes = counts[present] / counts.sum(), np.arange(len(present))
     mean = float(shares @ codes)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcard.arrays import Floats, Ints, plain
 from riskcard.errors import RiskcardError, listing, unknown
+from riskcard.messages import Remedy
+from riskcard.numerics.arrays import Floats, Ints, plain
 from riskcard.schema.frame import as_column, code_text
-from riskcard.schema.text import is_blank, text_key
+from riskcard.schema.text import TRUTHS, is_blank, no_and_yes, text_key
 
 NO_OUTCOME = -1  # the label of a current client, who is scored but not trained on
-
-_YES = {"1", "true", "yes", "y"}
+SAY_EVENT = Remedy("Say which is the event, whose risk you want,", "event")
 
 
 def code_outcome(outcome: Any, rows: int | None = None) -> tuple[NDArray[Any], Ints]:
@@ -27,11 +27,13 @@ def code_outcome(outcome: Any, rows: int | None = None) -> tuple[NDArray[Any], I
         known = np.array([not is_blank(cell) for cell in cells.tolist()], dtype=np.bool_)
         found = np.array(cells[known].tolist())
     if not known.any():
-        raise RiskcardError("No row has an outcome: Input y contains NaN only, or is empty.")
+        raise RiskcardError("No row has an outcome: Input y contains NaN only, or is empty.", "no_outcome")
     if found.dtype.kind == "f" and np.isinf(found).any():
-        raise RiskcardError("Input y contains infinity, which is no outcome.")
+        raise RiskcardError("Input y contains infinity, which is no outcome.", "bad_outcome")
     if found.dtype.kind == "c" or (found.dtype.kind == "f" and (found != np.round(found)).any()):
-        raise RiskcardError("Unknown label type: the outcome must hold classes, not continuous amounts.")
+        raise RiskcardError(
+            "Unknown label type: the outcome must hold classes, not continuous amounts.", "bad_outcome"
+        )
     if found.dtype.kind in "biuf":
         classes = np.unique(found)
         labels[known] = np.searchsorted(classes, found)
@@ -49,18 +51,22 @@ def find_event(classes: Sequence[Any], event: Any) -> int | None:
     keys = [text_key(label) for label in classes]
     if event is not None and text_key(event) in keys:
         return keys.index(text_key(event))
-    yes = [i for i, key in enumerate(keys) if key in _YES]
+    # A lone letter may as well be T for treated, unless the other class is a no.
+    yes = [i for i, key in enumerate(keys) if TRUTHS.get(key) and (key != "t" or no_and_yes(keys))]
     # Among codes such as 1 and 2, either could be the event.
     numbered = any(key.isdigit() and key not in ("0", "1") for key in keys)
     usual = yes[0] if len(keys) == 2 and len(yes) == 1 and not numbered else None
-    if event is not None and (usual is None or text_key(event) not in _YES):
+    if event is not None and (usual is None or not TRUTHS.get(text_key(event))):
         raise unknown("event", event, classes)
     return usual
 
 
-def event_needed(classes: Sequence[Any]) -> RiskcardError:
+def event_needed(classes: Sequence[Any], columns: Sequence[str] = ()) -> RiskcardError:
     return RiskcardError(
-        f"The outcome is one of {listing(classes)}. Say which is the event, with --event or event=."
+        f"{listing(columns) or 'The outcome'} is either {listing(classes, joint='or')}.",
+        "event_needed",
+        columns,
+        SAY_EVENT,
     )
 
 
@@ -72,9 +78,11 @@ def check_weights(weights: Any, rows: int) -> Floats:
     try:
         array = plain(cells)
     except (TypeError, ValueError):
-        raise RiskcardError("Every weight must be a number of 0 or more.") from None
+        raise RiskcardError("Every weight must be a number of 0 or more.", "bad_weight") from None
     if (bad := np.flatnonzero(~(np.isfinite(array) & (array >= 0)))).size:
-        raise RiskcardError(f"Weights must be 0 or more, but row {bad[0] + 1} has {array[bad[0]]}.")
+        raise RiskcardError(
+            f"Weights must be 0 or more, but row {bad[0] + 1} has {array[bad[0]]}.", "bad_weight"
+        )
     if not array.any():
-        raise RiskcardError("Every weight is zero; at least one weight must be non-zero.")
+        raise RiskcardError("Every weight is zero; at least one weight must be non-zero.", "bad_weight")
     return array

@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from riskcard.arrays import Floats
 from riskcard.errors import RiskcardError
+from riskcard.messages import Remedy
+from riskcard.numerics.arrays import Floats
 from riskcard.schema.text import is_blank, text_key
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -27,8 +28,8 @@ _FILLERS = {"fy", "cy", "of", "st", "nd", "rd", "th"}
 class PeriodError(RiskcardError):
     """A label that cannot be placed in time. `label` lets a caller say where it stands."""
 
-    def __init__(self, message: str, label: Any = None) -> None:
-        super().__init__(message)
+    def __init__(self, text: str, label: Any = None, remedy: Remedy | None = None) -> None:
+        super().__init__(text, "ambiguous_date" if remedy else "bad_period", (), remedy)
         self.label = label
 
 
@@ -75,9 +76,7 @@ def find_date_order(
         if len(readings := {_date(parts, order): order for order in possible}) > 1:
             choices = " or ".join(f"{day:%d %B %Y} ({order})" for day, order in readings.items())
             raise PeriodError(
-                f"The date {label!r} could be {choices}. Say which with --date-order, or date_order under "
-                "[file] in the spec.",
-                label,
+                f"The date {label!r} could be {choices}.", label, Remedy("Say which", "date_order")
             )
     return possible[0]
 

@@ -4,12 +4,12 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, fields, is_dataclass
 from datetime import date, time
 from math import isfinite
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.schema.factors import Factor
@@ -24,7 +24,7 @@ _SECTIONS: dict[str, Any] = {
     "validation": ValidationOptions,
 }
 _LISTS = ("ignore", "actionable", "inputs", "levels", "names")
-_NAMES = ("target", "id", "period", "weight", "value", "label", "sheet")
+_NAMES = ("target", "id", "group", "period", "weight", "value", "label", "sheet")
 _KEYWORDS = ("method", "scheme", "date_order")
 _STATEMENTS = {"riskier": Riskier, "safer": Riskier, "level": KnownLevel, "value": KnownValue}
 _EXPECTED = {
@@ -40,15 +40,19 @@ def parse_spec(text: str) -> Spec:
     try:
         entries = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise RiskcardError(_syntax_message(str(error), text)) from None
+        raise RiskcardError(_syntax_message(str(error), text), "spec") from None
     except (RecursionError, ValueError):
-        raise RiskcardError("The spec has a number too long to read, or lists nested too deeply.") from None
+        raise RiskcardError(
+            "The spec has a number too long to read, or lists nested too deeply.", "spec"
+        ) from None
     return build_spec(entries)
 
 
 def build_spec(entries: Mapping[str, Any]) -> Spec:
-    """Check plain entries, from TOML or the command line. Keys may be in any letter case."""
-    given = _entries(entries, Spec.model_fields, "the spec")
+    """Check plain entries, from TOML, options or keywords. Keys may be in any letter case."""
+    given = _entries(_plain(entries), Spec.model_fields, "the spec")
+    if isinstance(entries.get("settings"), Mapping):
+        given["settings"] = entries["settings"]  # in which None is a value
     for name in given.keys() & _SECTIONS:
         given[name] = _entries(given[name], _SECTIONS[name].model_fields, f"[{name}]")
     given["factors"] = {name: _factor(name, entry) for name, entry in _table(given, "factors").items()}
@@ -62,7 +66,20 @@ def build_spec(entries: Mapping[str, Any]) -> Spec:
     try:
         return Spec.model_validate(given)
     except ValidationError as error:
-        raise RiskcardError(_value_message(error.errors()[0])) from None
+        raise RiskcardError(_value_message(error.errors()[0]), "spec") from None
+
+
+def _plain(value: Any) -> Any:
+    """As TOML would give it: a `Factor`, a statement or `Bands` as a table, and any array as a list."""
+    if isinstance(value, BaseModel):
+        value = value.model_dump()
+    elif is_dataclass(value):
+        value = vars(value)
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items() if item is not None}
+    return [*map(_plain, value)] if isinstance(value, list | tuple | set) else value
 
 
 def _syntax_message(problem: str, text: str) -> str:
@@ -101,15 +118,15 @@ def _misplaced(key: str) -> str:
 def _entries(table: Any, valid: Collection[str], where: str) -> dict[str, Any]:
     """The table with its keys in their proper spelling, and a lone name where a list is due as a list."""
     if not isinstance(table, Mapping):
-        raise RiskcardError(f"{where} must be a table with keys among {listing(valid)}.")
+        raise RiskcardError(f"{where} must be a table with keys among {listing(valid)}.", "spec")
     entries: dict[str, Any] = {}
     for written, value in table.items():
         key = re.sub(r"[\s-]+", "_", written.strip().lower())
         if key not in valid:
             hint = _misplaced(key) or suggestion(key, valid)
-            raise RiskcardError(f"Unknown key {written!r} in {where}. {hint}")
+            raise RiskcardError(f"Unknown key {written!r} in {where}. {hint}", "spec")
         if key in entries:
-            raise RiskcardError(f"The key {key!r} is given twice in {where}.")
+            raise RiskcardError(f"The key {key!r} is given twice in {where}.", "spec")
         if key in _LISTS:
             value = [_text(item, key) for item in (value if isinstance(value, list | tuple) else [value])]
         elif key in _NAMES and type(value) is int:
@@ -122,7 +139,9 @@ def _entries(table: Any, valid: Collection[str], where: str) -> dict[str, Any]:
 
 def _table(given: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     if not isinstance(table := given.get(key, {}), Mapping):
-        raise RiskcardError(f"{key!r} must be a table: write [{key}] on a line, and its entries below.")
+        raise RiskcardError(
+            f"{key!r} must be a table: write [{key}] on a line, and its entries below.", "spec"
+        )
     return table
 
 
@@ -133,7 +152,7 @@ def _name(value: Any, key: str) -> str | int | float:
         return str(value).lower()
     if isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 1e300):
         return value
-    raise RiskcardError(f"{key!r} must hold text or a number, not {value!r:.60}.")
+    raise RiskcardError(f"{key!r} must hold text or a number, not {value!r:.60}.", "spec")
 
 
 def _text(value: Any, key: str) -> str:
@@ -149,12 +168,15 @@ def _type(name: str, entry: Any) -> str | tuple[str, ...]:
     if isinstance(entry, list):
         levels = tuple(_text(level, name) for level in entry)
         if len({level.lower() for level in levels} - {""}) < max(2, len(levels)):
-            raise RiskcardError(f"The levels of {name!r} in [types] must be two or more, all different.")
+            raise RiskcardError(
+                f"The levels of {name!r} in [types] must be two or more, all different.", "spec"
+            )
         return levels
     if (kind := str(entry).strip().lower()) not in ("number", "category"):
         raise RiskcardError(
             f'The type of {name!r} must be "number", "category" or a list of levels in order, '
-            f"not {entry!r:.60}. {_misplaced(name)}".strip()
+            f"not {entry!r:.60}. {_misplaced(name)}".strip(),
+            "spec",
         )
     return kind
 
@@ -162,7 +184,8 @@ def _type(name: str, entry: Any) -> str | tuple[str, ...]:
 def _sign(name: str, entry: Any) -> str:
     if (sign := re.sub("[−–—]", "-", str(entry).strip())) not in ("+", "-"):
         raise RiskcardError(
-            f'The direction of {name!r} must be "+" or "-", not {entry!r:.60}. {_misplaced(name)}'.strip()
+            f'The direction of {name!r} must be "+" or "-", not {entry!r:.60}. {_misplaced(name)}'.strip(),
+            "spec",
         )
     return sign
 
@@ -173,12 +196,16 @@ def _statement(entry: Any, number: int) -> Statement:
     given = {key: _name(value, key) for key, value in _entries(entry, valid, where).items()}
     kinds = {kind for key, kind in _STATEMENTS.items() if key in given}
     if len(kinds) != 1:
-        raise RiskcardError(f"{where} needs either riskier and safer, client and level, or client and value.")
+        raise RiskcardError(
+            f"{where} needs either riskier and safer, client and level, or client and value.", "spec"
+        )
     kind = kinds.pop()
     if missing := [f.name for f in fields(kind) if f.default is MISSING and given.get(f.name, "") == ""]:
-        raise RiskcardError(f"{where} lacks {listing(missing)}.")
+        raise RiskcardError(f"{where} lacks {listing(missing)}.", "spec")
     if spare := sorted(given.keys() - {field.name for field in fields(kind)}):
-        raise RiskcardError(f"{where} has {listing(spare)}, which its kind of statement does not take.")
+        raise RiskcardError(
+            f"{where} has {listing(spare)}, which its kind of statement does not take.", "spec"
+        )
     texts: dict[str, Any] = {key: as_text(given[key]) for key in ("factor", "level") if key in given}
     if "value" in given:
         texts["value"] = _score(given["value"], where)
@@ -191,5 +218,5 @@ def _score(value: Any, where: str) -> float:
     except ValueError:
         score = float("nan")
     if not isfinite(score):
-        raise RiskcardError(f"The value in {where} must be a number, not {value!r:.60}.")
+        raise RiskcardError(f"The value in {where} must be a number, not {value!r:.60}.", "spec")
     return score

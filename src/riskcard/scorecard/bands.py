@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from riskcard.arrays import Floats, Ints, logit, sigmoid
-from riskcard.models.fitted import FittedModel
+from riskcard.core.fitted import FittedModel
+from riskcard.numerics.arrays import Floats, Ints, logit, sigmoid
 from riskcard.schema.spec import Bands
 
 _WIDTH = float(np.log(4))  # of a default band: the odds at its top are four times those at its bottom

@@ -11,9 +11,11 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from riskcard.arrays import Flags, Floats
 from riskcard.errors import counted, listing
-from riskcard.schema.columns import UNSEEN, Column, Schema
+from riskcard.messages import Note
+from riskcard.numerics.arrays import Flags, Floats
+from riskcard.schema.columns import Column, Schema
+from riskcard.schema.frame import UNSEEN
 
 SEPARATOR = "; "
 
@@ -84,7 +86,9 @@ def count_flags(schema: Schema, matrix: Floats) -> Counter[FlagRule]:
     return +Counter({rule: int(rule.broken_by(matrix).sum()) for rule in flag_rules(schema)})
 
 
-def flag_messages(counts: Counter[FlagRule]) -> list[str]:
-    """A sentence per broken rule, naming the column and what training held."""
+def flag_notes(counts: Counter[FlagRule]) -> list[Note]:
+    """A note per broken rule, naming the column and what training held."""
     rules = sorted(counts, key=lambda rule: (rule.position, rule.kind))
-    return [rule.message(counts[rule]) for rule in rules]
+    return [
+        Note(rule.message(counts[rule]), "flagged", [rule.column.name], level="warning") for rule in rules
+    ]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from riskcard.arrays import Floats, Ints
-from riskcard.models.card import CardFactor
+from riskcard.core.card import CardFactor
+from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.factors import level_cuts
 
 NO_EVIDENCE = "No evidence"

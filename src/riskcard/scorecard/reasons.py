@@ -6,8 +6,8 @@ from itertools import permutations
 import numpy as np
 import polars as pl
 
-from riskcard.arrays import Flags, Floats, Ints
-from riskcard.models.card import Card, Table
+from riskcard.core.card import Card, Table
+from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.schema.columns import Schema
 
 MOST_REASONS = 4

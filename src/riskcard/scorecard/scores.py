@@ -1,15 +1,15 @@
 """The scores table: a row of risk, band, factors, reasons and flags for each encoded row."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from riskcard.arrays import Floats, Ints
-from riskcard.models.card import Card
-from riskcard.models.fitted import FittedModel
+from riskcard.core.card import Card
+from riskcard.core.fitted import FittedModel
+from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.threads import in_blocks
 from riskcard.schema.columns import Schema
 from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import BandScale
@@ -18,7 +18,6 @@ from riskcard.scorecard.levels import level_scale, place_levels
 from riskcard.scorecard.reasons import main_reasons, word_reasons
 
 _CHUNK_CELLS = 1_000_000  # bounds the working arrays, however long the table
-_THREADS = 4
 
 
 def score_column(factor: str) -> str:
@@ -43,14 +42,10 @@ def score_rows(fitted: FittedModel, matrix: Floats, scale: BandScale) -> pl.Data
     """A row for each row of the matrix, in order. The columns depend on the model alone."""
     if has_risk(fitted):
         fitted.require_event()
-    step = _CHUNK_CELLS // max(matrix.shape[1], 1)
-    chunks = [matrix[start : start + step] for start in range(0, len(matrix), step)]
-    if not chunks:
+    if not len(matrix):
         return _score(fitted, np.full((1, matrix.shape[1]), np.nan), scale).clear()
-    if len(chunks) == 1:
-        return _score(fitted, matrix, scale)
-    with ThreadPoolExecutor(_THREADS) as pool:
-        return pl.concat(pool.map(lambda chunk: _score(fitted, chunk, scale), chunks))
+    step = _CHUNK_CELLS // max(matrix.shape[1], 1)
+    return pl.concat(in_blocks(lambda rows: _score(fitted, matrix[rows], scale), len(matrix), step))
 
 
 def carried_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskcard.arrays import Flags, Floats, Ints, logit
-from riskcard.models.fitted import FittedModel
-from riskcard.schema.columns import UNSEEN, Column
+from riskcard.core.fitted import FittedModel
+from riskcard.numerics.arrays import Flags, Floats, Ints, logit
+from riskcard.schema.columns import Column
+from riskcard.schema.frame import UNSEEN
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.reasons import input_effect
 

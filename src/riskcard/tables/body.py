@@ -6,13 +6,13 @@ from itertools import chain
 import polars as pl
 
 from riskcard.errors import RiskcardError
+from riskcard.messages import Note, Remedy
 from riskcard.tables.grid import FIELDS, LINE, cell_columns, check_cell_lengths, is_empty, without_empty_rows
 from riskcard.tables.layout import TOTAL, Layout, Row, find_layout, rows_of
 from riskcard.tables.notes import Notes
 from riskcard.tables.subtotals import summing_rows
 
 _TAIL_ROWS = 30  # held back from each batch, since they may turn out to be the file's footnotes
-_TOTAL_NOTE = "Skipped as a total:"
 
 
 def body_rows(
@@ -25,10 +25,10 @@ def body_rows(
         if layout := find_layout(first, expected, notes):
             break
     else:
-        raise RiskcardError("The file is empty.")
+        raise RiskcardError("The file is empty.", "empty")
     first = first.filter(pl.col(LINE) > layout.header.line)
     if layout.sample and layout.is_units(units := layout.sample[0]):
-        first = _skip(first, [units], "Skipped as a row of units:", notes)
+        first = _skip(first, [units], "a row of units", notes)
     held = _inner_rows(first, layout, notes)
     del first
     for grid in chain(grids, [None]):
@@ -45,11 +45,15 @@ def body_rows(
             yield pl.DataFrame({name: ready[column] for column, name in layout.names.items()}), ready[LINE]
 
 
-def _skip(grid: pl.DataFrame, rows: list[Row], reason: str, notes: Notes) -> pl.DataFrame:
+def _skip(grid: pl.DataFrame, rows: list[Row], what: str, notes: Notes) -> pl.DataFrame:
     if not rows:
         return grid
     lines = pl.Series([row.line for row in rows])
-    notes.add_lines(reason, lines, pl.Series([next(iter(row.cells.values()), "") for row in rows]))
+    notes.add_lines(
+        Note(f"Skipped as {what}:", "skipped_rows"),
+        lines,
+        pl.Series([next(iter(row.cells.values()), "") for row in rows]),
+    )
     return grid.filter(~pl.col(LINE).is_in(lines.implode()))
 
 
@@ -66,9 +70,9 @@ def _inner_rows(grid: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFram
     column, name = next(iter(layout.header.cells.items()))
     suspects = rows_of(grid.filter(pl.col(column).str.contains(name, literal=True)).head(10_000))
     repeats = [row for row in suspects if row.cells == layout.header.cells]
-    grid = _skip(grid, repeats, "Skipped as the header again:", notes)
+    grid = _skip(grid, repeats, "the header again", notes)
     totals = {row.line: row for row in (*rows_of(grid[summing_rows(grid, layout)]), *_totals(grid, layout))}
-    return _skip(grid, [totals[line] for line in sorted(totals)], _TOTAL_NOTE, notes)
+    return _skip(grid, [totals[line] for line in sorted(totals)], "a total", notes)
 
 
 def _totals(grid: pl.DataFrame, layout: Layout) -> list[Row]:
@@ -92,8 +96,8 @@ def _without_footer(grid: pl.DataFrame, layout: Layout, notes: Notes) -> pl.Data
     end = start
     while start > 1 and layout.is_closing(rows[start - 1], rows[: start - 1]):
         start -= 1
-    grid = _skip(grid, rows[start:end], _TOTAL_NOTE, notes)
-    return _skip(grid, rows[end:], "Skipped as text below the table:", notes)
+    grid = _skip(grid, rows[start:end], "a total", notes)
+    return _skip(grid, rows[end:], "text below the table", notes)
 
 
 def _opens_footer(row: Row, above: list[Row], layout: Layout) -> bool:
@@ -107,10 +111,15 @@ def _check_widths(grid: pl.DataFrame, layout: Layout, notes: Notes) -> None:
     if len(long := grid.filter(spilt if layout.ends_filled else spilt | longer)):
         raise RiskcardError(
             f"Line {long[LINE][0]} has {long[FIELDS][0]} cells, but the header on line {layout.header.line} "
-            f"has {layout.header.fields}. Put quotes round any cell that holds the separator, "
-            "or name the right one with --separator."
+            f"has {layout.header.fields}.",
+            "long_row",
+            (),
+            Remedy("Put quotes round any cell that holds the separator, or name the right one", "separator"),
         )
-    notes.add_lines("Skipped cells under no header on", grid[LINE].filter(grid["spare"].is_not_null()))
+    notes.add_lines(
+        Note("Skipped cells under no header on", "skipped_cells"),
+        grid[LINE].filter(grid["spare"].is_not_null()),
+    )
     if len(layout.names) > 1:
         short = grid[LINE].filter(grid[FIELDS] <= max(map(int, layout.header.cells)))
-        notes.add_lines("The last cells are missing, and count as blank, on", short)
+        notes.add_lines(Note("The last cells are missing, and count as blank, on", "short_rows"), short)

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from riskcard.errors import RiskcardError
+from riskcard.messages import Remedy
 from riskcard.tables.notes import quoted
 from riskcard.tables.numbers import Numbers
-from riskcard.tables.read import Table
+from riskcard.tables.raw import RawTable
 from riskcard.tables.reading import Mark
 
 
@@ -34,7 +35,7 @@ class DecimalMarks:
     def is_point(self, name: str) -> bool:
         return self.given == "." or (not self.given and self._proved.get(name) == {"."})
 
-    def settle(self, name: str, numbers: Numbers, table: Table) -> Mark | None:
+    def settle(self, name: str, numbers: Numbers, table: RawTable) -> Mark | None:
         """The column's mark, or an error naming the first cell that cannot be read without one."""
         if self.given:
             return self.given
@@ -50,9 +51,11 @@ class DecimalMarks:
         cell = table.column(name)[row]
         readings = sorted((numbers.with_point[row], numbers.with_comma[row]), key=abs)
         error = RiskcardError(
-            f"{quoted(cell)} on line {table.lines[row]}, in {name!r}, could be {readings[0]:g} or "
-            f"{readings[1]:g}. Name the decimal mark with --decimal . or --decimal , "
-            "(in the spec, decimal under [file])."
+            f"{quoted(cell)} on {table.place(row)}, in {name!r}, could be {readings[0]:g} or "
+            f"{readings[1]:g}.",
+            "ambiguous_number",
+            [name],
+            Remedy("Name the decimal mark, a point or a comma,", "decimal"),
         )
         if not mark and not self._proved[name]:
             mark = self.in_training.get(name) or _by_convention(table.column(name), doubtful, table.separator)

@@ -14,6 +14,7 @@ import polars as pl
 from riskcard.errors import RiskcardError
 from riskcard.tables import limits
 from riskcard.tables.grid import FIELDS, LINE, grid_of
+from riskcard.tables.source import NAME_ENCODING
 
 CHUNK_CHARACTERS = 2_000_000
 _SEPARATORS = "\t;|,"  # the comma last, since it is the likeliest to stand inside cells
@@ -43,7 +44,7 @@ def text_grids(file: Path, encoding: str, separator: str) -> Iterator[pl.DataFra
                 chunk += stream.readline(limits.LONGEST_LINE)
                 if len(chunk) >= CHUNK_CHARACTERS + limits.LONGEST_LINE:
                     raise RiskcardError(
-                        f"A line is longer than the limit of {limits.LONGEST_LINE:,} characters."
+                        f"A line is longer than the limit of {limits.LONGEST_LINE:,} characters.", "limit"
                     )
                 if line == 1:
                     chunk = chunk.removeprefix("\ufeff")
@@ -51,8 +52,10 @@ def text_grids(file: Path, encoding: str, separator: str) -> Iterator[pl.DataFra
                 yield grid
     except UnicodeError:
         raise RiskcardError(
-            f"From line {line} on, the file is not all {encoding.replace('_', '-')} text. "
-            "Save it as UTF-8, or name its encoding, as in --encoding windows-1252."
+            f"From line {line} on, the file is not all {encoding.replace('_', '-')} text.",
+            "encoding",
+            (),
+            NAME_ENCODING,
         ) from None
 
 
@@ -95,6 +98,7 @@ def _any(chunk: str, stream: IO[str], separator: str, line: int) -> tuple[pl.Dat
             raise limits.long_cell(starts[-1]) from None
         raise RiskcardError(
             f"A quote on line {starts[-1]} is never closed, or is closed inside a cell. "
-            "Put quotes round the whole cell, and write a quote within it twice."
+            "Put quotes round the whole cell, and write a quote within it twice.",
+            "open_quote",
         ) from None
     return grid_of(rows, starts), line + reader.line_num

@@ -7,15 +7,15 @@ from dataclasses import replace
 import polars as pl
 
 from riskcard.errors import RiskcardError
+from riskcard.messages import Note
 from riskcard.schema.periods import is_dated
-from riskcard.tables.levels import level_text, no_and_yes, recode
+from riskcard.schema.text import TRUTHS, WIDER_BLANKS, no_and_yes
+from riskcard.tables.levels import level_text, recode
 from riskcard.tables.notes import Notes
 from riskcard.tables.numbers import Numbers, number_values, parse_numbers
-from riskcard.tables.read import Table
+from riskcard.tables.raw import RawTable, Stated
 from riskcard.tables.reading import ColumnReading
-from riskcard.tables.spellings import FAILURE, TRUTHS, WIDER_BLANKS, tidy
-
-Stated = str | tuple[str, ...]
+from riskcard.tables.spellings import FAILURE, tidy
 
 _SAMPLE_ROWS = 20_000  # enough to tell text from numbers; the rest are still read, and strays noted
 _FEW_LEVELS = 12
@@ -23,12 +23,12 @@ _MOST_EXAMINED = 10_000  # distinct cells
 
 
 def infer_columns(
-    table: Table, names: Iterable[str], stated: Mapping[str, Stated]
+    table: RawTable, names: Iterable[str], stated: Mapping[str, Stated]
 ) -> dict[str, ColumnReading]:
-    return {name: _infer(table.column(name), stated.get(name)) for name in names}
+    return {name: _infer(table.column(name), stated.get(name) or table.types.get(name)) for name in names}
 
 
-def note_mixed_cells(table: Table, name: str, notes: Notes) -> None:
+def note_mixed_cells(table: RawTable, name: str, notes: Notes) -> None:
     """For a column found to be a category: name its odd cells, if numbers or dates stand among the rest."""
     cells = table.column(name)
     if cells.dtype != pl.String or cells.n_unique() > _MOST_EXAMINED:
@@ -38,7 +38,9 @@ def note_mixed_cells(table: Table, name: str, notes: Notes) -> None:
     if len(counts) > 1 and counts.is_in(["numbers", "dates"]).any():
         odd = (kinds != counts[0]).fill_null(False)
         opening = f"Read {name!r} as a category, since it holds {counts[0]} but other things on"
-        notes.add_lines(opening, table.lines.filter(odd), cells.filter(odd))
+        notes.add_lines(
+            Note(opening, "mixed_cells", [name], level="warning"), table.lines.filter(odd), cells.filter(odd)
+        )
 
 
 def _cell_kind(text: str) -> str | None:
@@ -69,7 +71,9 @@ def _infer(cells: pl.Series, stated: Stated | None) -> ColumnReading:
     if stated and truths:
         return replace(column, binary=True)
     if stated and values.is_empty() and len(strays):
-        raise RiskcardError(f"{name!r} must hold numbers, but holds only text such as {strays[0]!r}.")
+        raise RiskcardError(
+            f"{name!r} must hold numbers, but holds only text such as {strays[0]!r}.", "not_numbers", [name]
+        )
     return (
         column
         if stated or _are_numbers(values, strays) or (truths and len(strays) < len(values))
@@ -124,7 +128,6 @@ def _category(cells: pl.Series) -> ColumnReading:
     distinct = cells.drop_nulls().unique()
     if len(distinct) > 50:
         return ColumnReading(cells.name, "category")
-    levels = [level for text in tidy(distinct).drop_nulls() if (level := level_text(text))]
-    spelt_out = [level for level in levels if level.lower() not in WIDER_BLANKS - {"none", "unknown"}]
-    real = pl.Series(spelt_out, dtype=pl.String)
-    return ColumnReading(cells.name, "category", no_and_yes(real.filter(~real.str.contains(FAILURE))))
+    texts = tidy(distinct).drop_nulls()
+    real = [level for text in texts.filter(~texts.str.contains(FAILURE)) if (level := level_text(text))]
+    return ColumnReading(cells.name, "category", no_and_yes(real))

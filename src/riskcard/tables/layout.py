@@ -9,10 +9,11 @@ from statistics import median_high, mode
 import polars as pl
 
 from riskcard.errors import RiskcardError
-from riskcard.schema.text import as_text, text_key
+from riskcard.messages import Note
+from riskcard.schema.text import WIDER_BLANKS, as_text, loose_key, text_key
 from riskcard.tables.grid import FIELDS, LINE, cell_columns, without_empty_rows
 from riskcard.tables.notes import Notes
-from riskcard.tables.spellings import FAILURE, UNCALCULATED, WIDER_BLANKS, loose_key, tidy
+from riskcard.tables.spellings import FAILURE, UNCALCULATED, tidy
 
 _HEAD_ROWS = 100
 _NUMBER = re.compile(r"[^\w]{0,3}\d[\d.,'’\s/:-]*(?:[eE][-+]?\d+)?[^\w]{0,3}")
@@ -155,7 +156,9 @@ def find_layout(grid: pl.DataFrame, expected: Collection[str], notes: Notes) -> 
     position = _header_position(rows, expected)
     header, sample = rows[position], rows[position + 1 :]
     titles = [row.line for row in rows[:position] if not "".join(row.cells.values()).startswith("sep=")]
-    notes.add_lines("Skipped as text above the table:", pl.Series(titles, dtype=pl.Int64))
+    notes.add_lines(
+        Note("Skipped as text above the table:", "skipped_rows"), pl.Series(titles, dtype=pl.Int64)
+    )
     fields = max(header.fields, mode(row.fields for row in sample) if sample else 0)
     names = _names(header, {column for row in sample for column in row.cells if int(column) < header.fields})
     numbers, words = [row.numbers for row in sample], [row.words for row in sample]
@@ -195,7 +198,8 @@ def _names(header: Row, filled: set[str]) -> dict[str, str]:
     if UNCALCULATED in header.cells.values():
         raise RiskcardError(
             f"The header on line {header.line} has formulas with no stored value. "
-            "Open the workbook in a spreadsheet program and save it again."
+            "Open the workbook in a spreadsheet program and save it again.",
+            "uncalculated",
         )
     columns = sorted(header.cells.keys() | filled, key=int)
     names = {column: as_text(header.cells.get(column, unnamed(int(column)))) for column in columns}
@@ -217,5 +221,7 @@ def check_distinct(names: dict[int, str]) -> None:
     for position, name in names.items():
         if (first := first_with.setdefault(text_key(name), position)) != position:
             raise RiskcardError(
-                f"Columns {first + 1} and {position + 1} are both named {name!r}. Rename or remove one."
+                f"Columns {first + 1} and {position + 1} are both named {name!r}. Rename or remove one.",
+                "repeated_header",
+                [name],
             )

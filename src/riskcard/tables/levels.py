@@ -1,15 +1,15 @@
 """Columns of text: categories, yes or no, ids and dates. Each distinct spelling is looked at once."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import polars as pl
 
 from riskcard.schema.periods import DateOrder, calendar_day
-from riskcard.schema.text import as_text, text_key
+from riskcard.schema.text import BLANKS, WIDER_BLANKS, as_text, level_spellings, text_key
 from riskcard.tables.reading import ColumnReading
-from riskcard.tables.spellings import BLANKS, FAILURE, TRUTHS, WIDER_BLANKS, tidy
+from riskcard.tables.spellings import FAILURE, tidy
 
 LEADING_ZEROS = r"^0+([0-9]+)$"  # which a spreadsheet drops from an id when it saves a file
 
@@ -41,26 +41,9 @@ def id_text(cells: pl.Series) -> pl.Series:
     return text.set((short & text.str.to_lowercase().is_in(list(BLANKS))).fill_null(False), None)
 
 
-def no_and_yes(levels: Iterable[str]) -> tuple[str, ...]:
-    """The two proper spellings, if the levels are all ways to say no, yes or blank. Otherwise ()."""
-    keys = set(map(text_key, levels)) - {"na"}
-    if not keys <= TRUTHS.keys() or len({TRUTHS[key] for key in keys}) < 2:
-        return ()
-    for pair in (("no", "yes"), ("false", "true"), ("n", "y"), ("0", "1")):
-        if keys == set(pair):
-            return pair
-    return ("false", "true") if keys & {"true", "false", "t", "f"} else ("no", "yes")
-
-
 def level_values(cells: pl.Series, column: ColumnReading) -> tuple[pl.Series, pl.Series]:
     """Each cell's level, and the cells that hold a failed calculation."""
-    known = {text_key(level): level for level in column.levels}
-    blanks = BLANKS - known.keys()
-    if len(known) == 2 and no_and_yes(known):
-        by_truth = {TRUTHS[key]: level for key, level in known.items()}
-        known, blanks = {key: by_truth[truth] for key, truth in TRUTHS.items()}, WIDER_BLANKS
-    elif column.kind == "ordered":
-        blanks |= {"na"} - known.keys()
+    known, blanks = level_spellings(column.levels, column.kind == "ordered")
 
     def meaning(text: str) -> str | None:
         level = level_text(text, blanks)

@@ -14,17 +14,21 @@ LARGEST_SPEC = 10_000_000  # bytes
 def check_columns(count: int) -> None:
     if count > MOST_COLUMNS:
         raise RiskcardError(
-            f"The table has {count:,} columns; the limit is {MOST_COLUMNS:,}. Keep only those you need."
+            f"The table has {count:,} columns; the limit is {MOST_COLUMNS:,}. Keep only those you need.",
+            "limit",
         )
 
 
 def check_rows(count: int, most: int | None) -> None:
     if most is not None and count > most:
-        raise RiskcardError(f"The table has more rows than the limit of {most:,}. Use a sample of it.")
+        raise RiskcardError(
+            f"The table has more rows than the limit of {most:,}. Use a sample of it.", "limit"
+        )
 
 
 def long_cell(line: int) -> RiskcardError:
     return RiskcardError(
         f"A cell on line {line} is longer than the limit of {LONGEST_CELL:,} characters. "
-        "Shorten it, or look for a quote that is never closed."
+        "Shorten it, or look for a quote that is never closed.",
+        "limit",
     )

@@ -1,9 +1,11 @@
-"""What a reader has to tell the user, gathered over the batches of a file."""
+"""What a reader has to tell the user, gathered over the batches of a table."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import polars as pl
+
+from riskcard.messages import Note
 
 _SHOWN = 10
 
@@ -13,31 +15,34 @@ class _Places:
     count: int = 0
     first: list[str] = field(default_factory=list)
 
-    def __str__(self) -> str:
+    def listed(self, unit: str) -> str:
         names = self.first + [f"{self.count - len(self.first):,} more"] * (self.count > len(self.first))
-        return f"line {names[0]}" if self.count == 1 else f"lines {', '.join(names[:-1])} and {names[-1]}"
+        return f"{unit} {names[0]}" if self.count == 1 else f"{unit}s {', '.join(names[:-1])} and {names[-1]}"
 
 
 class Notes:
-    """Sentences in the order first met. A fault on many lines is one sentence that names the first few."""
+    """Notes in the order first met. A fault on many lines is one note that names the first few."""
 
-    def __init__(self) -> None:
-        self._sentences: dict[str, _Places | None] = {}
+    def __init__(self, unit: str = "line") -> None:
+        """`unit` is what the table's rows are counted in: a file's lines, or a frame's rows."""
+        self._unit = unit
+        self._notes: dict[Note, _Places | None] = {}
 
-    def add(self, sentence: str) -> None:
-        self._sentences.setdefault(sentence)
+    def add(self, note: Note) -> None:
+        self._notes.setdefault(note)
 
-    def add_lines(self, opening: str, lines: pl.Series, cells: pl.Series | None = None) -> None:
+    def add_lines(self, opening: Note, lines: pl.Series, cells: pl.Series | None = None) -> None:
         """`opening` is followed by "lines 4 and 9", each with its cell if `cells` is given."""
         if lines.is_empty():
             return
-        places = self._sentences[opening] = self._sentences.get(opening) or _Places()
+        places = self._notes[opening] = self._notes.get(opening) or _Places()
         for k in range(min(len(lines), _SHOWN - len(places.first))):
             places.first.append(str(lines[k]) if cells is None else f"{lines[k]} ({quoted(cells[k])})")
         places.count += len(lines)
 
-    def __iter__(self) -> Iterator[str]:
-        return (text if places is None else f"{text} {places}." for text, places in self._sentences.items())
+    def __iter__(self) -> Iterator[Note]:
+        for note, places in self._notes.items():
+            yield note if places is None else note.with_text(f"{note.text} {places.listed(self._unit)}.")
 
 
 def quoted(cell: object) -> str:

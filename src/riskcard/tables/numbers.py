@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from riskcard.schema.text import TRUTHS, WIDER_BLANKS
 from riskcard.tables.reading import ColumnReading, Mark
-from riskcard.tables.spellings import TRUTHS, WIDER_BLANKS, tidy
+from riskcard.tables.spellings import tidy
 
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|ZAR|kr\.?)"
 _SHAPE = (

@@ -1,74 +1,60 @@
-"""Any supported file as a table of untyped cells. A whole table is its batches joined, and no more."""
+"""Any supported file or frame as untyped cells. A whole table is its batches joined, and no more."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from riskcard.errors import RiskcardError
+from riskcard.messages import Note, Remedy
 from riskcard.schema.spec import FileOptions
 from riskcard.tables import limits
 from riskcard.tables.body import body_rows
 from riskcard.tables.delimited import find_separator, text_grids
-from riskcard.tables.layout import check_distinct, unnamed
+from riskcard.tables.frames import frame_table, header_names
 from riskcard.tables.notes import Notes
 from riskcard.tables.parquet import parquet_batches
-from riskcard.tables.source import file_format, local_file, source_name, text_encoding
-from riskcard.tables.spellings import tidy
+from riskcard.tables.raw import RawTable, whole_table
+from riskcard.tables.source import file_format, is_path, local_file, source_name, text_encoding
 from riskcard.tables.workbook import sheet_grid
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    cells: pl.DataFrame  # text as written; only Parquet has columns of numbers
-    lines: pl.Series  # where each row starts in the file; in Parquet, its number
-    separator: str | None  # None unless the file is text
-
-    def column(self, name: str) -> pl.Series:
-        return self.cells.get_column(name)
-
-
 def read_table(
-    path: str | Path,
-    options: FileOptions | None = None,
-    expected: Collection[str] = (),
-    notes: Notes | None = None,
-) -> Table:
-    """`path` may be "-" for standard input. `expected` column names help to find the sheet and header."""
+    data: Any, options: FileOptions | None = None, expected: Collection[str] = (), notes: Notes | None = None
+) -> RawTable:
+    """`data` is a path, "-" for standard input, or a frame. `expected` names help to find the header."""
     options, notes = options or FileOptions(), notes or Notes()
-    return whole_table(list(read_batches(path, options, expected, notes, limits.MOST_ROWS)))
-
-
-def whole_table(batches: Sequence[Table]) -> Table:
-    cells, lines = pl.concat(batch.cells for batch in batches), pl.concat(batch.lines for batch in batches)
-    return Table(cells, lines, batches[0].separator)
+    return whole_table(list(read_batches(data, options, expected, notes, limits.MOST_ROWS)))
 
 
 def read_batches(
-    path: str | Path,
-    options: FileOptions,
-    expected: Collection[str],
-    notes: Notes,
-    most_rows: int | None = None,
-) -> Iterator[Table]:
+    data: Any, options: FileOptions, expected: Collection[str], notes: Notes, most_rows: int | None = None
+) -> Iterator[RawTable]:
     """One or more batches, none of them empty. Text and Parquet take constant memory."""
-    rows = 0
-    with local_file(path) as file:
+    if not is_path(data):
+        yield from _checked([frame_table(data)], most_rows)
+        return
+    with local_file(data) as file:
         try:
-            for batch in _batches(file, options, expected, notes, most_rows):
-                rows += len(batch.lines)
-                limits.check_rows(rows, most_rows)
-                yield batch
-            if not rows:
-                raise RiskcardError("The table has no rows below its header.")
+            yield from _checked(_batches(file, options, expected, notes, most_rows), most_rows)
         except RiskcardError as error:
-            raise RiskcardError(f"{source_name(path)}: {error}") from None
+            raise error.within(source_name(data)) from None
+
+
+def _checked(batches: Iterable[RawTable], most_rows: int | None) -> Iterator[RawTable]:
+    rows = 0
+    for batch in batches:
+        limits.check_rows(rows := rows + len(batch.lines), most_rows)
+        if len(batch.lines):
+            yield batch
+    if not rows:
+        raise RiskcardError("The table has no rows below its header.", "empty")
 
 
 def _batches(
     file: Path, options: FileOptions, expected: Collection[str], notes: Notes, most_rows: int | None
-) -> Iterator[Table]:
+) -> Iterator[RawTable]:
     kind, separator = file_format(file), None
     if kind == "parquet":
         yield from _numbered(parquet_batches(file, most_rows))
@@ -79,18 +65,16 @@ def _batches(
     else:
         encoding = options.encoding or text_encoding(file)
         if not options.encoding and encoding == "cp1252":
-            notes.add("Read the text as Windows-1252. If accents look wrong, give --encoding.")
+            remedy = Remedy("If accents look wrong, name the encoding", "encoding")
+            notes.add(Note("Read the text as Windows-1252.", "encoding", (), remedy, "detail"))
         separator = options.separator or find_separator(file, encoding)
         grids = text_grids(file, encoding, separator)
     for cells, lines in body_rows(grids, expected, notes):
-        yield Table(cells, lines, separator)
+        yield RawTable(cells, lines, separator)
 
 
-def _numbered(batches: Iterable[pl.DataFrame]) -> Iterator[Table]:
+def _numbered(batches: Iterable[pl.DataFrame]) -> Iterator[RawTable]:
     start = 1
     for cells in batches:
-        headers = tidy(pl.Series(cells.columns))
-        names = {j: " ".join(name.split()) or unnamed(j) for j, name in enumerate(headers)}
-        check_distinct(names)
-        cells.columns = list(names.values())
-        yield Table(cells, pl.int_range(start, start := start + len(cells), eager=True), None)
+        cells.columns = header_names(cells.columns)
+        yield RawTable(cells, pl.int_range(start, start := start + len(cells), eager=True))

@@ -1,16 +1,21 @@
-"""From a name on the command line to a file that can be read twice, its format and its encoding."""
+"""Where a table comes from: a file that can be read twice, with its format and encoding, or a frame."""
 
 import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Any, Literal, TypeGuard
 
+import polars as pl
 from charset_normalizer import from_bytes
 
 from riskcard.errors import RiskcardError
+from riskcard.messages import Remedy
+from riskcard.schema.frame_kinds import FrameKind
 
 Format = Literal["text", "workbook", "parquet"]
 
@@ -22,14 +27,39 @@ _SIGNATURES: dict[bytes, Format] = {
 _FOREIGN = {b"\x1f\x8b": "compressed", b"%PDF": "a PDF", b"SQLite format": "a database"}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference; more choices make for wrong guesses
 _SAMPLE_BYTES = 4_000_000
+NAME_ENCODING = Remedy("Save it as UTF-8, or name its encoding", "encoding")
 
 
-def source_name(path: str | Path) -> str:
+@dataclass(frozen=True, eq=False)
+class Source:
+    """What results need to know of where their table came from."""
+
+    name: str  # a file's, without its folder
+    path: Path | None = None
+    unit: str = "line"  # what its rows are counted in
+    kind: FrameKind = field(default_factory=FrameKind)
+
+    @classmethod
+    def of(cls, data: Any) -> "Source":
+        if is_path(data):
+            return cls(source_name(data), Path(data).absolute())
+        return cls("the data frame", None, "row", FrameKind.of(data))
+
+    def in_kind(self, table: pl.DataFrame) -> Any:
+        """A row for each of the source's, as its kind of frame. A pandas index is not repeated as columns."""
+        return self.kind.table(table.drop(self.kind.index_names, strict=False).to_dict())
+
+
+def is_path(data: Any) -> TypeGuard[str | PathLike[str]]:
+    return isinstance(data, str | PathLike)
+
+
+def source_name(path: str | PathLike[str]) -> str:
     return "standard input" if str(path) == "-" else Path(path).name
 
 
 @contextmanager
-def local_file(path: str | Path) -> Iterator[Path]:
+def local_file(path: str | PathLike[str]) -> Iterator[Path]:
     """The file itself, or a temporary copy of standard input or of a pipe."""
     try:
         if str(path) != "-" and Path(path).is_file():
@@ -42,7 +72,7 @@ def local_file(path: str | Path) -> Iterator[Path]:
                 shutil.copyfileobj(stream, spool)
             yield copy
     except OSError as error:
-        raise RiskcardError(f"Cannot read {str(path)!r}: {error.strerror or error}.") from None
+        raise RiskcardError(f"Cannot read {str(path)!r}: {error.strerror or error}.", "cannot_read") from None
 
 
 def file_format(file: Path) -> Format:
@@ -51,7 +81,9 @@ def file_format(file: Path) -> Format:
         start = stream.read(16)
     for signature, kind in _FOREIGN.items():
         if start.startswith(signature):
-            raise RiskcardError(f"The file is {kind}. Give a plain CSV, a workbook or Parquet.")
+            raise RiskcardError(
+                f"The file is {kind}. Give a plain CSV, a workbook or Parquet.", "file_format"
+            )
     return next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), "text")
 
 
@@ -64,6 +96,6 @@ def text_encoding(file: Path) -> str:
     possible = {name for match in matches for name in match.could_be_from_charset}
     if not (found := [name for name in _ENCODINGS if name in possible]):
         raise RiskcardError(
-            "The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or give --encoding."
+            "The file is not text in UTF-8, UTF-16 or Windows-1252.", "encoding", (), NAME_ENCODING
         )
     return found[0]

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from riskcard.arrays import Flags, Floats, Ints
+from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.tables.grid import is_empty
 from riskcard.tables.layout import TOTAL, Layout
 from riskcard.tables.numbers import parse_numbers

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from riskcard.errors import RiskcardError, counted
+from riskcard.messages import Note
 from riskcard.schema.periods import DateOrder, PeriodError, find_date_order
 from riskcard.schema.spec import FileOptions
 from riskcard.tables.decimal import DecimalMarks
 from riskcard.tables.levels import day_values, level_values
 from riskcard.tables.notes import Notes
 from riskcard.tables.numbers import Numbers, number_values, parse_numbers
-from riskcard.tables.read import Table
+from riskcard.tables.raw import RawTable
 from riskcard.tables.reading import ColumnReading
 from riskcard.tables.spellings import UNCALCULATED, tidy
 
@@ -39,7 +40,7 @@ class Typist:
         self._usual_orders = {name: column.date_order for name, column in earlier.items()}
         self._orders: dict[str, DateOrder | None] = {}
 
-    def __call__(self, table: Table) -> Typed:
+    def __call__(self, table: RawTable) -> Typed:
         numbers = {}
         for column in self._columns:
             if column.kind == "number":
@@ -61,7 +62,7 @@ class Typist:
         return replace(column, decimal=mark, date_order=self._orders.get(name))
 
     def _read(
-        self, column: ColumnReading, table: Table, numbers: Numbers | None
+        self, column: ColumnReading, table: RawTable, numbers: Numbers | None
     ) -> tuple[pl.Series, pl.Series | None]:
         cells = table.column(column.name)
         if column.kind == "date":
@@ -78,37 +79,45 @@ class Typist:
             )
         return values, lost & values.is_null()
 
-    def _date_order(self, name: str, table: Table) -> DateOrder | None:
+    def _date_order(self, name: str, table: RawTable) -> DateOrder | None:
         labels = tidy(table.column(name).drop_nulls().unique(maintain_order=True))
         with naming_cell(table, name):
             given = self._given_order or self._orders.get(name)
             self._orders[name] = find_date_order(labels, given, self._usual_orders.get(name))
         return self._orders[name]
 
-    def _note(self, column: ColumnReading, table: Table, lost: pl.Series) -> None:
+    def _note(self, column: ColumnReading, table: RawTable, lost: pl.Series) -> None:
         check_calculated(table, column.name)
         wanted = _WANTED[column.kind] + (f" in {column.unit}" if column.unit else "")
         self._notes.add_lines(
-            f"{column.name!r} counts as blank where it is not {wanted}:",
+            Note(
+                f"{column.name!r} counts as blank where it is not {wanted}:",
+                "unreadable",
+                [column.name],
+                level="warning",
+            ),
             table.lines.filter(lost),
             table.column(column.name).filter(lost),
         )
 
 
-def check_calculated(table: Table, name: str) -> None:
+def check_calculated(table: RawTable, name: str) -> None:
     cells = table.column(name)
     if cells.dtype == pl.String and len(lines := table.lines.filter(cells == UNCALCULATED)):
         raise RiskcardError(
             f"{name!r} has {counted(len(lines), 'formula')} with no stored value, the first on line "
-            f"{lines[0]}. Open the workbook in a spreadsheet program, let it calculate, and save it again."
+            f"{lines[0]}. Open the workbook in a spreadsheet program, let it calculate, and save it again.",
+            "uncalculated",
+            [name],
         )
 
 
 @contextmanager
-def naming_cell(table: Table, name: str) -> Iterator[None]:
+def naming_cell(table: RawTable, name: str) -> Iterator[None]:
     """Adds the column and line to an error about one of its periods or dates."""
     try:
         yield
     except PeriodError as error:
-        lines = table.lines.filter(tidy(table.column(name)) == error.label)
-        raise RiskcardError(f"{name!r}{f', line {lines[0]}' if len(lines) else ''}: {error}") from None
+        cells = tidy(table.column(name)) == error.label
+        place = f"{name!r}, {table.place(cells)}" if cells.any() else repr(name)
+        raise RiskcardError(f"{place}: {error.note.text}", error.code, [name], error.remedy) from None

@@ -1,20 +1,19 @@
 """A sheet of an xlsx, xls or ods workbook as a grid of text cells."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Collection
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from riskcard.errors import RiskcardError, listing, unknown
+from riskcard.messages import Note, Remedy
 from riskcard.schema.text import text_key
 from riskcard.tables import limits
+from riskcard.tables.frames import cell_text
 from riskcard.tables.grid import grid_of
 from riskcard.tables.layout import table_likeness
 from riskcard.tables.notes import Notes
@@ -30,7 +29,6 @@ _DAMAGE = (
     RuntimeError,
     UnicodeError,
 )
-_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _SAMPLE_ROWS = 100
 
 
@@ -47,12 +45,20 @@ def sheet_grid(file: Path, sheet: str | None, expected: Collection[str], notes: 
             if len(names) > 1:
                 name = max(names, key=lambda n: table_likeness(_grid(file, book, n, _SAMPLE_ROWS), expected))
                 others = listing(other for other in names if other != name)
-                notes.add(f"Read the sheet {name!r}, not {others}. Choose another with --sheet.")
+                notes.add(
+                    Note(
+                        f"Read the sheet {name!r}, not {others}.",
+                        "sheet",
+                        (),
+                        Remedy("Choose another", "sheet"),
+                    )
+                )
             return _grid(file, book, name)
     except _DAMAGE as error:
         raise RiskcardError(
             f"The file is no workbook, or is damaged, too large or locked with a password ({error}). "
-            "Save it again as xlsx or CSV."
+            "Save it again as xlsx or CSV.",
+            "damaged_file",
         ) from None
 
 
@@ -61,7 +67,8 @@ def _check_size(file: Path) -> None:
     if size > limits.LARGEST_WORKBOOK:
         raise RiskcardError(
             f"The workbook unpacks to {size / 1e6:,.0f} MB; the limit is "
-            f"{limits.LARGEST_WORKBOOK / 1e6:,.0f} MB. Save the sheet as CSV."
+            f"{limits.LARGEST_WORKBOOK / 1e6:,.0f} MB. Save the sheet as CSV.",
+            "limit",
         )
 
 
@@ -73,7 +80,7 @@ def _candidates(book: CalamineWorkbook, wanted: str | None) -> list[str]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if not names:
-        raise RiskcardError("The workbook has no sheet of cells.")
+        raise RiskcardError("The workbook has no sheet of cells.", "damaged_file")
     if wanted is None:
         return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
     if matches := [name for name in names if text_key(name) == text_key(wanted)]:
@@ -86,7 +93,7 @@ def _grid(file: Path, book: CalamineWorkbook, name: str, most: int | None = None
     tells_merges = not _is_ods(file)
     sheet = book.get_sheet_by_name(name, load_merged_cells=tells_merges)
     top, left = sheet.start or (0, 0)
-    rows = [[""] * left + [_text(cell) for cell in row] for row in sheet.to_python(nrows=most)]
+    rows = [[""] * left + [cell_text(cell) for cell in row] for row in sheet.to_python(nrows=most)]
     for (row, column), text in hidden.items():
         if 0 <= row - top < len(rows):
             rows[row - top] += [""] * (column + 1 - len(rows[row - top]))
@@ -98,13 +105,3 @@ def _grid(file: Path, book: CalamineWorkbook, name: str, most: int | None = None
             for cells in rows[first - top + 1 : last - top + 1]:
                 cells[column] = rows[first - top][column]
     return grid_of(rows, range(top + 1, top + 1 + len(rows)))
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        # A cell that holds the number 1.234 is not in doubt, and a fourth decimal says so.
-        return text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else str(cell)

@@ -1,9 +1,9 @@
 """Writing results: whole or not at all, and with text that no spreadsheet runs as a formula."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -18,12 +18,12 @@ _NOT_WRITTEN = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[Path]:
+def replacing(path: str | PathLike[str]) -> Iterator[Path]:
     """A temporary path, which replaces `path` only if the block ends without an error."""
     path = Path(path)
     try:
         if path.is_dir():
-            raise RiskcardError(f"Cannot write {str(path)!r}: it is a folder. Name a file.")
+            raise RiskcardError(f"Cannot write {str(path)!r}: it is a folder. Name a file.", "cannot_write")
         if path.exists() and not path.is_file():  # a pipe or a device is written to, never replaced
             yield path
             return
@@ -38,29 +38,20 @@ def replacing(path: str | Path) -> Iterator[Path]:
     except BrokenPipeError:
         raise
     except FileExistsError as error:
-        raise RiskcardError(f"Cannot write {str(path)!r}: {error.filename!r} is not a folder.") from None
+        raise RiskcardError(
+            f"Cannot write {str(path)!r}: {error.filename!r} is not a folder.", "cannot_write"
+        ) from None
     except OSError as error:
-        raise RiskcardError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from None
+        raise RiskcardError(
+            f"Cannot write {str(path)!r}: {error.strerror or error}.", "cannot_write"
+        ) from None
 
 
-def refuse_overwriting(output: str | Path, inputs: Iterable[str | Path | None]) -> None:
-    """Raise if `output` is one of the files being read, under any of its names."""
-    if not os.access(output, os.F_OK) or not Path(output).is_file():
-        return
-    if any(source and os.access(source, os.F_OK) and Path(output).samefile(source) for source in inputs):
-        raise RiskcardError(f"{str(output)!r} is also an input. Choose another place with --out.")
-
-
-def write_scores(frame: pl.DataFrame, path: str | Path) -> None:
-    """Parquet or tab-separated if the suffix says so, else CSV."""
-    write_batches([frame], path)
-
-
-def write_batches(batches: Iterable[pl.DataFrame], path: str | Path) -> None:
-    """As `write_scores`, holding one batch in memory at a time."""
+def write_batches(batches: Iterable[pl.DataFrame], path: str | PathLike[str]) -> None:
+    """Parquet or tab-separated if the suffix says so, else CSV. One batch is in memory at a time."""
     suffix = Path(path).suffix.lower()
     if suffix in _NOT_WRITTEN:
-        raise RiskcardError(f"Scores are written as .csv, .tsv or .parquet, not as {suffix}.")
+        raise RiskcardError(f"Scores are written as .csv, .tsv or .parquet, not as {suffix}.", "cannot_write")
     with replacing(path) as temporary, temporary.open("wb") as stream:
         if suffix == ".parquet":
             _write_parquet(batches, stream)

@@ -112,7 +112,8 @@ def _check_extent(xml: bytes, sheet: str) -> None:
     if rows * columns > limits.MOST_SHEET_CELLS:
         raise RiskcardError(
             f"The sheet {sheet!r} spans {rows:,} rows by {columns:,} columns; the limit is "
-            f"{limits.MOST_SHEET_CELLS:,} cells. Delete stray cells far from the table, or save it as CSV."
+            f"{limits.MOST_SHEET_CELLS:,} cells. Delete stray cells far from the table, or save it as CSV.",
+            "limit",
         )
 
 

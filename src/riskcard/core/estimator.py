@@ -1,0 +1,249 @@
+"""The scikit-learn face that every method shares."""
+
+import warnings
+from collections.abc import Sequence, Sized
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+
+from riskcard.core.decisions import DecisionRule
+from riskcard.core.fitted import FittedModel, Predictor
+from riskcard.core.statement_rows import statements_to_place
+from riskcard.core.training import Training
+from riskcard.errors import RiskcardError, listing, unknown
+from riskcard.messages import Note
+from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.numerics.threads import thread_limit
+from riskcard.schema.frame import Frame, as_column, as_frame
+from riskcard.schema.frame_kinds import FrameKind
+from riskcard.schema.knowledge import Clients, Statement, as_statements, statements_within
+from riskcard.schema.learn import learn_schema
+from riskcard.schema.outcome import NO_OUTCOME, check_weights, code_outcome, event_needed, find_event
+
+_LEAST_CASES = 2  # one of each class
+_SCALED = Note(
+    "The weights are too small to count cases, so they were scaled to average 1.", "scaled_weights"
+)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Takes a table as it is, with text columns and blanks. Subclasses are dataclasses and write `_fit`.
+
+    event: the class whose probability is the risk. Defaults to 1, true or yes.
+    costs: a [true class, decided class] matrix, or {"missed": …, "false_alarm": …}. `predict` decides for
+        the class of least expected cost.
+    threshold: the risk from which `predict` decides for the event. Overrides `costs`.
+    base_rate: the event's share among real clients, where the training rows have another.
+    n_jobs: the most threads to use on a large table. Defaults to one for each core.
+    """
+
+    method: ClassVar[str]
+    two_classes_only: ClassVar[bool] = False
+    knowledge_parameters: ClassVar[tuple[str, ...]] = ()  # those that hold what experts said
+    _is_clone = False
+    _cases_before = 0.0  # that its original was fitted to; a fold has fewer
+    _results = FrameKind()  # in which tables about the fit come back
+
+    event: Any = None
+    costs: Any = None
+    threshold: float | None = None
+    base_rate: float | None = None
+    n_jobs: int | None = None
+
+    def _fit(self, data: Training) -> Predictor:
+        raise NotImplementedError
+
+    def _depends_on_event(self) -> bool:
+        """Whether the settings would mean the opposite if the other class were the event."""
+        given = self.threshold is not None or self.base_rate is not None or isinstance(self.costs, dict)
+        return given or bool(self._knowledge_given())
+
+    def _preferred_inputs(self) -> Sequence[str]:
+        """Which of two identical columns to keep: the earlier named."""
+        return ()
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, ids: Any = None, periods: Any = None) -> Self:
+        """Learn from the rows that have an outcome. `ids` defaults to X's index."""
+        if y is None:
+            raise RiskcardError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        table = as_frame(X).for_training()
+        classes, labels = code_outcome(y, len(table))
+        if len(getattr(y, "shape", ())) == 2:
+            warnings.warn(
+                "A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 2
+            )
+        clients = Clients(
+            table.index if ids is None else as_column("ids", ids, len(table)),
+            None if periods is None else as_column("periods", periods, len(table)),
+        )
+        weights = check_weights(sample_weight, len(table))
+        rows = np.flatnonzero((labels != NO_OUTCOME) & (weights > 0))
+        may_be_fold = self._is_clone and abs(weights[rows].sum() - self._cases_before) > 1e-6
+        statements, notes = statements_to_place(self.statements, table, y, clients, may_be_fold)
+        known = table
+        if len(rows) < len(table):
+            known, weights = table.take(rows), weights[rows]
+            present, labels = np.unique(labels[rows], return_inverse=True)
+            classes = classes[present]
+        rule = self.decision_rule(classes.tolist())
+        if weights.sum() < _LEAST_CASES:
+            weights, notes = weights / weights.mean(), [*notes, _SCALED]
+        with thread_limit(self.n_jobs):
+            schema, left_out = learn_schema(known, weights, self._preferred_inputs())
+            outcomes = labels, weights, len(classes), rule.positive, rule.costs
+            data = Training(
+                schema, schema.encode(known), *outcomes, table, clients, rows, statements, left_out + notes
+            )
+            predictor = self._fit(data)
+        self._results = FrameKind(table.library)
+        return self.adopt(
+            FittedModel(
+                method=self.method,
+                schema=schema,
+                classes=tuple(classes.tolist()),
+                event=rule.event,
+                class_weights=np.bincount(labels, weights).astype(np.float64),
+                predictor=predictor,
+                costs=rule.costs,
+                threshold=rule.threshold,
+                threshold_given=self.threshold is not None or rule.costs is not None,
+                base_rate=None if self.base_rate is None else float(self.base_rate),
+                notes=tuple(data.notes),
+            )
+        )
+
+    # What validation asks of an estimator.
+
+    @property
+    def statements(self) -> list[Statement]:
+        """The experts' statements, checked. Empty for a method that takes none."""
+        return as_statements(getattr(self, "knowledge", None))
+
+    def for_fold(self, clients: Clients, rows: Ints, speakable: Flags) -> Self:
+        """An unfitted copy for these `rows` of a table, knowing only what was said of `speakable` rows."""
+        if not self.statements:
+            return replace(self)
+        return replace(self).set_params(knowledge=statements_within(self.statements, clients, speakable))
+
+    def without_knowledge(self) -> Self | None:
+        """An unfitted copy that experts told nothing; None if they told this one nothing."""
+        given = self._knowledge_given()
+        return replace(self).set_params(**dict.fromkeys(given)) if given else None
+
+    def held_out_probabilities(
+        self, frame: Frame, labels: Ints, weights: Floats, folds: Ints
+    ) -> Floats | None:
+        """What a fit without each fold would give its rows, where a method can do all folds at once.
+
+        None if it cannot, and NaN for any fold that needs a fit of its own.
+        """
+        return None
+
+    def validation_notes(self) -> list[Note]:
+        """What refitting in each fold cannot make honest."""
+        return []
+
+    def decision_rule(self, classes: list[Any]) -> DecisionRule:
+        """The event, costs and threshold that the parameters give for these classes."""
+        if len(classes) < 2:
+            raise RiskcardError(
+                f"The outcome has only one class, {listing(classes)}. A model needs two.", "one_class"
+            )
+        if len(classes) > 2 and self.two_classes_only:
+            raise RiskcardError(
+                f"Only binary classification is supported. {type(self).__name__} needs two classes, "
+                f"but the outcome has {listing(classes)}.",
+                "many_classes",
+            )
+        for name in ("threshold", "base_rate"):
+            if getattr(self, name) is not None:
+                self._check_number(name, above=0, below=1)
+                if len(classes) > 2:
+                    raise RiskcardError(f"{name} needs an outcome with two classes.", "many_classes")
+        event = find_event(classes, self.event)
+        if event is None and len(classes) == 2 and self._depends_on_event():
+            raise event_needed(classes)
+        return DecisionRule.of(len(classes), event, self.costs, self.threshold)
+
+    def _knowledge_given(self) -> list[str]:
+        values = {name: getattr(self, name) for name in self.knowledge_parameters}
+        return [
+            name
+            for name, value in values.items()
+            if value is not None and (not isinstance(value, Sized) or len(value))
+        ]
+
+    def __sklearn_clone__(self) -> Self:
+        """scikit-learn fits clones to folds, so a clone cannot expect to see every client."""
+        clone = super().__sklearn_clone__()
+        clone._is_clone = True
+        clone._cases_before = (
+            self.fitted_.class_weights.sum() if "fitted_" in vars(self) else self._cases_before
+        )
+        return clone
+
+    def adopt(self, fitted: FittedModel) -> Self:
+        """Become fitted, as this plain data says. `fit` and `load` both end here."""
+        self.fitted_ = fitted
+        self.classes_ = np.array(fitted.classes)
+        self.n_features_in_ = len(fitted.schema.names_in)
+        self.notes_ = list(fitted.notes)
+        self.__dict__.pop("feature_names_in_", None)
+        if fitted.schema.named:
+            self.feature_names_in_ = np.array(fitted.schema.names_in, dtype=object)
+        return self
+
+    @property
+    def _fitted(self) -> FittedModel:
+        if "fitted_" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.fitted_
+
+    def _encode(self, X: Any) -> Floats:
+        try:
+            return self._fitted.encode(X)
+        except RiskcardError as error:  # scikit-learn's checks look for the estimator's name
+            text = error.note.text.replace("the model is", f"{type(self).__name__} is")
+            raise RiskcardError(text, error.code, error.columns, error.remedy) from None
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A column for each of `classes_`."""
+        with thread_limit(self.n_jobs):
+            return self._fitted.probabilities(self._encode(X))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class that follows from the probabilities and the threshold or costs."""
+        decided = self._fitted.decide(self.predict_proba(X))
+        return self.classes_[decided]
+
+    def _check_choice(self, name: str, *choices: Any) -> None:
+        if getattr(self, name) not in choices:
+            raise unknown(name, getattr(self, name), choices)
+
+    def _check_number(
+        self,
+        name: str,
+        *,
+        least: float = -np.inf,
+        above: float = -np.inf,
+        below: float = np.inf,
+        whole: bool = False,
+    ) -> None:
+        value: Any = getattr(self, name)
+        is_number = isinstance(value, int | np.integer if whole else Real)
+        if not (is_number and least <= value < below and value > above):
+            bounds = {"of at least": least, "above": above, "below": below}
+            wanted = " and ".join(f"{word} {bound:g}" for word, bound in bounds.items() if np.isfinite(bound))
+            raise RiskcardError(f"{name} must be a {'whole ' * whole}number {wanted}, not {value!r}.")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.classifier_tags.multi_class = not self.two_classes_only
+        return tags

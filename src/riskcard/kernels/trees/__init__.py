@@ -1,1 +1,0 @@
-"""The compiled steps of growing trees and predicting with them."""

@@ -1,0 +1,187 @@
+"""Naive Bayes on numbers and text together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from riskcard.core.class_priors import check_priors, class_priors, posteriors, row_counts
+from riskcard.core.estimator import Classifier
+from riskcard.core.exhibits import Curves, Exhibit
+from riskcard.core.fitted import Predictor, require
+from riskcard.core.training import Training
+from riskcard.methods.bayes.densities import normal_log_densities
+from riskcard.methods.bayes.kde import Kernels, estimate_kernels
+from riskcard.numerics.arrays import Floats, Ints, plain
+from riskcard.schema.columns import Schema
+from riskcard.schema.moments import column_moments
+
+# A kernel density never falls below this share of a flat one over the training range. Otherwise the far
+# tail of one narrow kernel would decide the class.
+_DENSITY_FLOOR = 1e-3
+_NO_SPREAD = 1e-7  # of the input's overall standard deviation
+_RAREST = 1e-100  # stands for a frequency of 0, so that a row which no class can produce still has an answer
+_CURVE_POINTS = 81
+
+
+@dataclass(frozen=True, eq=False)
+class Frequencies:
+    column: int
+    shares: Floats  # a row per class and a column per level
+
+
+@dataclass(frozen=True, eq=False)
+class Densities:
+    column: int
+    floor: float
+    by_class: tuple[Kernels, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class NaiveFit(Predictor):
+    priors: Floats
+    frequencies: tuple[Frequencies, ...]
+    kernels: tuple[Densities, ...]
+    normal_columns: Ints
+    means: Floats  # a row per class and a column for each of `normal_columns`
+    spreads: Floats
+
+    @property
+    def holds_rows(self) -> bool:  # type: ignore[override]
+        """Kernel centres are training values, though each input's are sorted apart from the others'."""
+        return bool(self.kernels)
+
+    def probabilities(self, matrix: Floats) -> Floats:
+        numbers = _columns(matrix, self.normal_columns)
+        totals = normal_log_densities(numbers, self.means, 1 / self.spreads, -np.log(self.spreads))
+        for table in self.frequencies:
+            logs = np.column_stack([np.log(np.maximum(table.shares, _RAREST)), np.zeros(len(totals))])
+            totals += logs.take(np.nan_to_num(matrix[:, table.column], nan=-1).astype(np.int64), axis=1)
+        for densities in self.kernels:
+            x = plain(matrix[:, densities.column])
+            logs = np.log(np.maximum([density(x) for density in densities.by_class], densities.floor))
+            totals += np.where(np.isnan(x), 0.0, logs)
+        return posteriors(totals, self.priors)
+
+    def check(self, schema: Schema, n_classes: int) -> None:
+        check_priors(self.priors, n_classes)
+        require(self.normal_columns.ndim == 1, "the normal densities need a list of inputs")
+        numbers = [*self.normal_columns.tolist(), *(densities.column for densities in self.kernels)]
+        used = [*numbers, *(table.column for table in self.frequencies)]
+        require(
+            all(0 <= j < len(schema.columns) for j in used), "a density is of an input that does not exist"
+        )
+        shaped = self.means.shape == self.spreads.shape == (n_classes, len(self.normal_columns))
+        require(
+            shaped and np.isfinite(self.means).all() and (self.spreads > 0).all(), "a normal density is amiss"
+        )
+        for table in self.frequencies:
+            levels = schema.level_counts[table.column]
+            fits = levels and table.shares.shape == (n_classes, levels) and (table.shares >= 0).all()
+            require(fits, "every level needs a frequency in each class")
+        for densities in self.kernels:
+            require(
+                len(densities.by_class) == n_classes and densities.floor > 0, "every class needs a density"
+            )
+            for density in densities.by_class:
+                density.check()
+
+    def exhibits(self, schema: Schema, classes: Sequence[str]) -> list[Exhibit]:
+        found: dict[int, tuple[Any, Any]] = {
+            t.column: (schema.columns[t.column].levels, t.shares) for t in self.frequencies
+        }
+        for densities in self.kernels:
+            x = _grid(schema, densities.column)
+            found[densities.column] = x.tolist(), np.array([density(x) for density in densities.by_class])
+        for j, means, spreads in zip(self.normal_columns.tolist(), self.means.T, self.spreads.T, strict=True):
+            x = _grid(schema, j)
+            gaps = (x - means[:, None]) / spreads[:, None]
+            found[j] = x.tolist(), np.exp(-(gaps**2) / 2) / (spreads[:, None] * np.sqrt(2 * np.pi))
+        return [
+            Curves(
+                schema.names[j],
+                f"{'Share of each level' if schema.level_counts[j] else 'Density'} in each class.",
+                x,
+                dict(zip(classes, heights.tolist(), strict=True)),
+            )
+            for j, (x, heights) in sorted(found.items())
+        ]
+
+
+def _grid(schema: Schema, j: int) -> Floats:
+    column = schema.columns[j]
+    reach = 4 * column.spread
+    return np.linspace(
+        max(column.low, column.typical - reach), min(column.high, column.typical + reach), _CURVE_POINTS
+    )
+
+
+def _columns(matrix: Floats, columns: Ints) -> Floats:
+    every = np.array_equal(columns, np.arange(matrix.shape[1]))
+    return plain(matrix) if every else matrix.take(columns, axis=1)
+
+
+@dataclass(repr=False, eq=False)
+class NaiveBayes(Classifier):
+    """Treats the inputs as independent within each class. A blank is skipped.
+
+    density: of numbers, "kde" or "gaussian". Text is described by its frequencies.
+    smoothing: the count added to each level in each class.
+    bandwidth: multiplies each kernel density's bandwidth, which is R's nrd0.
+    priors: one for each class, in sorted order. Defaults to their shares in the sample.
+    """
+
+    method = "naive-bayes"
+
+    density: str = "kde"
+    smoothing: float = 1.0
+    bandwidth: float = 1.0
+    priors: Any = None
+
+    def _fit(self, data: Training) -> NaiveFit:
+        self._check_choice("density", "kde", "gaussian")
+        self._check_number("smoothing", least=0)
+        self._check_number("bandwidth", above=0)
+        priors, counts = class_priors(self.priors, self.base_rate, data), row_counts(data.weights)
+        frequencies = tuple(
+            self._frequencies(data, counts, j) for j in np.flatnonzero(data.schema.level_counts).tolist()
+        )
+        numbers = {j: c for j, c in enumerate(data.schema.columns) if not c.levels and c.spread > 0}
+        columns = np.array([*numbers], dtype=np.int64)
+        overall = plain(np.reshape([(c.mean, c.spread) for c in numbers.values()], (-1, 2)).T)
+        values, normals, kernels = _columns(data.matrix, columns), [], []
+        for k in range(data.n_classes):
+            rows = np.flatnonzero(data.labels == k)
+            own = (values.take(rows, axis=0), counts[rows])
+            normals.append(_normal(*own, overall))
+            if self.density == "kde":
+                kernels.append(estimate_kernels(*own, *normals[-1], self.bandwidth))
+        means, spreads = plain(np.swapaxes(normals, 0, 1))
+        if self.density == "gaussian":
+            return NaiveFit(priors, frequencies, (), columns, means, spreads)
+        densities = tuple(
+            Densities(j, _DENSITY_FLOOR / (column.high - column.low), by_class)
+            for (j, column), by_class in zip(numbers.items(), zip(*kernels, strict=True), strict=True)
+        )
+        return NaiveFit(priors, frequencies, densities, columns[:0], means[:, :0], spreads[:, :0])
+
+    def _frequencies(self, data: Training, counts: Floats, j: int) -> Frequencies:
+        levels, known = int(data.schema.level_counts[j]), ~np.isnan(data.matrix[:, j])
+        cells = data.labels[known] * levels + data.matrix[known, j].astype(np.int64)
+        table = (
+            np.bincount(cells, counts[known], data.n_classes * levels).reshape(-1, levels) + self.smoothing
+        )
+        table[~table.any(axis=1)] = 1.0
+        return Frequencies(j, table / table.sum(axis=1, keepdims=True))
+
+
+def _normal(values: Floats, counts: Floats, overall: Floats) -> tuple[Floats, Floats]:
+    """Means and n − 1 standard deviations. Where a class has none, it takes those of all rows."""
+    _, _, means, spreads, blank = column_moments(values, counts, overall[0])
+    known = counts.sum() - blank
+    spreads = spreads * np.sqrt(known.clip(min=2.0) / (known.clip(min=2.0) - 1))
+    has_values = known > 1e-9
+    return np.where(has_values, means, overall[0]), np.where(
+        has_values & (spreads > _NO_SPREAD * overall[1]), spreads, overall[1]
+    )

@@ -1,0 +1,1 @@
+"""`Logistic` and `ALRM`, which code their inputs alike."""

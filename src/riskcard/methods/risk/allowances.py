@@ -1,0 +1,30 @@
+"""What intervals allow for beyond the posterior: variances of a client's log-odds that the card omits."""
+
+import numpy as np
+from scipy.special import softmax
+
+from riskcard.methods.risk.interactions import Trial, log_bayes_factor
+from riskcard.methods.risk.settings import Settings
+from riskcard.numerics.arrays import Floats
+
+
+def omitted_products(best: Trial, settings: Settings) -> float:
+    """(29): over the other pairs, the chance that each is real times the square of what it would add."""
+    curvature, scores, information = best.score_test
+    omitted, variance = np.isfinite(best.prior_log_odds), settings.small_product_variance
+    score, sizes = scores[omitted], information[omitted] / curvature.sum()
+    freedom = len(best.fit.mean) - best.fit.site_precision @ best.fit.variances
+    visible = max(1 - settings.absorbed * freedom / best.outcomes.weights.sum(), settings.least_visible)
+    information, log_rates = visible * information[omitted], np.log(settings.product_rates)
+    log_odds = best.prior_log_odds[omitted] + log_rates[:, None]
+    evidence = np.logaddexp(0.0, log_odds + log_bayes_factor(score, information, variance))  # log(1 + O)
+    rates = softmax((evidence - np.logaddexp(0.0, log_odds)).sum(axis=1) + len(best.pairs) * log_rates)
+    posterior_variance = variance / (1 + variance * information)
+    squares = (posterior_variance + (posterior_variance * score) ** 2) * sizes
+    return float(rates @ -np.expm1(-evidence) @ squares)
+
+
+def misfit(mean: Floats, gram: Floats, settings: Settings) -> float:
+    """(30)."""
+    basis = slice(1, len(gram))
+    return float(settings.misfit * mean[basis] @ gram[basis, basis] @ mean[basis])

@@ -1,0 +1,198 @@
+"""Each input's candidate shapes: a line on a robust scale, a few curves, levels, and blank. (2) to (5)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from riskcard.core.card import Table
+from riskcard.errors import RiskcardError
+from riskcard.methods.risk.knots import fill_design, place_knots
+from riskcard.methods.risk.settings import Settings
+from riskcard.numerics.arrays import Floats, Ints, plain
+from riskcard.numerics.threads import in_blocks
+from riskcard.schema.columns import Schema
+
+LINE, CURVE, LEVEL, BLANK = range(4)
+MOST_COEFFICIENTS = 2_500
+
+_BLOCK_ROWS, _SORTED_CELLS = 8_192, 400_000  # a thread's share at a time
+
+
+@dataclass(frozen=True, eq=False)
+class _Scales:
+    """The inputs whose values have an order, padded to one number of knots."""
+
+    inputs: Ints
+    knots: Floats
+    counts: Ints
+    cells: Floats  # input × knot × function: the line, then the curves
+    widths: Ints  # how many of the functions are in use
+    skew: Floats
+    distinct: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """Coefficient 0 is the intercept. Every other column averages 0 over the training rows."""
+
+    schema: Schema
+    scales: _Scales
+    level_shares: dict[int, Floats]  # for each category of three or more levels
+    starts: Ints  # of each input's coefficients, and then the end
+    owner: Ints  # each coefficient's input; −1 for the intercept
+    kind: Ints
+
+    @property
+    def width(self) -> int:
+        return len(self.kind)
+
+    @cached_property
+    def lines(self) -> Ints:
+        """The coefficient of each ordered input's line."""
+        return self.starts[self.scales.inputs]
+
+    def design(self, matrix: Floats, spare: int = 0, dtype: type = np.float64) -> Floats:
+        """A column per coefficient, then `spare` columns of zeros."""
+        matrix, scales = plain(matrix), self.scales
+        out: Floats = np.zeros((len(matrix), self.width + spare), dtype)
+        tables = (scales.inputs, scales.knots, scales.counts, scales.cells, self.lines, scales.widths)
+        in_blocks(lambda rows: fill_design(matrix[rows], *tables, out[rows]), len(matrix), _BLOCK_ROWS)
+        out[:, 0] = 1.0
+        for j, shares in self.level_shares.items():
+            out[:, self.starts[j] : self.starts[j] + len(shares)] = self._grid(j).interpolate(
+                matrix[:, j], self.cells[j][:, : len(shares)]
+            )
+        for column in np.flatnonzero(self.kind == BLANK):
+            j = self.owner[column]
+            out[:, column] = np.isnan(matrix[:, j]) - self.schema.columns[j].blank_share
+        return out
+
+    @cached_property
+    def _knots(self) -> dict[int, Floats]:
+        scales = self.scales
+        return {j: scales.knots[k, : scales.counts[k]] for k, j in enumerate(scales.inputs.tolist())}
+
+    @cached_property
+    def cells(self) -> list[Floats]:
+        """For each input, its functions' values: a row per knot or level, then one for blank. See (5)."""
+        position = {j: k for k, j in enumerate(self.scales.inputs.tolist())}
+        result = []
+        for j, column in enumerate(self.schema.columns):
+            size = len(column.levels) or len(self._knots.get(j, [column.low]))
+            cells = np.zeros((size + 1, self.starts[j + 1] - self.starts[j]))
+            if j in self.level_shares:
+                cells[:size, :size] = np.eye(size) - self.level_shares[j]
+            elif j in position:
+                knots, width = self._knots[j], self.scales.widths[position[j]]
+                shapes = self.scales.cells[position[j], : len(knots), :width]
+                if size > len(knots):  # ordered levels outnumber the knots
+                    shapes = np.array([np.interp(np.arange(size), knots, shape) for shape in shapes.T]).T
+                cells[:size, :width] = shapes
+            if column.blank_share:
+                cells[:, -1] = -column.blank_share
+                cells[-1, -1] += 1.0
+            result.append(cells)
+        return result
+
+    @cached_property
+    def ranges(self) -> Floats:
+        """How far apart two rows can be in each column after the intercept's."""
+        ranges = np.ones(self.width)
+        for k in range(self.scales.widths.max(initial=0)):
+            has = self.scales.widths > k
+            shapes = self.scales.cells[has, :, k]
+            in_use = np.arange(shapes.shape[1]) < self.scales.counts[has, None]
+            ranges[self.lines[has] + k] = np.ptp(np.where(in_use, shapes, shapes[:, :1]), axis=1)
+        return ranges[1:]
+
+    def table(self, j: int, values: Floats) -> Table:
+        """Input j's table, from a value for each row of its `cells`."""
+        column = self.schema.columns[j]
+        knots = (
+            np.empty(0) if column.levels else self._knots[j] if j in self._knots else np.array([column.low])
+        )
+        return Table(j, knots, values[:-1], float(values[-1]))
+
+    def _grid(self, j: int) -> Table:
+        return self.table(j, self.cells[j][:, 0])
+
+
+def learn_basis(schema: Schema, matrix: Floats, weights: Floats, settings: Settings) -> Basis:
+    is_levels = schema.is_category & (schema.level_counts > 2)
+    varies = np.array([column.low < column.high for column in schema.columns], dtype=np.bool_)
+    has_blanks = np.array([column.blank_share > 0 for column in schema.columns], dtype=np.bool_)
+    inputs = np.flatnonzero(varies & ~is_levels)
+    # Columns: how many coefficients of each kind every input has.
+    sizes = np.zeros((len(schema.columns), 4), dtype=np.int64)
+    sizes[inputs, LINE], sizes[:, LEVEL], sizes[:, BLANK] = 1, schema.level_counts * is_levels, has_blanks
+    if sizes.sum() > MOST_COEFFICIENTS:
+        raise RiskcardError(
+            f"The inputs and their levels come to {sizes.sum():,}; the limit is {MOST_COEFFICIENTS:,}. "
+            "Ignore some columns or group their levels.",
+            "limit",
+        )
+    room = max(settings.least_columns, weights.sum() / settings.rows_per_column)
+    room = min(room, MOST_COEFFICIENTS - sizes[:, LEVEL:].sum())
+    curves = int(np.clip(room // max(len(inputs), 1) - 1, 0, settings.curves))
+    scales = _learn_scales(matrix, weights, inputs, curves, settings)
+    sizes[inputs, CURVE] = scales.widths - 1
+    shares = {}
+    for j in np.flatnonzero(is_levels).tolist():
+        known = ~np.isnan(matrix[:, j])
+        shares[j] = np.bincount(matrix[known, j].astype(np.int64), weights[known]) / weights[known].sum()
+    owner, kind = np.divmod(np.repeat(np.arange(sizes.size), sizes.ravel()), 4)
+    starts = np.cumsum(np.append(1, sizes.sum(axis=1)))
+    return Basis(schema, scales, shares, starts, np.append(-1, owner), np.append(-1, kind))
+
+
+def _knots(
+    columns: Floats, weights: Floats, settings: Settings
+) -> tuple[Floats, Ints, Floats, Floats, Floats]:
+    """(2), for an input in each row of `columns`, which is sorted in place."""
+    even, evenness = np.linspace(0.0, 1.0, settings.knots), settings.knot_evenness
+    spaced = evenness * even + (1 - evenness) * np.sin(np.pi * even / 2) ** 2
+    quantiles = settings.knot_margin + (1 - 2 * settings.knot_margin) * spaced
+    if (weights == weights[0]).all():
+        columns.sort()
+        return place_knots(columns, plain(weights[None, :]), quantiles, settings.knot_row_share)
+    order = columns.argsort()
+    return place_knots(
+        np.take_along_axis(columns, order, axis=1), weights[order], quantiles, settings.knot_row_share
+    )
+
+
+def _learn_scales(matrix: Floats, weights: Floats, inputs: Ints, curves: int, settings: Settings) -> _Scales:
+    parts = in_blocks(
+        lambda some: _knots(plain(np.take(matrix, inputs[some], axis=1).T), weights, settings),
+        len(inputs),
+        max(_SORTED_CELLS // len(matrix), 1),
+    )
+    knots, counts, ranks, gram, distinct = map(np.concatenate, zip(*parts, strict=True))
+    mass = gram.sum(axis=2)
+
+    def standard(values: Floats) -> Floats:
+        values = values - (mass * values).sum(axis=1, keepdims=True)
+        return values / np.sqrt(np.einsum("jk,jkl,jl->j", values, gram, values))[:, None]
+
+    # (3)
+    in_use = np.arange(knots.shape[1]) < counts[:, None]
+    z = standard(np.where(in_use, knots - knots[:, :1], 0.0))
+    clipped, normal_scores = standard(np.tanh(z / settings.soft_clip)), ndtri(ranks.clip(1e-9, 1 - 1e-9))
+    line = standard(settings.z_share * clipped + (1 - settings.z_share) * standard(normal_scores))
+    commonest = mass.max(axis=1, initial=0.0).clip(0.5, 1 - 1e-12)
+    spike_factor = (4 * commonest * (1 - commonest)) ** settings.spike_power
+    # (4)
+    along = (clipped - clipped[:, :1]) / (clipped.max(axis=1, keepdims=True) - clipped[:, :1])
+    place = settings.curve_rank_share * ranks + (1 - settings.curve_rank_share) * along
+    frequencies = np.arange(1.0, settings.curves + 2)
+    waves = np.cos(np.pi * place[:, :, None] * frequencies) * (
+        np.sqrt(settings.squared_amplitude) / frequencies
+    )
+    waves -= mass[:, None, :] @ waves
+    waves -= line[:, :, None] * (line[:, None, :] @ gram @ waves)
+    axes = np.linalg.eigh(waves.transpose(0, 2, 1) @ gram @ waves)[1][:, :, ::-1]
+    shapes = [(line * spike_factor[:, None])[:, :, None], waves @ axes[:, :, : settings.curves]]
+    widths, skew = 1 + np.minimum(counts - 2, curves), (mass * z**3).sum(axis=1)
+    return _Scales(inputs, knots, counts, plain(np.concatenate(shapes, axis=2)), widths, skew, distinct)

@@ -1,0 +1,64 @@
+"""The default model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from riskcard.core.card_estimator import CardModel
+from riskcard.core.findings import Findings
+from riskcard.core.training import Training
+from riskcard.errors import RiskcardError
+from riskcard.methods.risk.fitted import RiskFit
+from riskcard.methods.risk.fitting import fit_card
+from riskcard.methods.risk.settings import Settings
+from riskcard.numerics.blas import one_blas_thread
+from riskcard.schema.factors import Factors, direction_signs, factor_inputs, group_inputs
+from riskcard.schema.knowledge import Statement, place_statements
+
+_MOST_CASES = 1e11  # beyond these, the prior is lost in rounding
+
+
+@dataclass(repr=False, eq=False)
+class RiskModel(CardModel):
+    """A logistic card of named risk factors, with curves and interactions where the data support them.
+
+    It has nothing to tune and uses no randomness.
+
+    factors: each factor's inputs, as a list or a `Factor`. An input that none names is its own factor.
+    directions: "+" for an input that never lowers the risk as it grows, "-" for one that never raises it.
+    knowledge: `Riskier`, `KnownLevel` and `KnownValue` statements, naming clients by X's index or `ids`.
+    interactions: whether to search for products of two inputs.
+    """
+
+    method = "risk"
+    two_classes_only = True
+    knowledge_parameters = ("knowledge", "directions")
+    _settings: ClassVar[Settings] = Settings()
+
+    factors: Factors | None = None
+    directions: Mapping[str, str] | None = None
+    knowledge: Sequence[Statement] | None = None
+    interactions: bool = True
+
+    def _preferred_inputs(self) -> Sequence[str]:
+        spoken_of = [statement.factor for statement in self.statements]
+        return [*(self.directions or ()), *factor_inputs(self.factors), *spoken_of]
+
+    @one_blas_thread()
+    def _fit(self, data: Training) -> RiskFit:
+        self._check_choice("interactions", True, False)
+        if data.weights.sum() > _MOST_CASES:
+            raise RiskcardError(
+                f"Weights count cases, and these come to more than {_MOST_CASES:g}. "
+                "Divide them by their mean.",
+                "limit",
+            )
+        groups = group_inputs(self.factors, data.schema, [statement.factor for statement in data.statements])
+        signs = direction_signs(self.directions, data.schema)
+        placed = place_statements(data.statements, groups, data.clients)
+        return fit_card(data, groups, signs, placed, self.interactions, self._settings)
+
+    @property
+    def findings_(self) -> Findings:
+        """Trust in the statements, which of them the model disputes, cycles, and opposed directions."""
+        return self._fitted.predictor.findings() or Findings()

@@ -1,0 +1,96 @@
+"""The stages of a fit, from training rows and knowledge to a card."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from riskcard.core.findings import Findings, find_cycles
+from riskcard.core.training import Training
+from riskcard.methods.risk import allowances
+from riskcard.methods.risk.assembly import assemble, intercept_only
+from riskcard.methods.risk.basis import Basis, learn_basis
+from riskcard.methods.risk.claims import agreements, as_claims
+from riskcard.methods.risk.directions import direction_rows, nearest_allowed, opposed_directions
+from riskcard.methods.risk.factors import FactorScores
+from riskcard.methods.risk.fitted import RiskFit
+from riskcard.methods.risk.interactions import best_products, refit_with
+from riskcard.methods.risk.likelihood import Likelihood, Posterior
+from riskcard.methods.risk.long_tables import design_type, likelihood_of
+from riskcard.methods.risk.posterior import first_fit, refine
+from riskcard.methods.risk.prior import SHARED_EFFECTS, Prior, learn_prior
+from riskcard.methods.risk.repeats import discounted_weights
+from riskcard.methods.risk.settings import Settings
+from riskcard.methods.risk.statements import Expert, mixture
+from riskcard.numerics.arrays import Floats
+from riskcard.numerics.long_newton import cross
+from riskcard.schema.factors import Group
+from riskcard.schema.knowledge import Placed
+
+_LEAST_WEIGHT = 1e-9  # of the mean weight; a value seen only in lighter rows would have no usable scale
+
+
+def fit_card(
+    data: Training,
+    groups: Sequence[Group],
+    signs: Floats,
+    placed: list[Placed],
+    interactions: bool,
+    settings: Settings,
+) -> RiskFit:
+    if not data.schema.columns:
+        return RiskFit(intercept_only(data, groups), Findings())
+    basis, gram, prior, outcomes = set_up(data, signs, settings)
+    factors = FactorScores(groups, basis, gram)
+
+    fit = refine(outcomes, prior, first_fit(outcomes, prior), settings.rounds)
+    if data.has_repeated_clients:
+        weights = discounted_weights(
+            data.client_codes, data.events, outcomes.risks(fit.mean), outcomes.weights, settings
+        )
+        outcomes = likelihood_of(outcomes.design, data.events, weights, basis)
+        fit = refine(outcomes, prior, outcomes.step(fit), settings.rounds)
+
+    pairs, allowance = [], 0.0
+    if interactions and len(basis.lines) > 1:
+        best = best_products(basis, prior, outcomes, fit)
+        allowance = allowances.omitted_products(best, settings)
+        if best.pairs:
+            outcomes, fit = best.outcomes, refit_with(best, prior, fit)
+            pairs = [(a, b) for a, b in basis.scales.inputs[np.array(best.pairs)].tolist()]
+
+    mean, covariance = _moments(prior, fit)
+    if placed:
+        expert = Expert(as_claims(placed, data, factors, prior, len(pairs)), factors, prior)
+        chance, error_rate = expert.reliability(fit)
+        with_statements = _moments(prior, expert.posterior(outcomes, fit, error_rate))
+        mean, covariance = mixture((mean, covariance), with_statements, chance)
+    if signs.any():
+        mean = nearest_allowed(mean, covariance, direction_rows(basis, signs, pairs))
+
+    # The intercept is in every row, so its variance can carry the allowances.
+    covariance[0, 0] += allowance + allowances.misfit(mean, gram, settings)
+    card, opposed = (
+        assemble(factors, pairs, mean, covariance, settings),
+        opposed_directions(basis, signs, fit, settings),
+    )
+    if not placed:
+        return RiskFit(card, Findings(contrary_directions=opposed))
+    agreed = agreements(placed, expert.claims, card.factors, mean[: basis.width])
+    return RiskFit(card, Findings(chance * (1 - 2 * error_rate), agreed, find_cycles(placed), opposed))
+
+
+def set_up(data: Training, signs: Floats, settings: Settings) -> tuple[Basis, Floats, Prior, Likelihood]:
+    """The basis, its matrix G, the prior, and the likelihood with the shared effects in its design."""
+    weights = np.maximum(data.weights, _LEAST_WEIGHT * data.weights.mean())
+    basis = learn_basis(data.schema, data.matrix, weights, settings)
+    design = basis.design(data.matrix, SHARED_EFFECTS, design_type(len(weights), basis))
+    gram = cross(design, weights / weights.sum())[: basis.width, : basis.width]
+    prior = learn_prior(basis, gram, signs, settings)
+    design[:, basis.width :] = design[:, : basis.width] @ prior.loadings.astype(design.dtype)
+    return basis, gram, prior, likelihood_of(design, data.events, weights, basis)
+
+
+def _moments(prior: Prior, fit: Posterior) -> tuple[Floats, Floats]:
+    """The mean and covariance, with the shared effects added in."""
+    root = prior.fold(fit.root)
+    return prior.fold(fit.mean), root.T @ root

@@ -1,0 +1,143 @@
+"""The search for interactions, (18) to (22): products of two lines, kept if their Bayes factor earns it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import comb, log
+
+import numpy as np
+
+from riskcard.methods.risk.basis import Basis
+from riskcard.methods.risk.likelihood import Likelihood, Posterior
+from riskcard.methods.risk.long_tables import with_columns
+from riskcard.methods.risk.posterior import refine
+from riskcard.methods.risk.prior import Prior
+from riskcard.methods.risk.settings import Settings
+from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.long_newton import cross
+
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The search's own fit with one set of products."""
+
+    lines: Floats  # a column for each ordered input
+    pairs: list[Pair]  # positions among the lines
+    prior_log_odds: Floats  # o of (18), for each pair that is not in the set; −∞ for the rest
+    outcomes: Likelihood
+    fit: Posterior
+    log_odds: float  # Λ
+
+    @cached_property
+    def score_test(self) -> tuple[Floats, Floats, Floats]:
+        """The diagonal of V, and S and I of (19) for every pair."""
+        events, weights, risks = (
+            self.outcomes.events,
+            self.outcomes.weights,
+            self.outcomes.risks(self.fit.mean),
+        )
+        curvature = weights * risks * (1 - risks)
+        return (
+            curvature,
+            cross(self.lines, weights * (events - risks)),
+            cross(self.lines * self.lines, curvature),
+        )
+
+    def products(self, left: Ints, right: Ints) -> Floats:
+        return np.take(self.lines, left, axis=1) * np.take(self.lines, right, axis=1)
+
+
+def best_products(basis: Basis, prior: Prior, outcomes: Likelihood, fit: Posterior) -> Trial:
+    """Add the most promising products and refit, while there is hope of beating the best set so far."""
+    settings, lines = prior.settings, np.take(outcomes.design, basis.lines, axis=1)
+    best = trial = Trial(
+        lines, [], _prior_log_odds(basis, settings), outcomes, _loosened(outcomes, prior, fit), 0.0
+    )
+    while len(trial.pairs) < settings.most_products:
+        picks, gain = _most_promising(trial, settings)
+        if trial.log_odds + gain < best.log_odds - (0.0 if trial.outcomes.is_long else settings.look_past):
+            break
+        trial = _extended(trial, picks, basis, settings)
+        best = max(best, trial, key=lambda option: option.log_odds)
+    return best
+
+
+def refit_with(best: Trial, prior: Prior, fit: Posterior) -> Posterior:
+    """(22). `fit` is the one from before the search."""
+    settings = prior.settings
+    share = -np.expm1(-(best.log_odds + settings.kept_head_start) / settings.kept_log_odds)
+    start = replace(_widened(fit, len(best.pairs), settings.kept_variance * share), mean=best.fit.mean)
+    return refine(best.outcomes, prior, best.outcomes.step(start), settings.kept_rounds)
+
+
+def log_bayes_factor(score: Floats, information: Floats, variance: float) -> Floats:
+    """(19)."""
+    ratio = 1 + variance * np.maximum(information, 0.0)
+    return (score**2 * variance / ratio - np.log(ratio)) / 2
+
+
+def _prior_log_odds(basis: Basis, settings: Settings) -> Floats:
+    """(18), above the diagonal."""
+    coarse = settings.two_values_log_odds * (basis.scales.counts == 2)
+    log_odds = coarse[:, None] + coarse - np.log(comb(len(coarse), 2) + settings.unseen_pairs)
+    log_odds[np.tri(len(log_odds), dtype=np.bool_)] = -np.inf
+    return log_odds
+
+
+def _loosened(outcomes: Likelihood, prior: Prior, fit: Posterior) -> Posterior:
+    """A missing product makes every input look weak, so the search shrinks lines less than the fit did."""
+    floor = np.append(0.0, prior.settings.search_floor * prior.units * (1 - prior.is_curve))
+    precision = 1 / (1 / fit.site_precision + floor)
+    natural_mean = fit.site_natural_mean / fit.site_precision * precision
+    start = replace(fit, site_precision=precision, site_natural_mean=natural_mean)
+    return outcomes.step(start, prior.settings.loosening_steps)
+
+
+def _most_promising(trial: Trial, settings: Settings) -> tuple[list[Pair], float]:
+    """The best new pair, any others that are decisive after it, and their highest gain."""
+    curvature, scores, information = trial.score_test
+    variance = settings.product_variance
+    alone = log_bayes_factor(scores, information, variance) + trial.prior_log_odds
+    shortlist = np.argsort(-alone, axis=None)[: settings.shortlist]
+    left, right = np.divmod(shortlist[np.isfinite(alone.flat[shortlist])], len(alone))
+    if not len(left):
+        return [], -np.inf
+    # (20)
+    columns = trial.products(left, right)
+    weighted = columns * curvature[:, None].astype(columns.dtype)
+    explained = trial.fit.root @ (weighted.T @ trial.outcomes.design).T
+    information, score = weighted.T @ columns - explained.T @ explained, scores[left, right]
+    log_odds = trial.prior_log_odds[left, right] + log(settings.later_odds) * bool(trial.pairs)
+    picks: list[Pair] = []
+    highest = -np.inf
+    while len(trial.pairs) + len(picks) < settings.most_products:
+        gains = log_bayes_factor(score, information.diagonal(), variance) + log_odds
+        k = int(gains.argmax())
+        if picks and gains[k] < settings.decisive_gain:
+            break
+        picks.append((int(left[k]), int(right[k])))
+        highest, log_odds[k] = max(highest, gains[k]), -np.inf
+        share = information[k] / (information[k, k] + 1 / variance)
+        score, information = score - share * score[k], information - np.outer(share, information[k])
+    return picks, float(highest)
+
+
+def _extended(trial: Trial, picks: list[Pair], basis: Basis, settings: Settings) -> Trial:
+    left, right = np.array(picks).T
+    outcomes = with_columns(trial.outcomes, trial.products(left, right), basis)
+    fit = outcomes.step(_widened(trial.fit, len(picks), settings.product_variance), settings.search_steps)
+    gain = outcomes.log_evidence(fit) - trial.outcomes.log_evidence(trial.fit)  # (21)
+    gain += trial.prior_log_odds[left, right].sum() + log(settings.later_odds) * (
+        len(picks) - (not trial.pairs)
+    )
+    unused = trial.prior_log_odds.copy()
+    unused[left, right] = -np.inf
+    return Trial(trial.lines, trial.pairs + picks, unused, outcomes, fit, trial.log_odds + gain)
+
+
+def _widened(fit: Posterior, count: int, variance: float) -> Posterior:
+    """With `count` more coefficients at 0, each with the prior N(0, variance)."""
+    zeros = np.zeros(count)
+    sites = np.append(fit.site_precision, zeros + 1 / variance), np.append(fit.site_natural_mean, zeros)
+    return Posterior(np.append(fit.mean, zeros), fit.root, *sites)

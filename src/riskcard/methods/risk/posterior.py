@@ -1,0 +1,41 @@
+"""The rounds of expectation propagation, (13) to (16)."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from riskcard.methods.risk.likelihood import Gaussian, Likelihood, Posterior
+from riskcard.methods.risk.prior import Prior
+
+
+def first_fit(outcomes: Likelihood, prior: Prior) -> Posterior:
+    precision, natural_mean = prior.first_sites()
+    share = outcomes.weights @ outcomes.events / outcomes.weights.sum()
+    mean = np.zeros(len(precision) + 1)
+    mean[0] = np.log(share / (1 - share))
+    sites = np.append(prior.settings.intercept_precision, precision), np.append(0.0, natural_mean)
+    return outcomes.step(Posterior(mean, np.empty((0, 0)), *sites))
+
+
+def refine(
+    outcomes: Likelihood,
+    prior: Prior,
+    fit: Posterior,
+    rounds: int,
+    claim_sites: Callable[[Posterior], Gaussian] | None = None,
+) -> Posterior:
+    """Revise the sites and the fit in turn. `claim_sites` revises those of the experts' claims."""
+    own, settings = slice(1, 1 + len(prior.units)), prior.settings
+    for done in range(rounds):
+        new_precision, new_natural_mean = prior.proposed_sites(*(part[own] for part in fit.cavity()))
+        precision, natural_mean = fit.site_precision.copy(), fit.site_natural_mean.copy()
+        # (16)
+        share = settings.damping if done else 1.0
+        mean = (1 - share) * natural_mean[own] / precision[own] + share * new_natural_mean / new_precision
+        precision[own] *= (new_precision / precision[own]) ** share
+        natural_mean[own] = mean * precision[own]
+        start = replace(fit, site_precision=precision, site_natural_mean=natural_mean)
+        steps = settings.last_round_steps if done == rounds - 1 else 1
+        fit = outcomes.step(start, steps, claim_sites(fit) if claim_sites else None)
+    return fit

@@ -1,0 +1,139 @@
+"""The prior, (6) to (10): each group has its own unknown variance, and the groups inform each other of it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from riskcard.methods.risk.basis import BLANK, CURVE, LEVEL, LINE, Basis
+from riskcard.methods.risk.evidence import variance_evidence
+from riskcard.methods.risk.settings import Settings
+from riskcard.numerics.arrays import Floats, Ints
+
+SHARED_EFFECTS = 4  # two axes of the correlations, the long tails, the stated directions
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """Over the basis coefficients after the intercept, and then the shared effects."""
+
+    settings: Settings
+    loadings: Floats  # what each shared effect adds to each basis coefficient
+    units: Floats  # a of (7): each coefficient's variance at the centre of the grid
+    signs: Floats  # the side of a half-normal, or 0
+    slots: Ints  # 2 × group, plus 1 for a curve. Coefficients in one slot share a variance.
+
+    @property
+    def is_curve(self) -> Ints:
+        return self.slots % 2
+
+    def fold(self, coefficients: Floats) -> Floats:
+        """Add the shared effects, along the last axis, into the basis coefficients that they move."""
+        width = len(self.loadings)
+        basis = (
+            coefficients[..., :width] + coefficients[..., width : width + SHARED_EFFECTS] @ self.loadings.T
+        )
+        return np.concatenate([basis, coefficients[..., width + SHARED_EFFECTS :]], axis=-1)
+
+    def first_sites(self) -> tuple[Floats, Floats]:
+        """τ and ν before the outcomes are seen."""
+        precision = np.exp(-self.settings.curve * self.is_curve) / self.units
+        return precision, self.settings.first_mean * self.signs * np.sqrt(precision)
+
+    def proposed_sites(self, precision: Floats, natural_mean: Floats) -> tuple[Floats, Floats]:
+        """τ′ and ν′ of (15), from each coefficient's cavity."""
+        grid, n_slots = _hyperprior(self.settings).grid, int(self.slots.max()) // 2 * 2 + 2
+        evidence, means, variances = variance_evidence(
+            precision, natural_mean, self.units, self.signs, self.slots, np.exp(grid), n_slots
+        )
+        posterior = variance_posterior(evidence, self.settings)[self.slots]
+        total = 1 / np.einsum("ik,ik->i", posterior, variances)
+        site = np.maximum(total - precision, np.exp(-grid[-1]) / self.units)
+        mean = np.einsum("ik,ik->i", posterior, means)
+        return site, (mean * (site + precision) - natural_mean) * np.abs(self.signs)
+
+
+def learn_prior(basis: Basis, gram: Floats, signs: Floats, settings: Settings) -> Prior:
+    """From the covariance of the basis columns and each input's stated direction, never the outcomes."""
+    # An input's blank is a group of its own, apart from its line and curves or its levels.
+    group = np.unique(2 * basis.owner[1:] + (basis.kind[1:] == BLANK), return_inverse=True)[1]
+    main = np.flatnonzero((basis.kind != CURVE) & (basis.owner >= 0))
+    covariance = gram[np.ix_(main, main)]
+    spreads = np.sqrt(covariance.diagonal())
+    correlation = covariance / np.outer(spreads, spreads)
+    correlation[group[main - 1, None] == group[main - 1]] = 0.0
+    offsets = _offsets(basis, group, main, correlation, settings)
+    # (7)
+    centre = settings.centre + settings.centre_per_log_inputs * np.log(len(basis.schema.columns) / 2)
+    shared = [settings.axes, settings.axes, settings.tails, settings.together]
+    units = np.exp(centre + np.append(offsets[group], shared))
+    # (9)
+    sides = np.zeros(basis.width - 1 + SHARED_EFFECTS)
+    sides[basis.lines - 1], sides[-1] = signs[basis.scales.inputs], float(signs.any())
+    slots = np.append(2 * group + (basis.kind[1:] == CURVE), 2 * (len(offsets) + np.arange(SHARED_EFFECTS)))
+    return Prior(settings, _loadings(basis, main, correlation, signs, settings), units, sides, slots)
+
+
+def _offsets(basis: Basis, group: Ints, main: Ints, correlation: Floats, settings: Settings) -> Floats:
+    """(6), for each group. `correlation` is between the `main` columns."""
+    redundancy = np.log1p((correlation**2).sum(axis=1))
+    offsets = settings.correlated * np.bincount(group[main - 1], redundancy) / np.bincount(group[main - 1])
+    offsets[group[basis.lines - 1]] += settings.few_values * 2 / basis.scales.distinct
+    offsets[group[basis.kind[1:] == LEVEL]] += settings.category
+    offsets[group[basis.kind[1:] == BLANK]] += settings.blank
+    return offsets
+
+
+def _loadings(basis: Basis, main: Ints, correlation: Floats, signs: Floats, settings: Settings) -> Floats:
+    """(8)."""
+    loadings = np.zeros((basis.width, SHARED_EFFECTS))
+    sizes, axes = np.linalg.eigh(correlation)
+    for k in range(min(2, len(main))):
+        # The diagonal is 0 here, and so each eigenvalue is 1 short of the correlations' own.
+        loadings[main, k] = axes[:, -1 - k] * np.sqrt(max(1 + sizes[-1 - k] - settings.least_eigenvalue, 0.0))
+    loadings[main, :2] *= np.where(basis.kind[main] == LINE, 1.0, settings.indicator_loading)[:, None]
+    loadings[basis.lines, 2] = np.tanh(basis.scales.skew)
+    loadings[basis.lines, 3] = signs[basis.scales.inputs]
+    return loadings
+
+
+@dataclass(frozen=True, eq=False)
+class _Hyperprior:
+    """(10). A component is one choice of μ and of whether effects are even."""
+
+    grid: Floats
+    components: Floats  # log probabilities, up to a constant
+    lines: Floats  # [component, ℓ]
+    curves: Floats  # [γ, ℓ, k]
+
+
+@lru_cache(maxsize=1)
+def _hyperprior(settings: Settings) -> _Hyperprior:
+    grid = np.arange(settings.grid[0], settings.grid[1] + 1.0)
+
+    def normal(means: Floats, sd: float) -> Floats:
+        density = np.exp(-(((grid - means[..., None]) / sd) ** 2) / 2) + settings.least_density
+        return density / density.sum(axis=-1, keepdims=True)
+
+    steps = np.arange(-settings.centre_steps, settings.centre_steps + 1.0)
+    uneven = normal(settings.centre_sd * steps, settings.between_inputs)
+    even = normal(settings.centre_sd * steps + settings.even_shift, settings.even_between_inputs)
+    curve_sizes = settings.curve + settings.curve_shared_sd * np.array([[-1.0], [1.0]])
+    curves = normal((curve_sizes + settings.curve_per_line * grid).clip(grid[0], grid[-1]), settings.curve_sd)
+    components = np.add.outer([0.0, settings.even_log_odds], -(steps**2) / 2).ravel()
+    return _Hyperprior(grid, components, np.vstack([uneven, even]), curves)
+
+
+def variance_posterior(log_evidence: Floats, settings: Settings) -> Floats:
+    """Each slot's posterior over the grid, with the shared unknowns of (10) summed out."""
+    prior = _hyperprior(settings)
+    evidence = np.exp(np.maximum(log_evidence - log_evidence.max(axis=1, keepdims=True), -200.0))
+    lines, curves = evidence[::2], evidence[1::2]
+    from_curves = curves @ prior.curves.transpose(0, 2, 1)  # [γ, group, ℓ]
+    marginals = (from_curves * lines) @ prior.lines.T  # [γ, group, component]
+    shared = prior.components + np.log(marginals).sum(axis=1)
+    shared = np.exp(shared - shared.max())
+    to_curves = (shared[:, None, :] / (marginals * shared.sum())) @ prior.lines * lines
+    evidence[1::2] = (to_curves @ prior.curves).sum(axis=0) * curves
+    evidence[::2] = (to_curves * from_curves).sum(axis=0)
+    return evidence

@@ -1,0 +1,18 @@
+"""A client seen in several periods says less than as many separate clients would."""
+
+import numpy as np
+
+from riskcard.methods.risk.settings import Settings
+from riskcard.numerics.arrays import Floats, Ints
+
+
+def discounted_weights(
+    clients: Ints, events: Floats, risks: Floats, weights: Floats, settings: Settings
+) -> Floats:
+    """(17): each weight over its client's design effect."""
+    residuals = (events - risks) * np.sqrt(weights)
+    sizes = np.bincount(clients)
+    pairs = float((sizes * (sizes - 1)).sum())
+    within = (np.bincount(clients, residuals) ** 2).sum() - residuals @ residuals
+    correlation = within / pairs / np.mean(residuals**2) - settings.correlation_errors * np.sqrt(2 / pairs)
+    return weights / (1 + (sizes[clients] - 1) * np.clip(correlation, 0.0, 1.0))

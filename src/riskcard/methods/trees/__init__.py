@@ -1,0 +1,1 @@
+"""The tree methods, and the flat tree that they all predict with."""

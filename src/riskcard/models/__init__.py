@@ -1,1 +1,0 @@
-"""The classifiers. They never print, plot or read files."""

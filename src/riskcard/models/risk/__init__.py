@@ -1,1 +1,0 @@
-"""`RiskModel`, the default: a Bayesian card that learns from outcomes and from experts."""

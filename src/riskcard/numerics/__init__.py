@@ -1,0 +1,1 @@
+"""Array types, compilation, Newton's method and threads."""

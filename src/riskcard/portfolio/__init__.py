@@ -1,0 +1,1 @@
+"""From a table of cells to clients, periods, outcomes and inputs."""

@@ -1,0 +1,56 @@
+"""A later table, made into a portfolio for a saved model."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from riskcard.export.model_file import SavedModel
+from riskcard.portfolio.labels import later_outcome
+from riskcard.portfolio.portfolio import Portfolio
+from riskcard.portfolio.replay import Replay, carried_columns, expected_columns
+from riskcard.portfolio.role_values import amount_readings, client_ids, period_labels, row_weights
+from riskcard.schema.spec import FileOptions
+from riskcard.tables import limits
+from riskcard.tables.notes import Notes
+from riskcard.tables.raw import whole_table
+from riskcard.tables.read import read_batches
+from riskcard.tables.reading import Reading
+from riskcard.tables.source import Source
+from riskcard.tables.typed import Typist
+
+
+def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = None) -> Portfolio:
+    """A later table, which need have only the inputs that the model uses."""
+    source = Source.of(data)
+    notes, options = Notes(source.unit), options or FileOptions()
+    batches = list(read_batches(data, options, expected_columns(saved), notes, limits.MOST_ROWS))
+    replay = Replay(saved, batches[0], options, notes)
+    spec, typed, table = replay.spec, [replay.inputs(batch) for batch in batches], whole_table(batches)
+    outcome = np.full(len(table.lines), None, dtype=object)
+    if spec.target is not None:
+        outcome = later_outcome(table, spec.target, saved.fitted.classes, notes)
+    amounts = Typist(amount_readings(table, spec, ()), options, notes)(table).values
+    known = np.not_equal(outcome, None)  # type: ignore[call-overload]
+    reading = saved.reading or Reading()
+    return Portfolio(
+        source=source,
+        spec=spec,
+        inputs=pl.concat(batch.values for batch in typed),
+        outcome=outcome,
+        ids=client_ids(table, spec),
+        periods=period_labels(table, spec, options.date_order, reading.date_order)[0],
+        weights=None if spec.weight is None else row_weights(amounts[spec.weight], known, table),
+        values=None if spec.value is None else amounts[spec.value].to_numpy(),
+        lines=table.lines.to_numpy(),
+        reading=reading,
+        notes=tuple(notes),
+        carried=carried_columns(table, spec),
+        unreadable={
+            name: pl.concat(
+                b.unreadable.get(name, pl.repeat(False, len(b.values), eager=True)).alias(name) for b in typed
+            )
+            for name in saved.fitted.schema.names
+            if any(name in batch.unreadable for batch in typed)
+        },
+    )

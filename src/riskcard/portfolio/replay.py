@@ -1,0 +1,118 @@
+"""Reading a later file for a saved model: columns matched by name, and typed as they were in training."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from riskcard.errors import RiskcardError
+from riskcard.export.model_file import SavedModel
+from riskcard.messages import Note
+from riskcard.portfolio.detection import find_ids
+from riskcard.portfolio.roles import ROLES, find_column, role_columns
+from riskcard.schema.columns import Column
+from riskcard.schema.spec import FileOptions, Spec
+from riskcard.schema.text import match_name, match_names
+from riskcard.tables.infer import infer_columns
+from riskcard.tables.levels import id_text
+from riskcard.tables.notes import Notes
+from riskcard.tables.raw import RawTable
+from riskcard.tables.reading import ColumnReading
+from riskcard.tables.typed import Typed, Typist
+
+_ID_SAMPLE_ROWS = 1_000
+
+
+def expected_columns(saved: SavedModel) -> list[str]:
+    return [*saved.fitted.schema.names, *role_columns(saved.spec)]
+
+
+class Replay:
+    """Settled on a file's first batch, and then applied to each."""
+
+    def __init__(
+        self,
+        saved: SavedModel,
+        first: RawTable,
+        options: FileOptions,
+        notes: Notes,
+        chosen: Spec | None = None,
+    ) -> None:
+        """`chosen` may name the file's id and period, where they differ from training's."""
+        self._names_in = saved.fitted.schema.names_in
+        self._sources = _sources(saved, first.cells.columns)
+        self.spec = _roles_present(saved.spec, chosen or Spec(), first, [*self._sources.values()], notes)
+        self._spellings = {
+            found: trained
+            for role in ("id", "period")
+            if (found := getattr(self.spec, role)) and (trained := getattr(saved.spec, role))
+            if match_name(trained, first.cells.columns) == found
+        }
+        stored = {column.name: column for column in (saved.reading.columns if saved.reading else ())}
+        readings = [
+            replace(_reading(column, stored.get(column.name)), name=self._sources[column.name])
+            for column in saved.fitted.schema.columns
+        ]
+        same_style = saved.reading is not None and saved.reading.separator == first.separator
+        self._typist = Typist(readings, options, notes, same_style)
+
+    def inputs(self, table: RawTable) -> Typed:
+        """Under the model's own names. Columns that it does not use are blank."""
+        typed = self._typist(table)
+        blank = pl.Series(dtype=pl.Float64).extend_constant(None, len(table.lines))
+        values = {n: typed.values[self._sources[n]] if n in self._sources else blank for n in self._names_in}
+        lost = {n: typed.unreadable[s] for n, s in self._sources.items() if s in typed.unreadable}
+        return Typed(pl.DataFrame(values), lost)
+
+    def carried(self, table: RawTable) -> dict[str, pl.Series]:
+        """The id and period, headed as in training, so that each period's scores have the same columns."""
+        return {self._spellings.get(n, n): cells for n, cells in carried_columns(table, self.spec).items()}
+
+
+def carried_columns(table: RawTable, spec: Spec) -> dict[str, pl.Series]:
+    """The id and the period as the file spells them."""
+    return {name: id_text(table.column(name)) for name in (spec.id, spec.period) if name is not None}
+
+
+def _sources(saved: SavedModel, columns: Sequence[str]) -> dict[str, str]:
+    """The file's column for each input in use."""
+    schema = saved.fitted.schema
+    if schema.named or match_names(schema.names, columns).keys() == set(schema.names):
+        return schema.matched(columns)
+    if len(columns) != len(schema.names_in):
+        raise RiskcardError(
+            f"The model was fitted on {len(schema.names_in)} columns with no names, but the table has "
+            f"{len(columns)}. Give just those, in order, or head them x0, x1 and so on.",
+            "missing_column",
+        )
+    return {name: columns[schema.names_in.index(name)] for name in schema.names}
+
+
+def _reading(column: Column, stored: ColumnReading | None) -> ColumnReading:
+    """A model saved from Python has no stored reading, so its schema has to tell."""
+    if column.levels:
+        return ColumnReading(column.name, column.kind, column.levels)
+    if stored is not None and stored.kind in ("number", "date"):
+        return stored
+    return ColumnReading(
+        column.name, "number", fractions=abs(column.typical) <= 1, binary=column.is_binary, dates=True
+    )
+
+
+def _roles_present(spec: Spec, chosen: Spec, first: RawTable, inputs: Sequence[str], notes: Notes) -> Spec:
+    columns = first.cells.columns
+    roles = {role: (name := getattr(spec, role)) and match_name(name, columns) for role in ROLES}
+    for role in ("id", "period"):
+        if (name := getattr(chosen, role)) is not None:
+            roles[role] = find_column(name, columns, f"as the {role}")
+        elif getattr(spec, role) and not roles[role]:
+            text = f"The table has no column {getattr(spec, role)!r}, the {role} in training."
+            notes.add(Note(text, "missing_role", [getattr(spec, role)]))
+    if not roles["id"]:
+        head = first.part(0, _ID_SAMPLE_ROWS)
+        spare = [name for name in columns if name not in {*inputs, *roles.values()}]
+        if ids := find_ids(head, infer_columns(head, spare, {}), roles["period"]):
+            roles["id"] = ids[0]
+            text = f"Took {ids[0]!r} as the client id, and carried it to the scores."
+            notes.add(Note(text, "id", ids[:1], level="detail"))
+    return spec.model_copy(update=roles)

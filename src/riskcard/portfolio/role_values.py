@@ -1,0 +1,68 @@
+"""The values of the columns that are no inputs: ids, periods, weights and amounts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from riskcard.errors import RiskcardError
+from riskcard.numerics.arrays import Flags, Floats
+from riskcard.schema.periods import DateOrder, find_date_order, period_order, unambiguous
+from riskcard.schema.spec import Spec
+from riskcard.tables.infer import infer_columns
+from riskcard.tables.levels import id_text, period_text, recode
+from riskcard.tables.notes import quoted
+from riskcard.tables.raw import RawTable
+from riskcard.tables.reading import ColumnReading
+from riskcard.tables.typed import check_calculated, naming_cell
+
+
+def amount_readings(table: RawTable, spec: Spec, inputs: Sequence[ColumnReading]) -> list[ColumnReading]:
+    """Of the weight and the value, unless one is an input too."""
+    amounts = dict.fromkeys(filter(None, (spec.weight, spec.value)), "number")
+    kinds = {column.name: column.kind for column in inputs}
+    readings = infer_columns(table, [name for name in amounts if name not in kinds], amounts)
+    for name in amounts:
+        if (kinds.get(name) or readings[name].kind) != "number":
+            raise RiskcardError(
+                f"{name!r} must hold amounts, to serve as the weight or the value.", "not_numbers", [name]
+            )
+    return list(readings.values())
+
+
+def row_weights(values: pl.Series, known: Flags, table: RawTable) -> Floats:
+    weights = values.to_numpy()
+    if (bad := np.flatnonzero((np.isnan(weights) & known) | (weights < 0))).size:
+        row = int(bad[0])
+        cell = table.column(values.name)[row]
+        raise RiskcardError(
+            f"The weight {values.name!r} is {'blank' if cell in (None, '') else quoted(cell)} on "
+            f"{table.place(row)}. It must be 0 or more in every row that has an outcome.",
+            "bad_weight",
+            [values.name],
+        )
+    return np.nan_to_num(weights, nan=1.0)
+
+
+def client_ids(table: RawTable, spec: Spec) -> NDArray[Any] | None:
+    if spec.id is None:
+        return None
+    check_calculated(table, spec.id)
+    return np.array(id_text(table.column(spec.id)).to_list(), dtype=object)
+
+
+def period_labels(
+    table: RawTable, spec: Spec, given: DateOrder | None, usual: DateOrder | None = None
+) -> tuple[NDArray[Any] | None, DateOrder | None]:
+    """Labels that any subset of the rows can put in order without help."""
+    if spec.period is None:
+        return None, None
+    check_calculated(table, spec.period)
+    labels = recode(table.column(spec.period), period_text)
+    distinct = labels.drop_nulls().unique(maintain_order=True).to_list()
+    with naming_cell(table, spec.period):
+        order = find_date_order(distinct, given, usual)
+        period_order(distinct, order)
+    return np.array(recode(labels, lambda label: unambiguous(label, order)).to_list(), dtype=object), order

@@ -1,0 +1,107 @@
+"""Which column plays which part, as the spec says."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from riskcard.errors import RiskcardError, listing, suggestion
+from riskcard.messages import Remedy
+from riskcard.schema.spec import Spec
+from riskcard.schema.text import match_name
+
+ROLES = ("target", "id", "group", "period", "weight", "value")
+
+
+def named_columns(spec: Spec) -> list[str]:
+    return [*role_columns(spec), *spec.ignore, *stated_inputs(spec)]
+
+
+def role_columns(spec: Spec) -> list[str]:
+    return [name for role in ROLES if (name := getattr(spec, role)) is not None]
+
+
+def stated_inputs(spec: Spec) -> list[str]:
+    """The columns that the spec treats as inputs, in one way or another."""
+    return [*_factor_inputs(spec), *spec.types, *spec.directions, *spec.actionable]
+
+
+def _factor_inputs(spec: Spec) -> list[str]:
+    return [name for factor in spec.factors.values() for name in factor.inputs]
+
+
+def input_columns(spec: Spec, columns: Sequence[str]) -> list[str]:
+    taken = {*role_columns(spec), *spec.ignore} - ({spec.value} & set(_factor_inputs(spec)))
+    return [name for name in columns if name not in taken]
+
+
+def find_column(name: str, columns: Sequence[str], use: str) -> str:
+    if (found := match_name(name, columns)) is None:
+        raise RiskcardError(
+            f"Unknown column {name!r}, given {use}. {suggestion(name, columns)}", "unknown_column", [name]
+        )
+    return found
+
+
+def with_real_names(spec: Spec, columns: Sequence[str]) -> Spec:
+    """The spec with every column spelt as the table spells it."""
+
+    def real(names: Iterable[str], use: str) -> tuple[str, ...]:
+        return tuple(find_column(name, columns, use) for name in names)
+
+    if spec.target is None:
+        raise RiskcardError(
+            f"The columns are {listing(columns, 40)}.",
+            "no_target",
+            (),
+            Remedy("Say which holds the outcome", "target"),
+        )
+    given = {role: name for role in ROLES if (name := getattr(spec, role)) is not None}
+    update: dict[str, object] = {role: real([name], f"as the {role}")[0] for role, name in given.items()}
+    update["factors"] = {
+        name: replace(factor, inputs=real(factor.inputs, f"in the factor {name!r}"))
+        for name, factor in spec.factors.items()
+    }
+    for key in ("ignore", "actionable"):
+        update[key] = tuple(dict.fromkeys(real(getattr(spec, key), f"under {key}")))
+    for key in ("types", "directions"):
+        entries = getattr(spec, key)
+        update[key] = dict(zip(real(entries, f"under [{key}]"), entries.values(), strict=True))
+    spec = spec.model_copy(update=update)
+    _check_roles(spec)
+    return _without_ignored(spec)
+
+
+def _check_roles(spec: Spec) -> None:
+    role_of: dict[str, str] = {}
+    for role in ROLES:
+        if (name := getattr(spec, role)) is None:
+            continue
+        if (other := role_of.setdefault(name, role)) != role and (other, role) != ("weight", "value"):
+            raise RiskcardError(f"{name!r} cannot be both the {other} and the {role}.", "roles", [name])
+        if name in spec.ignore and role == "target":
+            raise RiskcardError(f"{name!r} is the target, so it cannot be ignored.", "roles", [name])
+    for name in _factor_inputs(spec):
+        if role_of.get(name, "value") != "value":
+            raise RiskcardError(
+                f"{name!r} is the {role_of[name]}, so it cannot be an input of a factor.", "roles", [name]
+            )
+    for name in (*spec.directions, *spec.actionable):
+        if name in role_of and name not in _factor_inputs(spec):
+            raise RiskcardError(
+                f"{name!r} is the {role_of[name]} and no input: it has no direction and is not actionable.",
+                "roles",
+                [name],
+            )
+
+
+def _without_ignored(spec: Spec) -> Spec:
+    """Ignoring a column outranks all else that the spec says of it."""
+    factors = {}
+    for name, factor in spec.factors.items():
+        if not (kept := tuple(column for column in factor.inputs if column not in spec.ignore)):
+            raise RiskcardError(
+                f"Every input of the factor {name!r} is ignored. Remove the factor too.", "spec"
+            )
+        factors[name] = replace(factor, inputs=kept)
+    directions = {name: sign for name, sign in spec.directions.items() if name not in spec.ignore}
+    actionable = tuple(name for name in spec.actionable if name not in spec.ignore)
+    return spec.model_copy(update={"factors": factors, "directions": directions, "actionable": actionable})

@@ -1,0 +1,165 @@
+"""A table and its spec, made into a portfolio to learn from."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from riskcard.errors import RiskcardError, listing, suggestion
+from riskcard.messages import Note, Remedy
+from riskcard.portfolio import roles
+from riskcard.portfolio.cautions import hindsight, suspected_leaks, too_few_events
+from riskcard.portfolio.detection import as_input, coded_columns, with_detected_roles
+from riskcard.portfolio.groups import fold_groups
+from riskcard.portfolio.labels import training_outcome
+from riskcard.portfolio.portfolio import Portfolio
+from riskcard.portfolio.replay import carried_columns
+from riskcard.portfolio.role_values import amount_readings, client_ids, period_labels, row_weights
+from riskcard.schema.knowledge import Statement
+from riskcard.schema.periods import DateOrder, unambiguous
+from riskcard.schema.spec import Spec
+from riskcard.tables.infer import infer_columns, note_mixed_cells
+from riskcard.tables.notes import Notes, quoted
+from riskcard.tables.raw import RawTable
+from riskcard.tables.read import read_table
+from riskcard.tables.reading import ColumnReading, Reading
+from riskcard.tables.source import Source
+from riskcard.tables.typed import Typist
+
+
+def read_portfolio(data: Any, spec: Spec) -> Portfolio:
+    """`data` is a path, "-" for standard input, or a frame."""
+    notes = Notes((source := Source.of(data)).unit)
+    table = read_table(data, spec.file, roles.named_columns(spec), notes)
+    spec = roles.with_real_names(spec, table.cells.columns)
+    target = str(spec.target)
+    outcome, event = training_outcome(table, target, spec.event, notes)
+    spec, readings = _inputs_and_roles(spec, table, notes)
+    typist = Typist([*readings, *amount_readings(table, spec, readings)], spec.file, notes)
+    typed = typist(table)
+    inputs = pl.DataFrame([_in_order(typed.values[column.name], column, table) for column in readings])
+    known = np.not_equal(outcome, None)  # type: ignore[call-overload]
+    weights = None if spec.weight is None else row_weights(typed.values[spec.weight], known, table)
+    trained_on = known if weights is None else known & (weights > 0)
+    if len(set(outcome[trained_on].tolist())) < 2:
+        raise RiskcardError(
+            f"The rows with a weight above 0 in {spec.weight!r} do not hold two outcomes.",
+            "one_class",
+            [target],
+        )
+    spec, inputs = _without_hindsight(
+        spec,
+        inputs,
+        hindsight(inputs, outcome, trained_on),
+        {column.name: column for column in readings},
+        notes,
+    )
+    leaks = suspected_leaks(inputs, outcome, trained_on)
+    periods, date_order = period_labels(table, spec, spec.file.date_order)
+    knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
+    carried = carried_columns(table, spec)
+    _note_repeats(table, spec, carried, notes)
+    groups = fold_groups(table, spec, inputs, trained_on, notes)
+    return Portfolio(
+        source=source,
+        spec=spec.model_copy(update={"event": event, "knowledge": knowledge}),
+        inputs=inputs,
+        outcome=outcome,
+        ids=client_ids(table, spec),
+        periods=periods,
+        weights=weights,
+        values=None if spec.value is None else typed.values[spec.value].to_numpy(),
+        lines=table.lines.to_numpy(),
+        reading=Reading(tuple(map(typist.settled, inputs.columns)), table.separator, date_order),
+        notes=(*notes, *too_few_events(inputs, outcome, trained_on, target), *leaks.values()),
+        carried=carried,
+        unreadable={name: cells for name, cells in typed.unreadable.items() if name in inputs.columns},
+        groups=groups,
+        leaks=tuple(leaks),
+    )
+
+
+def _inputs_and_roles(spec: Spec, table: RawTable, notes: Notes) -> tuple[Spec, list[ColumnReading]]:
+    readings = infer_columns(table, roles.input_columns(spec, table.cells.columns), spec.types)
+    spec = with_detected_roles(spec, table, readings, notes)
+    readings = {name: readings[name] for name in roles.input_columns(spec, table.cells.columns)}
+    if not readings:
+        raise RiskcardError(
+            f"No column is left to predict {spec.target!r} from, among {listing(table.cells.columns)}.",
+            "no_inputs",
+        )
+    for name, column in readings.items():
+        if column.kind == "category" and not column.levels and name not in spec.types:
+            note_mixed_cells(table, name, notes)
+    for name in coded_columns(readings, table, [*spec.types, *spec.directions]):
+        readings[name] = ColumnReading(name, "category")
+        remedy = Remedy("If it is a number, say so", "types", {name: "number"})
+        notes.add(Note(f"Read {name!r} as codes, not amounts.", "coded", [name], remedy))
+    return spec, list(readings.values())
+
+
+def _without_hindsight(
+    spec: Spec,
+    inputs: pl.DataFrame,
+    signs: Mapping[str, str],
+    readings: Mapping[str, ColumnReading],
+    notes: Notes,
+) -> tuple[Spec, pl.DataFrame]:
+    """A column stays if the spec makes it an input, or if there is no other."""
+    late = [name for name in signs if name not in roles.stated_inputs(spec)]
+    if len(late) == inputs.width:
+        return spec, inputs
+    for name in late:
+        text = f"{name!r} may leak the outcome, and is left out: {signs[name]}."
+        notes.add(Note(text, "hindsight", [name], as_input(readings[name]), "warning"))
+    return spec.model_copy(update={"ignore": (*spec.ignore, *late)}), inputs.drop(late)
+
+
+def _in_order(values: pl.Series, column: ColumnReading, table: RawTable) -> pl.Series:
+    if column.kind != "ordered":
+        return values
+    if len(rows := (~values.is_in(list(column.levels))).arg_true()):
+        level = values[rows[0]]
+        raise RiskcardError(
+            f"{column.name!r} is {quoted(level)} on {table.place(rows[0])}, which is not among its "
+            f"levels in the spec. {suggestion(level, column.levels)}",
+            "unknown_level",
+            [column.name],
+        )
+    return values.cast(pl.Enum(column.levels))
+
+
+def _dated(statement: Statement, order: DateOrder | None) -> Statement:
+    """The statement with its periods rewritten as the table's are."""
+    periods = {key: value for key, value in vars(statement).items() if key.endswith("period")}
+    return (
+        replace(statement, **{key: unambiguous(value, order) for key, value in periods.items()})
+        if order
+        else statement
+    )
+
+
+def _note_repeats(table: RawTable, spec: Spec, carried: Mapping[str, pl.Series], notes: Notes) -> None:
+    if spec.id is None:
+        return
+    blank = carried[spec.id].is_null()
+    notes.add_lines(
+        Note(f"Each row counts as a client of its own where {spec.id!r} is blank:", "blank_id", [spec.id]),
+        table.lines.filter(blank),
+    )
+    if spec.period is not None:
+        again = (
+            ~pl.DataFrame(dict(carried)).select(pl.struct(pl.all()).is_first_distinct()).to_series() & ~blank
+        )
+        notes.add_lines(
+            Note(
+                "A client appears again in the same period, and counts again, on",
+                "repeated_row",
+                [spec.id, spec.period],
+                level="warning",
+            ),
+            table.lines.filter(again),
+            carried[spec.id].filter(again),
+        )

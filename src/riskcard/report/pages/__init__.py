@@ -1,0 +1,1 @@
+"""The HTML pages: what each view shows, its templates, styles and scripts."""

@@ -1,0 +1,37 @@
+"""The three pages: a fitted portfolio, a comparison of methods, and a later period's review."""
+
+from typing import Any
+
+from riskcard.report.overview import band_tones, meaning
+from riskcard.report.pages.model_view import model_view
+from riskcard.report.pages.payload import payload
+from riskcard.report.pages.rendering import page
+from riskcard.report.summary import Summary, summarise_review, summarise_study
+from riskcard.scorecard.scores import has_risk
+from riskcard.workflows.comparison import MethodStudy
+from riskcard.workflows.review import Review
+from riskcard.workflows.study import Study
+
+
+def dashboard(result: Study | Review | MethodStudy) -> str:
+    source = result.portfolio.source.name
+    if isinstance(result, Study):
+        return page("fit.html", source=source, **_about(summarise_study(result)))
+    if isinstance(result, Review):
+        return page("review.html", source=source, review=result, **_about(summarise_review(result)))
+    return page("compare.html", source=source, comparison=result.comparison, notes=result.notes)
+
+
+def _about(summary: Summary) -> dict[str, Any]:
+    """What the Portfolio, Client and Model views need."""
+    roster = summary.roster
+    return {
+        "summary": summary,
+        "roster": roster,
+        "overview": summary.overview,
+        "has_risk": has_risk(roster.fitted),
+        "meaning": meaning(roster),
+        "tones": dict(zip(roster.band_names, band_tones(roster), strict=True)),
+        "model": model_view(summary),
+        "payload": payload(roster),
+    }

@@ -1,0 +1,48 @@
+"""What the Model view shows, for a card or for any other method."""
+
+from dataclasses import dataclass, replace
+
+from riskcard.core.registry import METHODS
+from riskcard.errors import counted
+from riskcard.report.charts.exhibit_charts import Drawable, exhibit_charts
+from riskcard.report.charts.model_charts import at_average_risk, factor_weights, interaction, ranked_curves
+from riskcard.report.charts.shapes import Plot, Ranking
+from riskcard.report.summary import Summary
+
+
+@dataclass(frozen=True)
+class ModelView:
+    headline: str
+    lead: str
+    exhibits: list[Drawable]
+    weights: Ranking | None = None
+    interactions: tuple[Plot, ...] = ()
+    curves: tuple[Plot | Ranking, ...] = ()
+
+
+def model_view(summary: Summary) -> ModelView:
+    fitted, matrix = summary.roster.fitted, summary.roster.matrix
+    schema, card, title = fitted.schema, fitted.card, METHODS[fitted.method].title
+    exhibits = exhibit_charts(fitted)
+    lead = f"Method: {title}, with {counted(len(schema.columns), 'input')}."
+    if card is None or not card.factors:
+        return ModelView("What the model has learnt", lead, exhibits)
+    card = at_average_risk(card, fitted.average_risk)
+    weights = factor_weights(card, matrix)
+    headline = f"{weights.entries[0].name} is the factor that matters most"
+    if not any(factor.has_evidence for factor in card.factors):
+        headline = "No factor shows a clear link with the outcome"
+    plots = [interaction(card, product, schema, matrix) for product in card.products]
+    for k, found in enumerate(summary.interactions or ()):
+        if found.recurrence is not None:
+            plots[k] = replace(
+                plots[k], caption=f"Found again in {found.recurrence:.0%} of the validation fits."
+            )
+    return ModelView(
+        headline,
+        f"{lead} Everything here is association in past cases, not proof of cause.",
+        exhibits,
+        weights,
+        tuple(plots),
+        tuple(ranked_curves(card, schema, matrix)),
+    )

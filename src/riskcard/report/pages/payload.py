@@ -1,0 +1,152 @@
+"""The data that the page's scripts read: the model's tables, and a column for each fact about the rows."""
+
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from riskcard.core.card import Card, Table
+from riskcard.numerics.arrays import Floats, Ints
+from riskcard.report.charts.model_charts import usual_range
+from riskcard.report.overview import band_tones
+from riskcard.report.roster import Roster
+from riskcard.report.words import DateColumn, heading, level_words, tone
+from riskcard.schema.columns import Column
+from riskcard.schema.text import as_text
+from riskcard.scorecard.flags import flag_rules
+from riskcard.scorecard.levels import level_scale
+from riskcard.scorecard.scores import has_risk
+from riskcard.scorecard.whatif import lower_band, step_size
+
+MOST_PERIODS = 12  # of one client's history
+
+
+def payload(roster: Roster) -> str:
+    """JSON that is safe inside a script element, where only `<` could end it early."""
+    fitted, spec = roster.fitted, roster.portfolio.spec
+    card, rows = fitted.card, roster.listed
+    actionable = [j for j in map(fitted.schema.position, spec.actionable) if j is not None]
+    data = {
+        "hasRisk": has_risk(fitted),
+        "classes": list(map(str, fitted.classes)),
+        "target": heading(spec.target or "outcome"),
+        "valueName": None if roster.portfolio.values is None else heading(spec.value or "value"),
+        "bands": [{"name": n, "tone": t} for n, t in zip(roster.band_names, band_tones(roster), strict=True)],
+        "cuts": roster.scale.cuts,
+        "averageRisk": fitted.average_risk,
+        "inputs": [_input(column, roster.matrix[rows, j]) for j, column in enumerate(fitted.schema.columns)],
+        "flagRules": [
+            {"input": rule.position, "kind": rule.kind, "text": rule.text, "plausible": rule.column.plausible}
+            for rule in flag_rules(fitted.schema)
+        ],
+        "actionable": list(dict.fromkeys(actionable)),
+        "card": None if card is None else _card(card),
+        "currentCount": min(len(roster.current), roster.limit),
+        "rows": _rows(roster, rows) | _explanations(roster, rows),
+        "history": _history(roster),
+    }
+    return (
+        to_json(data, inf_nan_mode="null", fallback=lambda array: array.tolist())
+        .decode()
+        .replace("<", "\\u003c")
+    )
+
+
+def _input(column: Column, values: Floats) -> dict[str, Any]:
+    low, high = usual_range(column, values)
+    return {
+        "label": heading(column.name),
+        "levels": column.levels,
+        "dated": isinstance(column, DateColumn),
+        "typical": column.typical,
+        "slider": [low, high, step_size(column, values, high - low)],
+        "values": values,
+    }
+
+
+def _card(card: Card) -> dict[str, Any]:
+    def table(of: Table) -> dict[str, Any]:
+        return {
+            "input": of.column,
+            "knots": of.knots,
+            "values": of.values,
+            "blank": of.blank,
+            "extends": of.extends,
+        }
+
+    factors = [
+        {
+            "label": heading(factor.label),
+            "spread": factor.spread * factor.has_evidence,
+            "levels": [{"name": word, "tone": tone(k, len(words))} for k, word in enumerate(words)],
+            "cuts": level_scale(factor)[1],
+            "tables": [table(term.table) for term in card.terms if term.factor == f],
+        }
+        for f, factor in enumerate(card.factors)
+        for words in [level_words(factor)]
+    ]
+    products = [{"weight": p.weight, "left": table(p.left), "right": table(p.right)} for p in card.products]
+    return {"intercept": card.intercept, "factors": factors, "products": products}
+
+
+def _outcomes(roster: Roster, rows: Ints) -> list[str | None]:
+    return [as_text(roster.portfolio.outcome[row]) if roster.known[row] else None for row in rows.tolist()]
+
+
+def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
+    values, several = roster.portfolio.values, len(roster.fitted.classes) > 2
+    return {
+        "link": list(roster.links.values()),
+        "name": list(map(roster.name, rows.tolist())),
+        "client": roster.clients.codes[rows],
+        "period": list(map(roster.period, rows.tolist())),
+        "time": None if roster.clients.times is None else roster.clients.times[rows],
+        "outcome": _outcomes(roster, rows),
+        "outOfFold": roster.validated[rows].astype(np.int64),
+        "flags": roster.flags.gather(rows).to_list(),
+        "risk": roster.risk[rows],
+        "band": roster.band[rows],
+        "value": None if values is None else values[rows],
+        "probabilities": roster.probabilities[rows].round(6) if several else None,
+    }
+
+
+def _explanations(roster: Roster, rows: Ints) -> dict[str, Any]:
+    if (card := roster.fitted.card) is None:
+        return {}
+    matrix = roster.matrix[rows]
+    # Rounding must not turn a near certainty into 0% or 100%.
+    low, high = (end.round(6).clip(1e-6, 1 - 1e-6) for end in card.interval(matrix))
+    columns: dict[str, Any] = {"low": low, "high": high}
+    if roster.explains:
+        inputs, pushes, partners = roster.reasons(rows)
+        columns |= {"reasons": inputs, "pushes": pushes.round(3), "partners": partners}
+    if actionable := roster.portfolio.spec.actionable:
+        changed = lower_band(roster.fitted, matrix, roster.scale, actionable)[0]
+        moved = (changed != matrix) & ~np.isnan(matrix)
+        columns["changes"] = [
+            [(j, row[j]) for j in np.flatnonzero(m)] for row, m in zip(changed, moved, strict=True)
+        ]
+    return columns
+
+
+def _history(roster: Roster) -> dict[int, list[Any]]:
+    """The last rows of each client that has several: period, risk, band, outcome, out-of-fold, link."""
+    codes, times = roster.clients.codes, roster.clients.times
+    rows = np.lexsort((~roster.known, codes if times is None else times, codes))
+    rows = rows[np.isin(codes[rows], codes[roster.listed]) & (np.bincount(codes) > 1)[codes[rows]]]
+    history = {}
+    for own in np.split(rows, np.flatnonzero(np.diff(codes[rows])) + 1):
+        if len(own := own[-MOST_PERIODS:]) > 1:
+            history[int(codes[own[0]])] = [
+                (
+                    roster.period(row) or roster.portfolio.place(row),
+                    round(float(roster.risk[row]), 6),
+                    int(roster.band[row]),
+                    outcome,
+                    int(roster.validated[row]),
+                    roster.links.get(row),
+                )
+                for row, outcome in zip(own.tolist(), _outcomes(roster, own), strict=True)
+            ]
+    return history

@@ -1,0 +1,78 @@
+"""Templates and static files into one page that needs nothing else and can fetch nothing."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from riskcard.errors import counted
+from riskcard.evaluation.results import METRICS
+from riskcard.messages import Wording, as_option
+from riskcard.report import trust, words
+from riskcard.report.charts import trust_charts
+from riskcard.report.charts.shapes import trace
+from riskcard.scorecard.bands import percent
+
+COMPONENT_STYLES = ("base.css", "charts.css", "tree.css", "scorecard.css")
+_PAGE_STYLES = ("theme.css", *COMPONENT_STYLES, "page.css", "portfolio.css", "whatif.css", "print.css")
+_CLIENT_SCRIPTS = ("dom.js", "format.js", "model.js", "download.js", "portfolio.js", "whatif.js", "client.js")
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("riskcard.report.pages"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "amount": words.amount,
+        "counted": counted,
+        "figure": words.figure,
+        "heading": words.heading,
+        "kind": lambda thing: type(thing).__name__,
+        "link": lambda text: f"#client/{quote(text)}",
+        "odds": words.odds,
+        "percent": percent,
+        "spoken": words.spoken,
+    }
+    templates.globals |= {
+        "METRICS": METRICS,
+        "tone": words.tone,
+        "trace": trace,
+        "trust_charts": trust_charts,
+        "trust": trust,
+    }
+    return templates
+
+
+def static(*names: str) -> str:
+    return "\n".join(
+        files("riskcard.report.pages").joinpath("static", name).read_text("utf-8") for name in names
+    )
+
+
+def render(template: str, wording: Wording = as_option, **context: Any) -> str:
+    """A page words remedies for the command line, and a notebook for Python."""
+    return _templates().get_template(template).render(context, worded=lambda note: note.worded(wording))
+
+
+def page(template: str, *, payload: str | None = None, **context: Any) -> str:
+    """Only the page's own style and script may run: the policy names each by its hash."""
+    style = static(*_PAGE_STYLES)
+    script = static(*(_CLIENT_SCRIPTS if payload else ()), "views.js")
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    return render(template, style=style, script=script, policy=policy, payload=payload, **context)
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"

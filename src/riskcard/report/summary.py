@@ -1,0 +1,208 @@
+"""What a study or a review comes to, as plain data. The terminal, pages and notebook all show this."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from riskcard.core.card import CardFactor
+from riskcard.core.findings import Findings
+from riskcard.core.fitted import FittedModel
+from riskcard.core.registry import METHODS
+from riskcard.core.wording import describe_product
+from riskcard.errors import counted
+from riskcard.evaluation.drift import Drift
+from riskcard.evaluation.results import Accuracy, KnowledgeEffect, Validation
+from riskcard.messages import Note
+from riskcard.numerics.arrays import Floats
+from riskcard.report.charts.model_charts import heaviest_first
+from riskcard.report.overview import Overview, overview
+from riskcard.report.roster import Roster
+from riskcard.report.words import spoken, with_dates
+from riskcard.scorecard.scores import has_risk
+from riskcard.workflows.changes import Move
+from riskcard.workflows.review import Review
+from riskcard.workflows.study import Study
+
+MOST_CLIENTS = 10
+_MOST_NAMES = 40
+
+
+@dataclass(frozen=True)
+class Interaction:
+    sentence: str
+    recurrence: float | None  # the share of validation's fits that found it too
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What became of the experts' statements and directions."""
+
+    effect: KnowledgeEffect | None
+    trust: float | None
+    upheld: list[str]
+    disputed: list[str]
+    cycles: list[list[str]]
+    opposed: tuple[str, ...]  # inputs
+
+    @property
+    def statements(self) -> int:
+        return len(self.upheld) + len(self.disputed)
+
+
+@dataclass(frozen=True)
+class ListedClient:
+    name: str
+    risk: float
+    interval: tuple[float, float] | None
+    band: str
+    reason: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    verdict: Note
+    title: str
+    facts: list[tuple[str, str]]  # the rows, the outcomes, and the columns by role
+    accuracy: Accuracy | None  # None for a review with no new outcomes
+    factors: list[CardFactor]  # the heaviest first
+    interactions: list[Interaction] | None  # in the card's order; None for a method that looks for none
+    knowledge: Knowledge | None
+    roster: Roster
+    overview: Overview
+    riskiest: list[ListedClient]  # of the current clients
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class StudySummary(Summary):
+    description: str  # of the validation
+    band_changes: Floats | None  # shares of rows by [band under one fit, band under another]
+
+
+@dataclass(frozen=True, eq=False)
+class ReviewSummary(Summary):
+    rises: list[Move]  # the largest first
+    falls: list[Move]
+    alerts: list[Drift]
+
+
+def summarise_study(study: Study) -> StudySummary:
+    validation = study.validation
+    return StudySummary(
+        **_shared(study, _roster(study, out_of_fold=validation.probabilities), validation),
+        accuracy=validation,
+        description=validation.description,
+        band_changes=validation.band_changes(study.scale.cuts) if has_risk(study.fitted) else None,
+    )
+
+
+def summarise_review(review: Review) -> ReviewSummary:
+    moves = () if review.changes is None else review.changes.moves
+    return ReviewSummary(
+        **_shared(review, _roster(review, reviewed=review.current), None),
+        accuracy=None if review.outcomes is None else review.outcomes.accuracy,
+        rises=[move for move in moves if move.risk > move.risk_before],
+        falls=[move for move in reversed(moves) if move.risk < move.risk_before],
+        alerts=[drift for drift in review.drift if drift.alert],
+    )
+
+
+def _shared(result: Study | Review, roster: Roster, validation: Validation | None) -> dict[str, Any]:
+    fitted, portfolio = roster.fitted, roster.portfolio
+    target = portfolio.spec.target or "the outcome"
+    searched = "interactions" in result.saved.parameters
+    return {
+        "verdict": result.verdict,
+        "title": f"{METHODS[fitted.method].title} of {target} in {portfolio.source.name}",
+        "facts": _facts(roster),
+        "factors": sorted(() if fitted.card is None else fitted.card.factors, key=heaviest_first),
+        "interactions": _interactions(fitted, validation) if searched else None,
+        "knowledge": _knowledge(fitted, validation),
+        "roster": roster,
+        "overview": overview(roster),
+        "riskiest": _riskiest(result, roster) if has_risk(fitted) else [],
+        "notes": result.notes,
+    }
+
+
+def _roster(result: Study | Review, **more: Any) -> Roster:
+    fitted, portfolio = with_dates(result.saved.fitted, result.portfolio.reading), result.portfolio
+    if portfolio.spec.target is None:  # a later table need not have the outcome's column, but views name it
+        portfolio = replace(
+            portfolio, spec=portfolio.spec.model_copy(update={"target": result.saved.spec.target})
+        )
+    return Roster(fitted, portfolio, result.matrix, result.scale, result.table["flags"], **more)
+
+
+def _facts(roster: Roster) -> list[tuple[str, str]]:
+    fitted, spec = roster.fitted, roster.portfolio.spec
+    outcomes = ", ".join(
+        f"{label} {share:.0%}{' (the event)' * (i == fitted.event)}"
+        for i, (label, share) in enumerate(
+            zip(fitted.classes, fitted.class_weights / fitted.class_weights.sum(), strict=True)
+        )
+    )
+    clients = counted(roster.clients.codes.max() + 1, "client")
+    facts = [("Rows", f"{len(roster.matrix):,}, of {clients}"), ("Outcomes", outcomes)]
+    facts += [
+        (role.title(), name)
+        for role in ("id", "group", "period", "weight", "value")
+        if (name := getattr(spec, role))
+    ]
+    for kind, title in (("number", "Numbers"), ("category", "Categories"), ("ordered", "Ordered")):
+        if names := [column.name for column in fitted.schema.columns if column.kind == kind]:
+            rest = f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
+            facts.append((title, ", ".join(names[:_MOST_NAMES]) + rest))
+    return facts
+
+
+def _interactions(fitted: FittedModel, validation: Validation | None) -> list[Interaction]:
+    if (card := fitted.card) is None:
+        return []
+    return [
+        Interaction(
+            describe_product(card, product, fitted.schema),
+            None if validation is None else validation.recurrence(*pair),
+        )
+        for product, pair in zip(card.products, card.product_names(fitted.schema), strict=True)
+    ]
+
+
+def _knowledge(fitted: FittedModel, validation: Validation | None) -> Knowledge | None:
+    findings = fitted.predictor.findings() or Findings()
+    effect = None if validation is None else validation.knowledge_effect
+    if not (findings.statements or findings.contrary_directions or effect):
+        return None
+    texts = [_with_label(item.statement, fitted) for item in findings.statements]
+    agreed = [item.agreed for item in findings.statements]
+    return Knowledge(
+        effect,
+        findings.trust,
+        [text for text, is_agreed in zip(texts, agreed, strict=True) if is_agreed],
+        [text for text, is_agreed in zip(texts, agreed, strict=True) if not is_agreed],
+        [[texts[i] for i in cycle] for cycle in findings.cycles],
+        findings.contrary_directions,
+    )
+
+
+def _with_label(statement: str, fitted: FittedModel) -> str:
+    """A statement ends with its factor's name, for which a reader knows only the label."""
+    for factor in () if fitted.card is None else fitted.card.factors:
+        if statement.endswith(ending := f" on {factor.name}"):
+            return f"{statement.removesuffix(ending)} on {spoken(factor.label)}"
+    return statement
+
+
+def _riskiest(result: Study | Review, roster: Roster) -> list[ListedClient]:
+    rows = roster.current[np.argsort(-roster.risk[roster.current], kind="stable")[:MOST_CLIENTS]]
+    return [
+        ListedClient(
+            roster.name(row),
+            scores["risk"],
+            None if scores["risk_low"] is None else (scores["risk_low"], scores["risk_high"]),
+            scores["band"],
+            scores.get("reason_1"),
+        )
+        for row, scores in zip(rows.tolist(), result.table[rows].iter_rows(named=True), strict=True)
+    ]

@@ -1,0 +1,211 @@
+"""Scorecards in Python: the scores table of a fitted estimator, and one client's scorecard."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from riskcard.core.fitted import FittedModel, Label, estimator_of, fitted_of
+from riskcard.errors import RiskcardError, counted, unknown
+from riskcard.messages import Remedy
+from riskcard.numerics.arrays import Floats
+from riskcard.numerics.threads import thread_limit
+from riskcard.schema.columns import column_position
+from riskcard.schema.frame import Frame, as_column, as_frame
+from riskcard.schema.frame_kinds import FrameKind, named_cells
+from riskcard.schema.knowledge import Clients, Name
+from riskcard.schema.spec import Bands
+from riskcard.schema.text import as_text
+from riskcard.scorecard.bands import BandScale, band_scale, percent
+from riskcard.scorecard.reasons import NO_REASON, main_reasons
+from riskcard.scorecard.scores import level_column, score_column, score_rows
+from riskcard.scorecard.whatif import lower_band
+from riskcard.views import Displayed
+
+
+@dataclass(frozen=True)
+class FactorLevel:
+    name: str
+    label: str
+    level: str
+    score: float  # its push, in log-odds from the average client
+
+
+@dataclass(frozen=True)
+class Reason:
+    input: str
+    value: str
+    typical: str
+    push: float  # the log-odds now, less what they would be at the typical value
+    given: str | None  # the input through whose interaction most of the push comes
+
+    def __str__(self) -> str:
+        given = f", given {self.given}" if self.given else ""
+        return f"{self.input} is {self.value} (typical {self.typical}){given}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scorecard(Displayed):
+    """The paper's Figure 3. A model that is no card gives no interval, factors or reasons."""
+
+    client: str
+    period: str | None
+    scale: BandScale
+    fitted: FittedModel
+    _frame: Frame  # the client's one row
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        return self.fitted.encode(self._frame)
+
+    @cached_property
+    def _scores(self) -> dict[str, Any]:
+        return score_rows(self.fitted, self._matrix, self.scale).row(0, named=True)
+
+    @property
+    def risk(self) -> float | None:
+        """None for several classes of which none is named the event."""
+        return self._scores["risk"]
+
+    @property
+    def band(self) -> str | None:
+        return self._scores["band"]
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The 90% interval of the risk."""
+        low, high = self._scores["risk_low"], self._scores["risk_high"]
+        return None if low is None else (low, high)
+
+    @property
+    def borderline(self) -> bool:
+        """Whether the interval spans bands."""
+        return self.interval is not None and len(set(self.scale.place(np.array(self.interval)))) > 1
+
+    @property
+    def safe(self) -> bool:
+        return self.band == self.scale.names[0]
+
+    @property
+    def probabilities(self) -> dict[Label, float]:
+        probabilities = self.fitted.probabilities(self._matrix)[0].tolist()
+        return dict(zip(self.fitted.classes, probabilities, strict=True))
+
+    @property
+    def flags(self) -> str | None:
+        return self._scores["flags"]
+
+    @property
+    def factors(self) -> list[FactorLevel]:
+        card, scores = self.fitted.card, self._scores
+        return [
+            FactorLevel(f.name, f.label, scores[level_column(f.name)], scores[score_column(f.name)])
+            for f in (() if card is None else card.factors)
+        ]
+
+    @property
+    def joint_score(self) -> float:
+        """The interactions' push, in log-odds, on top of the factors'."""
+        card = self.fitted.card
+        return 0.0 if card is None else float(card.product_scores(self._matrix).sum())
+
+    @property
+    def reasons(self) -> list[Reason]:
+        """What raises the risk most. A safe client has none: see `strengths`."""
+        return [] if self.safe else self._explain()
+
+    @property
+    def strengths(self) -> list[Reason]:
+        """What keeps a safe client's risk low."""
+        return self._explain() if self.safe else []
+
+    def _explain(self) -> list[Reason]:
+        if (card := self.fitted.card) is None:
+            return []
+        schema, row = self.fitted.schema, self._matrix
+        inputs, pushes, partners = main_reasons(card, schema, row, np.array([self.safe]))
+        reasons = []
+        for j, push, other in zip(inputs[0], pushes[0], partners[0], strict=True):
+            if j != NO_REASON:
+                column, given = schema.columns[j], None if other == NO_REASON else schema.names[other]
+                shown = column.show(row[0, j]), column.show(column.typical)
+                reasons.append(Reason(column.name, *shown, float(push), given))
+        return reasons
+
+    def what_if(self, changes: Mapping[str, Any] | None = None, /, **more: Any) -> "Scorecard":
+        """The scorecard this client would have with other values. It shows association, not cause."""
+        frame = self._frame
+        values, levels = frame.values.copy(), list(frame.levels)
+        for name, value in {**(changes or {}), **more}.items():
+            j, cell = column_position(name, frame.names), as_frame([[value]])
+            values[0, j], levels[j] = cell.values[0, 0], cell.levels[0]
+        return replace(self, _frame=replace(frame, values=values, levels=tuple(levels)))
+
+    def smallest_change(self, actionable: Sequence[str] | str) -> dict[str, Any] | None:
+        """New values for `what_if` that lower the band; None if none are found."""
+        self.fitted.require_event()
+        names = [actionable] if isinstance(actionable, str) else actionable
+        changed, reached = lower_band(self.fitted, self._matrix, self.scale, names)
+        if not reached[0]:
+            return None
+        return {
+            column.name: column.show(new) if column.levels else new
+            for column, old, new in zip(
+                self.fitted.schema.columns, self._matrix[0], changed[0].tolist(), strict=True
+            )
+            if new != old and not np.isnan(old)
+        }
+
+    def __repr__(self) -> str:
+        title = self.client if self.period is None else f"{self.client} ({self.period})"
+        if self.risk is None:
+            lines = [title, *(f"  {label}: {percent(p)}" for label, p in self.probabilities.items())]
+        else:
+            spread = f" ({' to '.join(map(percent, self.interval))})" if self.interval else ""
+            borderline = ", borderline" * self.borderline
+            lines = [f"{title}: {self.band}, {self.scale.show(self.risk)}{spread}{borderline}"]
+        lines += [f"  {factor.label}: {factor.level}" for factor in self.factors]
+        lead = "Keeps it low" if self.safe else "Raises it"
+        lines += [f"  {lead}: {reason}" for reason in self._explain()]
+        return "\n".join(lines + ([f"  Flags: {self.flags}"] if self.flags else []))
+
+
+def scorecards(model: Any, X: Any, *, bands: Bands | None = None) -> Any:
+    """Risk, interval, band, factors, reasons and flags for each row, as the kind of frame that X is."""
+    model = estimator_of(model)
+    with thread_limit(model.n_jobs):
+        scores = score_rows(
+            model.fitted_, model.fitted_.encode(X), band_scale(model.fitted_, bands or Bands())
+        )
+    return FrameKind.of(X).table(scores.to_dict())
+
+
+def client_card(
+    model: Any,
+    X: Any,
+    client: Name | None = None,
+    *,
+    ids: Any = None,
+    periods: Any = None,
+    bands: Bands | None = None,
+) -> Scorecard:
+    """One client's scorecard, from its latest row. `ids` defaults to X's index, or else to row numbers."""
+    fitted, frame = fitted_of(model), as_frame(X)
+    clients = Clients(
+        frame.index if ids is None else as_column("ids", ids, len(frame)),
+        None if periods is None else as_column("periods", periods, len(frame)),
+    )
+    if client is None and len(frame) != 1:
+        raise RiskcardError(
+            f"X has {counted(len(frame), 'row')}.", "argument", (), Remedy("Say whose", "client")
+        )
+    if client is not None and ids is None and len(frame) == 1 and named_cells(X) is not None:
+        clients = replace(clients, ids=np.array([client], dtype=object))  # one case, given a name
+    if client is not None and client not in clients:
+        raise unknown("client", client, dict.fromkeys(clients.ids.tolist()))
+    row = np.arange(1) if client is None else clients.rows_of(client, None)[-1:]
+    period = None if clients.periods is None else as_text(clients.periods[row[0]])
+    scale = band_scale(fitted, bands or Bands())
+    return Scorecard(as_text(clients.ids[row[0]]), period, scale, fitted, frame.take(row))

@@ -1,0 +1,1 @@
+"""Whole jobs: a study, scoring, a review, a comparison, an interview."""

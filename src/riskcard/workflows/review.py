@@ -1,0 +1,297 @@
+"""`review`: a later period through a saved model: who moved, what drifted, and whether accuracy held."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from riskcard.errors import RiskcardError, counted
+from riskcard.evaluation.drift import Drift, find_drift, profile_inputs
+from riskcard.export.model_file import SavedModel, as_saved, json_text
+from riskcard.messages import Note, Remedy, by_harm, for_command
+from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.numerics.threads import thread_limit
+from riskcard.portfolio.later import read_for_model
+from riskcard.portfolio.portfolio import Portfolio
+from riskcard.portfolio.timeline import last_period, later_than, latest_rows
+from riskcard.schema.knowledge import Clients
+from riskcard.schema.periods import is_dated, period_order
+from riskcard.schema.text import as_text, is_blank
+from riskcard.scorecard.bands import BandScale, band_scale
+from riskcard.scorecard.flags import count_flags, flag_notes
+from riskcard.scorecard.scores import has_risk, score_rows
+from riskcard.tables.outputs import Content, check_outputs, write_outputs
+from riskcard.tables.source import is_path
+from riskcard.views import Displayed, page_of
+from riskcard.workflows.changes import Changes, Snapshot, find_changes
+from riskcard.workflows.files import REVIEW_FILES
+from riskcard.workflows.options import file_options
+from riskcard.workflows.outcomes import OutcomeCheck, judge_outcomes
+from riskcard.workflows.scoring import scores_table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Review(Displayed):
+    """What `review` returns. It shows itself in a notebook.
+
+    Attributes
+    ----------
+    verdict : Note
+    notes : tuple of Note
+    changes : Changes or None
+        Who moved between bands, came and went. None with no earlier rows to compare with.
+    drift : tuple of Drift
+        Every input, alerts first.
+    outcomes : OutcomeCheck or None
+        Accuracy on new outcomes. None until there are some.
+    scores : data frame
+        As review.csv, in the kind of frame that came in, or in polars for a file.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> table = riskcard.simulate().table
+    >>> result = riskcard.review(riskcard.fit(table, target="terminated"), table)
+    >>> result.verdict.code, result.outcomes
+    ('no_outcomes', None)
+    """
+
+    saved: SavedModel
+    portfolio: Portfolio  # the whole table, earlier periods too
+    matrix: Floats
+    scale: BandScale
+    table: pl.DataFrame  # the scores: a row for each of the portfolio's
+    current: Ints  # the rows under review: each client once
+    period: str | None
+    changes: Changes | None
+    drift: tuple[Drift, ...]
+    outcomes: OutcomeCheck | None
+    notes: tuple[Note, ...]
+    inputs: tuple[object, ...] = ()  # what was read, which `write` must not replace
+
+    @cached_property
+    def scores(self) -> Any:
+        return self.portfolio.source.in_kind(self.table)
+
+    def write(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write all that the command writes, or nothing if any of it fails, and return the paths."""
+        contents: list[Content] = [page_of(self), json_text(self.to_dict()), self.table]
+        files = {Path(folder, name): content for name, content in zip(REVIEW_FILES, contents, strict=True)}
+        return write_outputs(files, self.inputs)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.verdict, *(f"Note: {note}" for note in self.notes)])
+
+    @property
+    def verdict(self) -> Note:
+        parts = []
+        if self.changes is not None:
+            rose = sum(move.risk > move.risk_before for move in self.changes.moves)
+            parts.append(f"{rose:,} moved to a higher band and {len(self.changes.moves) - rose:,} to a lower")
+        if self.drift:
+            alerts = sum(drift.alert for drift in self.drift)
+            parts.append(f"{counted(alerts, 'input')} drifted" if alerts else "no input has clearly drifted")
+        if self.outcomes is None:
+            code, ending = "no_outcomes", "there are no new outcomes yet"
+        elif self.outcomes.ranking_held is False or not self.outcomes.calibration_held:
+            code, ending = "fit_again", "the new outcomes say that the model should be fitted again"
+        else:
+            code, ending = "held", "the new outcomes do not contradict the model"
+        when = f" in {self.period}" if self.period else ""
+        text = f"{counted(len(self.current), 'client')}{when}: {'; '.join([*parts, ending])}."
+        return Note(text, code, [drift.name for drift in self.drift if drift.alert])
+
+    def to_dict(self) -> dict[str, Any]:
+        """As review.json."""
+        record: dict[str, Any] = {
+            "verdict": self.verdict,
+            "period": self.period,
+            "clients": len(self.current),
+        }
+        changes, outcomes = self.changes, self.outcomes
+        record["changes"] = changes and {
+            "since": changes.period,
+            "moves": [{k: v for k, v in vars(move).items() if k != "row"} for move in changes.moves],
+            "bands": self.scale.names,
+            "transitions": changes.transitions.tolist(),
+            "new": self.new_clients,
+            "departed": [asdict(departure) for departure in changes.departed],
+        }
+        record["outcomes"] = outcomes and outcomes.accuracy.to_dict() | {
+            "verdict": outcomes.verdict,
+            "ranking_held": outcomes.ranking_held,
+            "calibration_held": outcomes.calibration_held,
+        }
+        return record | {"drift": [asdict(drift) for drift in self.drift], "notes": for_command(self.notes)}
+
+    @property
+    def new_clients(self) -> list[str]:
+        ids = [] if self.changes is None else self.portfolio.clients.ids[self.changes.new].tolist()
+        return ["(no id)" if is_blank(name) else as_text(name) for name in ids]
+
+
+def review(
+    model: Any,
+    data: Any,
+    previous: Any = None,
+    *,
+    out: str | PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    **options: Any,
+) -> Review:
+    """See a later period through a saved model, as `riskcard review` does.
+
+    Parameters
+    ----------
+    model : Study, path or estimator
+        A study, the path of a model.json, or a fitted estimator or search.
+    data : path or data frame
+        The later period, with or without outcomes.
+    previous : path or data frame, optional
+        The period before. By default, the earlier periods in `data`.
+    out : path, optional
+        A folder for `Review.write`.
+    n_jobs : int, optional
+        The most threads to use.
+    **options
+        How to read the files: `sheet`, `encoding`, `separator`, `decimal` and `date_order`.
+
+    Returns
+    -------
+    Review
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> table = riskcard.simulate().table
+    >>> result = riskcard.review(riskcard.fit(table, target="terminated"), table)
+    >>> result.period, len(result.changes.moves) > 0
+    ('Q1 2004', True)
+    """
+    inputs = tuple(Path(item).absolute() for item in (model, data, previous) if is_path(item))
+    if out is not None:
+        check_outputs([Path(out, name) for name in REVIEW_FILES], inputs)
+    saved, chosen = as_saved(model), file_options(options)
+    with thread_limit(n_jobs):
+        portfolio = read_for_model(data, saved, chosen)
+        earlier = None if previous is None else read_for_model(previous, saved, chosen)
+        result = replace(run_review(saved, portfolio, earlier), inputs=inputs)
+        if out is not None:
+            result.write(out)
+    return result
+
+
+def run_review(saved: SavedModel, portfolio: Portfolio, previous: Portfolio | None = None) -> Review:
+    """Without `previous`, the portfolio's own earlier periods serve."""
+    fitted, clients = saved.fitted, portfolio.clients
+    scale, matrix = band_scale(fitted, saved.spec.bands), fitted.encode(portfolio.inputs)
+    notes = list(portfolio.notes)
+    under_review = _under_review(clients, previous)
+    now = _snapshot(clients, matrix, under_review)
+    if repeats := under_review.sum() - len(now.rows):
+        text = f"Each client is reviewed at its latest row; {counted(repeats, 'other row')} only scored."
+        notes.append(Note(text, "latest_rows"))
+    outcomes = judge_outcomes(saved, portfolio, matrix, notes)
+    if previous is None:
+        before = _snapshot(clients, matrix, ~under_review)
+    else:
+        notes += [note.with_text(f"{previous.source.name}: {note.text}") for note in previous.notes]
+        old_matrix = fitted.encode(previous.inputs)
+        before = _snapshot(previous.clients, old_matrix, np.ones(len(old_matrix), dtype=np.bool_))
+        outcomes = outcomes or judge_outcomes(saved, previous, old_matrix, notes)
+    obstacle = _why_no_changes(saved, [portfolio, previous or portfolio], before)
+    drift = _drift(saved, portfolio, before, now, notes)
+    notes += [*filter(None, [obstacle]), *flag_notes(count_flags(fitted.schema, now.matrix))]
+    return Review(
+        saved,
+        portfolio,
+        matrix,
+        scale,
+        scores_table(portfolio, score_rows(fitted, matrix, scale)),
+        now.rows,
+        _period(now.clients),
+        None if obstacle else find_changes(saved, scale, before, now),
+        drift,
+        outcomes,
+        by_harm(notes),
+    )
+
+
+def _under_review(clients: Clients, previous: Portfolio | None) -> Flags:
+    """Rows later than the previous table or, where the table holds its own history, its last period."""
+    everything = np.ones(len(clients.ids), dtype=np.bool_)
+    if previous is not None:
+        earlier = previous.clients
+        if (later := later_than(clients, last_period(earlier))).any():
+            return later
+        _check_order(clients, earlier, previous.source.name)
+    if clients.times is None or clients.codes.max() + 1 == len(everything):
+        return everything
+    return ~(clients.times < np.nanmax(clients.times, initial=-np.inf))
+
+
+def _check_order(now: Clients, before: Clients, source: str) -> None:
+    """Two tables given the wrong way round would show every rise as a fall."""
+    last, previous = last_period(now), last_period(before)
+    if (
+        last
+        and previous
+        and is_dated(last)
+        and is_dated(previous)
+        and np.less(*period_order([last, previous]))
+    ):
+        raise RiskcardError(
+            f"{source} runs to {previous}, which is after {last}, the last period under review.",
+            "swapped_tables",
+            (),
+            Remedy("Review the later table, and give the earlier one", "previous"),
+        )
+
+
+def _period(clients: Clients) -> str | None:
+    last = last_period(clients)
+    several = clients.times is not None and len(np.unique(clients.times)) > 1
+    return f"periods up to {last}" if several else last
+
+
+def _snapshot(clients: Clients, matrix: Floats, among: Flags) -> Snapshot:
+    rows = latest_rows(clients, among)
+    return Snapshot(rows, clients.take(rows), matrix[rows])
+
+
+def _why_no_changes(saved: SavedModel, tables: list[Portfolio], before: Snapshot) -> Note | None:
+    if not has_risk(saved.fitted):
+        text = "The model has no event, and so no bands to move between."
+        return Note(text, "no_changes", (), Remedy("Fit it", "event"))
+    if any(table.ids is None for table in tables):
+        return Note(
+            "With no id column, clients cannot be followed from one period to the next.", "no_changes"
+        )
+    if len(before.rows):
+        return None
+    return Note(
+        "There is no earlier period to compare with.", "no_changes", (), Remedy("Give one", "previous")
+    )
+
+
+def _drift(
+    saved: SavedModel, portfolio: Portfolio, before: Snapshot, now: Snapshot, notes: list[Note]
+) -> tuple[Drift, ...]:
+    schema, summary = saved.fitted.schema, saved.summary
+    if summary is None:
+        instead = "measured from the earlier period" if len(before.rows) else "not measured"
+        text = f"The model was saved from Python, with no summary of its training rows: drift is {instead}."
+        notes.append(Note(text, "no_profile"))
+        if not len(before.rows):
+            return ()
+        summary = profile_inputs(schema, before.matrix, np.arange(len(before.rows)))
+    weights = (
+        None
+        if portfolio.weights is None or not portfolio.weights[now.rows].any()
+        else portfolio.weights[now.rows]
+    )
+    return tuple(find_drift(schema, summary, now.matrix, np.arange(len(now.rows)), weights))

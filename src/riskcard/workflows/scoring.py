@@ -1,0 +1,158 @@
+"""`score`: a table of any length through a saved model, in constant memory."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import polars as pl
+
+from riskcard.core.fitted import FittedModel
+from riskcard.export.model_file import SavedModel, as_saved
+from riskcard.messages import Note, by_harm
+from riskcard.numerics.threads import in_threads, thread_limit
+from riskcard.portfolio.replay import Replay, expected_columns
+from riskcard.progress import Callback, Progress, as_callback
+from riskcard.schema.spec import Spec
+from riskcard.scorecard.bands import BandScale, band_scale
+from riskcard.scorecard.flags import SEPARATOR, FlagRule, count_flags, flag_notes
+from riskcard.scorecard.scores import score_rows, with_carried
+from riskcard.tables.notes import Notes
+from riskcard.tables.outputs import check_outputs
+from riskcard.tables.read import read_batches
+from riskcard.tables.source import Source, is_path
+from riskcard.tables.typed import Typed
+from riskcard.tables.write import write_batches, write_csv
+from riskcard.workflows.options import file_options
+
+if TYPE_CHECKING:
+    from riskcard.portfolio.portfolio import Portfolio
+
+_MOST_THREADS = 2  # scoring a batch takes twice as long as reading and writing it, and each costs memory
+_Batch = tuple[Typed, Mapping[str, pl.Series]]  # the inputs, and the columns to carry
+_Scored = tuple[pl.DataFrame, Counter[FlagRule]]
+
+
+def scores_table(portfolio: "Portfolio", scores: pl.DataFrame) -> pl.DataFrame:
+    """`score_rows`' columns after the id and period, with a flag for each cell that could not be read."""
+    return _assemble(scores, portfolio.carried, portfolio.unreadable)
+
+
+def score(
+    model: Any,
+    data: Any,
+    *,
+    out: str | PathLike[str] | IO[bytes] | None = None,
+    id: str | None = None,
+    period: str | None = None,
+    n_jobs: int | None = None,
+    progress: Callback | bool = False,
+    on_note: Callable[[Note], object] | None = None,
+    **options: Any,
+) -> Any:
+    """Score a raw table with a saved model, reading it as the training table was read.
+
+    Parameters
+    ----------
+    model : Study, path or estimator
+        A study, the path of a model.json, or a fitted estimator or search.
+    data : path, data frame, dict or Series
+        It needs only the inputs that the model uses. A dict or a pandas Series is one case.
+    out : path or binary stream, optional
+        A .csv, .tsv or .parquet file to write in place of returning the scores. Memory then stays constant.
+    id, period : str, optional
+        The columns to carry to the scores, if they are not named as in training.
+    n_jobs : int, optional
+        The most threads to use.
+    progress : callable or bool
+        Called with a `Progress` after each batch of rows. True counts on standard error.
+    on_note : callable, optional
+        Called with each `Note`. By default those that are more than details become warnings.
+    **options
+        How to read a file: `sheet`, `encoding`, `separator`, `decimal` and `date_order`.
+
+    Returns
+    -------
+    data frame or None
+        A row for each of the table's, in the kind of frame that came in, or in polars.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> table = riskcard.simulate().table
+    >>> study = riskcard.fit(table, target="terminated")
+    >>> riskcard.score(study, table.tail(3))["client"].to_list()
+    ['Willow Logistics', 'Willow Media', 'Willow Retail']
+    """
+    if is_path(out):
+        check_outputs([Path(out)], [model, data])
+    source, scores = Source.of(data), None
+    chosen, notes = Spec(id=id, period=period, file=file_options(options)), Notes(source.unit)
+    with thread_limit(n_jobs):
+        batches = _counted(score_batches(data, as_saved(model), chosen, notes), as_callback(progress))
+        if out is None:
+            scores = source.in_kind(pl.concat(batches))
+        elif isinstance(out, str | PathLike):
+            write_batches(batches, out)
+        else:
+            write_csv(batches, out)
+    for note in by_harm(notes):
+        if on_note is not None:
+            on_note(note)
+        elif note.level != "detail":
+            warnings.warn(note, stacklevel=2)
+    return scores
+
+
+def score_batches(data: Any, saved: SavedModel, chosen: Spec, notes: Notes) -> Iterator[pl.DataFrame]:
+    """A row of scores for each row of the table, in order. `notes` is complete after the last batch.
+
+    `chosen` gives the file's options, and its id and period where they differ from training's.
+    """
+    work = partial(_score, saved.fitted, band_scale(saved.fitted, saved.spec.bands))
+    flagged: Counter[FlagRule] = Counter()
+    for scores, counts in in_threads(work, _typed_batches(data, saved, chosen, notes), _MOST_THREADS):
+        flagged += counts
+        yield scores
+    for note in flag_notes(flagged):
+        notes.add(note)
+
+
+def _counted(batches: Iterable[pl.DataFrame], progress: Callback | None) -> Iterator[pl.DataFrame]:
+    rows = 0
+    for batch in batches:
+        yield batch
+        if progress is not None:
+            progress(Progress("Scoring", rows := rows + len(batch), None, "rows"))
+    if progress is not None:
+        progress(Progress("Scoring", rows, rows, "rows"))
+
+
+def _typed_batches(data: Any, saved: SavedModel, chosen: Spec, notes: Notes) -> Iterator[_Batch]:
+    replay = None
+    for table in read_batches(data, chosen.file, expected_columns(saved), notes):
+        replay = replay or Replay(saved, table, chosen.file, notes, chosen)
+        yield replay.inputs(table), replay.carried(table)
+
+
+def _score(fitted: FittedModel, scale: BandScale, batch: _Batch) -> _Scored:
+    typed, carried = batch
+    matrix = fitted.encode(typed.values)
+    scores = score_rows(fitted, matrix, scale)
+    flagged = count_flags(fitted.schema, matrix[scores["flags"].is_not_null().to_numpy()])
+    return _assemble(scores, carried, typed.unreadable), flagged
+
+
+def _assemble(
+    scores: pl.DataFrame, carried: Mapping[str, pl.Series], unreadable: Mapping[str, pl.Series]
+) -> pl.DataFrame:
+    if unreadable:
+        texts = [
+            pl.when(rows).then(pl.lit(f"unreadable cell in {name}")) for name, rows in unreadable.items()
+        ]
+        flags = pl.concat_str(*texts, "flags", separator=SEPARATOR, ignore_nulls=True)
+        scores = scores.with_columns(flags=pl.when(flags != "").then(flags))
+    return with_carried(scores, carried)

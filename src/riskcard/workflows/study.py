@@ -1,0 +1,213 @@
+"""`fit`: from a table to a validated model and a score for every row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from riskcard.core.fitted import FittedModel
+from riskcard.evaluation.drift import profile_inputs
+from riskcard.evaluation.results import Validation
+from riskcard.evaluation.validation import validate
+from riskcard.export.model_file import SavedModel, json_text, model_text
+from riskcard.messages import Note, as_option, by_harm, for_command
+from riskcard.numerics.arrays import Floats
+from riskcard.numerics.threads import thread_limit
+from riskcard.portfolio.portfolio import Portfolio
+from riskcard.portfolio.timeline import last_period
+from riskcard.portfolio.training import read_portfolio
+from riskcard.progress import Callback
+from riskcard.schema.outcome import NO_OUTCOME, code_outcome
+from riskcard.scorecard.bands import BandScale, band_scale
+from riskcard.scorecard.flags import count_flags, flag_notes
+from riskcard.scorecard.scores import score_rows
+from riskcard.tables.outputs import Content, check_outputs, write_outputs
+from riskcard.views import Displayed, page_of
+from riskcard.workflows.estimators import fit_estimator, fold_arguments, with_able_method
+from riskcard.workflows.files import STUDY_FILES
+from riskcard.workflows.options import SpecSource, spec_with
+from riskcard.workflows.scoring import scores_table
+from riskcard.workflows.verdict import Verdict, judge
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study(Displayed):
+    """What `fit` returns. It shows itself in a notebook.
+
+    Attributes
+    ----------
+    verdict : Verdict
+        One sentence on how far the model can be trusted.
+    supported : bool
+        Whether the data support a model at all.
+    notes : tuple of Note
+        What to know about the table and how it was read, the gravest first.
+    model : estimator
+        Fitted to every row with an outcome. To score a raw table, pass the study itself to `score`.
+    validation : Validation
+    scores : data frame
+        As scores.csv, in the kind of frame that came in, or in polars for a file.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> study = riskcard.fit(riskcard.simulate().table, target="terminated")
+    >>> [note.code for note in study.notes]
+    ['period', 'id', 'current_rows']
+    """
+
+    portfolio: Portfolio
+    model: Any
+    saved: SavedModel
+    matrix: Floats  # every row, encoded
+    scale: BandScale
+    table: pl.DataFrame  # the scores
+    validation: Validation
+    notes: tuple[Note, ...]
+    verdict: Verdict
+
+    @property
+    def fitted(self) -> FittedModel:
+        return self.saved.fitted
+
+    @property
+    def supported(self) -> bool:
+        return self.verdict.supported
+
+    @cached_property
+    def scores(self) -> Any:
+        return self.portfolio.source.in_kind(self.table)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As validation.json."""
+        head = {
+            "method": self.fitted.method,
+            "verdict": self.verdict.worded(as_option),
+            "supported": self.supported,
+        }
+        stability = self.validation.band_stability(self.scale.cuts)
+        return (
+            head | self.validation.to_dict() | {"band_stability": stability, "notes": for_command(self.notes)}
+        )
+
+    def files(self, folder: str | PathLike[str]) -> dict[Path, Content]:
+        """What `write` would write."""
+        contents: list[Content] = [
+            model_text(self.saved),
+            self.table,
+            json_text(self.to_dict()),
+            page_of(self),
+        ]
+        return {Path(folder, name): content for name, content in zip(STUDY_FILES, contents, strict=True)}
+
+    def write(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write all that the command writes, or nothing if any of it fails, and return the paths."""
+        return write_outputs(self.files(folder), [self.portfolio.source.path])
+
+    def __repr__(self) -> str:
+        return "\n".join([self.verdict, *(f"Note: {note}" for note in self.notes)])
+
+
+def fit(
+    data: Any,
+    target: str | None = None,
+    *,
+    spec: SpecSource = None,
+    out: str | PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Callback | bool = False,
+    **options: Any,
+) -> Study:
+    """Read a table, find its columns' roles, and fit, validate and score, as `riskcard fit` does.
+
+    Parameters
+    ----------
+    data : path or data frame
+        Rows with a blank outcome are the current clients: scored, but not trained on.
+    target : str
+        The outcome's column, unless the spec names it.
+    spec : path or dict, optional
+        A spec file, or its content.
+    out : path, optional
+        A folder for `Study.write`.
+    n_jobs : int, optional
+        The most threads to use. `jobs` is the same, as on the command line.
+    scheduler : str, optional
+        The address of a Dask scheduler for the folds.
+    progress : callable or bool
+        Called with a `Progress` after each fit. True counts on standard error.
+    **options
+        The command's options, such as `event`, `id`, `ignore`, `method` and `decimal`, and any key of a spec,
+        such as `factors`, `directions` and `knowledge`. Each overrides `spec`.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> study = riskcard.fit(riskcard.simulate().table, target="terminated", value="annual_revenue")
+    >>> study.supported, study.scores.columns[:3]
+    (True, ['client', 'quarter', 'risk'])
+    """
+    n_jobs = options.pop("jobs", n_jobs)
+    if out is not None:
+        check_outputs([Path(out, name) for name in STUDY_FILES], [data, spec])
+    with thread_limit(n_jobs):
+        portfolio = read_portfolio(data, spec_with(spec, options | {"target": target}))
+        study = run_study(portfolio, n_jobs=n_jobs, scheduler=scheduler, progress=progress)
+        if out is not None:
+            study.write(out)
+    return study
+
+
+def run_study(portfolio: Portfolio, **workers: Any) -> Study:
+    """`workers` are `validate`'s n_jobs, scheduler and progress."""
+    portfolio = with_able_method(portfolio)
+    model = fit_estimator(portfolio)
+    fitted = model.fitted_
+    scale = band_scale(fitted, portfolio.spec.bands)
+    validation = validate(model, portfolio.frame, portfolio.outcome, **fold_arguments(portfolio), **workers)
+    matrix = fitted.encode(portfolio.frame)
+    saved = _saved(model, portfolio, matrix, validation)
+    flags = flag_notes(count_flags(fitted.schema, matrix))
+    notes = by_harm(filter(None, [*portfolio.notes, *fitted.notes, *validation.notes, *flags, saved.notice]))
+    scores = _scores(
+        portfolio, score_rows(fitted, matrix, scale), validation.probabilities[:, fitted.positive]
+    )
+    return Study(
+        portfolio,
+        model,
+        saved,
+        matrix,
+        scale,
+        scores,
+        validation,
+        notes,
+        judge(validation, fitted, portfolio.leaks),
+    )
+
+
+def _scores(portfolio: Portfolio, scores: pl.DataFrame, out_of_fold: Floats) -> pl.DataFrame:
+    held_out = pl.when(pl.col("risk").is_not_null()).then(pl.Series(out_of_fold).fill_nan(None))
+    return scores_table(portfolio, scores.with_columns(risk_out_of_fold=held_out))
+
+
+def _saved(model: Any, portfolio: Portfolio, matrix: Floats, validation: Validation) -> SavedModel:
+    weights = np.ones(len(matrix)) if portfolio.weights is None else portfolio.weights
+    rows = np.flatnonzero((code_outcome(portfolio.outcome)[1] != NO_OUTCOME) & (weights > 0))
+    clients = portfolio.clients
+    return SavedModel.of(
+        model,
+        spec=portfolio.spec,
+        accuracy=validation.estimates,
+        trained_until=last_period(clients.take(rows)),
+        reading=portfolio.reading,
+        summary=profile_inputs(model.fitted_.schema, matrix[rows], clients.codes[rows], weights[rows]),
+    )
