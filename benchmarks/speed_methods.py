@@ -26,7 +26,7 @@ def cell(name, rows, inputs):
         return "too slow to time"
     X, y = table(2 * rows, inputs)
     data = X[:rows], y[:rows], X[rows:]
-    ours, theirs = counterparts(CORES if rows > 1000 else None).get(name, (METHODS[name].estimator()(), None))
+    ours, theirs = counterparts(CORES if rows > 1000 else 1).get(name, (METHODS[name].estimator()(), None))
     mine = fit_and_predict(ours, *data)
     text = " / ".join(map(seconds, mine))
     if theirs is None or (name, rows) in OURS_ONLY:

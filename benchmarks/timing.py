@@ -52,7 +52,7 @@ def times(ratio):
     return f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.1f}×"
 
 
-def counterparts(jobs=None, trees=100):
+def counterparts(jobs=1, trees=100):
     """By method name: ours and scikit-learn's, at like settings."""
     tree = DecisionTreeClassifier(min_samples_leaf=3)
     calibrated = CalibratedClassifierCV(SVC(), ensemble=False)

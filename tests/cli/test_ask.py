@@ -3,8 +3,11 @@ import tomllib
 
 import pytest
 
-from riskcard import simulate
+from riskcard import fit, simulate
 from riskcard.cli.main import main
+from riskcard.portfolio.training import read_portfolio
+from riskcard.schema.spec_file import parse_spec
+from riskcard.workflows.interview import Interview
 
 
 @pytest.fixture
@@ -57,3 +60,15 @@ def test_a_statement_about_a_constant_input_does_not_stop_the_questions(tmp_path
     monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
     assert main(["ask", str(data), "--spec", str(spec)]) == 0
     assert "Question 1" in capsys.readouterr().out
+
+
+def test_questions_come_from_the_studys_own_model():
+    demo = simulate()
+    spec = parse_spec(demo.spec_text + "\n[settings]\ninteractions = false\n")
+    interview, study = Interview(read_portfolio(demo.table, spec)), fit(demo.table, spec=spec, repeats=1)
+    assert interview.model.interactions_ == []
+    assert interview.model.card_.intercept == study.model.card_.intercept
+    statement = interview.statement(prompt := interview.next(), 1)
+    assert (statement.safer, statement.riskier) == prompt.clients
+    interview.learn(statement)
+    assert interview.model.knowledge == [*spec.knowledge, statement]

@@ -129,7 +129,7 @@ def test_too_many_rows(tmp_path, monkeypatch):
 def test_an_encoding_can_be_named(tmp_path):
     path = write(tmp_path, "a,b\nŁódź,1\n".encode("cp1250"))
     assert typed(path, encoding="windows-1250")[0]["a"] == ["Łódź"]
-    with pytest.raises(RiskcardError, match="--encoding"):
+    with pytest.raises(RiskcardError, match="encoding="):
         typed(path, encoding="utf-8")
 
 

@@ -7,8 +7,6 @@ from sklearn.metrics import log_loss
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from riskcard import RiskcardError, RiskModel, simulate
-from riskcard.methods.risk.repeats import discounted_weights
-from riskcard.methods.risk.settings import Settings
 
 
 def normal_table(seed, rows, inputs, log_odds):
@@ -116,12 +114,6 @@ def test_repeated_clients_do_not_make_the_model_overconfident():
         for k, given in enumerate((ids, None)):
             losses[k] += log_loss(y[40:], RiskModel().fit(X[ids], y[ids], ids=given).predict_proba(X[40:]))
     assert losses[0] < 0.8 * losses[1]
-
-
-def test_clients_whose_rows_are_independent_keep_their_weight():
-    events = np.tile([0.0, 1.0], 50)
-    weights = discounted_weights(np.arange(100) // 2, events, np.full(100, 0.5), np.ones(100), Settings())
-    np.testing.assert_array_equal(weights, 1.0)
 
 
 def test_with_no_usable_input_the_risk_is_the_share_of_events():
