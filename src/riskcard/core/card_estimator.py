@@ -27,22 +27,49 @@ class CardModel(Classifier):
         return [] if card is None else card.product_names(self._fitted.schema)
 
     def decision_function(self, X: Any) -> Floats:
-        """Log-odds of `classes_[1]`, as scikit-learn requires, or of each of several classes.
+        """Give the log-odds of `classes_[1]`, as scikit-learn requires, or of each of several classes.
 
         Where the event is `classes_[0]`, this is minus `log_odds`, and minus the sum of `contributions`.
+
+        Parameters
+        ----------
+        X : data frame or array
+
+        Returns
+        -------
+        array
+            A number for each row or, with more than two classes, a column for each class.
         """
         if (card := self._fitted.card) is None:
             return logit(self.predict_proba(X).clip(1e-300, 1 - 1e-16))
         return card.log_odds(self._encode(X)) * (1 if self._fitted.positive else -1)
 
     def log_odds(self, X: Any) -> Floats:
-        """Of the event, whichever class that is."""
+        """Give the log-odds of the event, whichever of the two classes that is.
+
+        Parameters
+        ----------
+        X : data frame or array
+
+        Returns
+        -------
+        array
+            A number for each row.
+        """
         return self.card_.log_odds(self._encode(X))
 
     def contributions(self, X: Any) -> Any:
-        """A column for the baseline, each factor and each interaction. Rows sum to the event's `log_odds`.
+        """Split each row's log-odds among the baseline, the factors and the interactions.
 
-        That is minus `decision_function` where the event is `classes_[0]`.
+        Parameters
+        ----------
+        X : data frame or array
+
+        Returns
+        -------
+        data frame
+            A column for each, in the kind of frame that X is, or in polars for an array. Rows sum to the
+            event's `log_odds`. That is minus `decision_function` where the event is `classes_[0]`.
         """
         card, matrix = self.card_, self._encode(X)
         names = [factor.name for factor in card.factors] + [" × ".join(pair) for pair in self.interactions_]
@@ -53,7 +80,19 @@ class CardModel(Classifier):
         return FrameKind.of(X).table(columns)
 
     def predict_interval(self, X: Any, level: float = 0.9) -> Floats:
-        """Two columns: the lowest and highest plausible risk of the event."""
+        """Give an interval for each row's risk.
+
+        Parameters
+        ----------
+        X : data frame or array
+        level : float, default 0.9
+            The interval's probability, between 0 and 1.
+
+        Returns
+        -------
+        array
+            Two columns: the lowest and highest plausible risk of the event.
+        """
         if not 0 < level < 1:
             raise RiskcardError(f"level must lie between 0 and 1, not {level!r}.")
         return np.column_stack(self.card_.interval(self._encode(X), level))

@@ -33,14 +33,33 @@ _SCALED = Note(
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class Classifier(ClassifierMixin, BaseEstimator):
-    """Takes a table as it is, with text columns and blanks. Subclasses are dataclasses and write `_fit`.
+    """The base of every estimator. It takes a table as it is, with text columns and blanks.
 
-    event: the class whose probability is the risk. Defaults to 1, true or yes.
-    costs: a [true class, decided class] matrix, or {"missed": …, "false_alarm": …}. `predict` decides for
-        the class of least expected cost.
-    threshold: the risk from which `predict` decides for the event. Overrides `costs`.
-    base_rate: the event's share among real clients, where the training rows have another.
-    n_jobs: the most threads to use on a large table. Defaults to one for each core.
+    Subclasses are dataclasses and write `_fit`.
+
+    Parameters
+    ----------
+    event : label, optional
+        The class whose probability is the risk. Defaults to 1, true or yes.
+    costs : dict or matrix, optional
+        {"missed": …, "false_alarm": …}, or a [true class, decided class] matrix. `predict` decides for the
+        class of least expected cost. By default all errors cost the same.
+    threshold : float, optional
+        The risk from which `predict` decides for the event. Overrides `costs`. With neither, it is 0.5.
+    base_rate : float, optional
+        The event's share among real clients, where the training rows have another.
+    n_jobs : int, optional
+        The most threads to use on a large table. Defaults to one for each core.
+
+    Attributes
+    ----------
+    classes_ : array
+        The outcome's classes, sorted.
+    n_features_in_ : int
+    feature_names_in_ : array of str
+        Only where the columns had names.
+    notes_ : list of Note
+        What to know about the fit, such as the columns left out.
     """
 
     method: ClassVar[str]
@@ -69,7 +88,25 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return ()
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, ids: Any = None, periods: Any = None) -> Self:
-        """Learn from the rows that have an outcome. `ids` defaults to X's index."""
+        """Learn from the rows that have an outcome.
+
+        Parameters
+        ----------
+        X : data frame or array
+            Text columns and blanks go in as they are.
+        y : array-like
+            Rows where it is blank are not trained on, but statements may name them.
+        sample_weight : array-like, optional
+            How many cases each row stands for: 2 is a row given twice, and 0 a row left out. Defaults to 1.
+        ids : array-like, optional
+            Each row's client. Defaults to X's index.
+        periods : array-like, optional
+            Each row's period, for statements.
+
+        Returns
+        -------
+        self
+        """
         if y is None:
             raise RiskcardError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         table = as_frame(X).for_training()
@@ -213,12 +250,33 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise RiskcardError(text, error.code, error.columns, error.remedy) from None
 
     def predict_proba(self, X: Any) -> Floats:
-        """A column for each of `classes_`."""
+        """Give each row's probability of each class.
+
+        Parameters
+        ----------
+        X : data frame or array
+            Matched to the training columns by name, or by position for an array.
+
+        Returns
+        -------
+        array
+            A column for each of `classes_`.
+        """
         with thread_limit(self.n_jobs):
             return self._fitted.probabilities(self._encode(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class that follows from the probabilities and the threshold or costs."""
+        """Decide each row's class, from its probabilities and the threshold or costs.
+
+        Parameters
+        ----------
+        X : data frame or array
+
+        Returns
+        -------
+        array
+            One of `classes_` for each row.
+        """
         decided = self._fitted.decide(self.predict_proba(X))
         return self.classes_[decided]
 

@@ -40,11 +40,34 @@ def compare(
 ) -> Comparison:
     """Validate each method, tuning inside the folds, and say which ones the data cannot tell apart.
 
-    methods: method names or estimators, as a list or a dict by name. By default, every method that is
-        quick enough for a table of this size.
-    metric: "auc", "log_loss", "brier" or "error".
-    shared: `event`, `costs`, `threshold`, `base_rate`, `factors`, `directions` and `knowledge` go to each
-        method given by name that takes them. The other arguments are those of `validate`.
+    Parameters
+    ----------
+    X : data frame or array
+    y : array-like
+        Rows where it is blank are not validated.
+    methods : list or dict, optional
+        Method names or estimators, as a list or a dict by name. By default, every method that is quick enough
+        for a table of this size.
+    metric : {"auc", "log_loss", "brier", "error"}, default "auc"
+        What ranks the methods.
+    groups, scheme, periods, ids, sample_weight, folds, repeats, n_jobs, scheduler, random_state, progress
+        As for `validate`. Every method gets the same folds.
+    **shared
+        `event`, `costs`, `threshold`, `base_rate`, `factors`, `directions` and `knowledge` go to each method
+        given by name that takes them.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> methods = {"risk": "risk", "stump": riskcard.CART(max_depth=1)}
+    >>> riskcard.compare(X, y, methods, groups=demo.table["client"], repeats=1).best.name
+    'risk'
     """
     if metric not in METRICS:
         raise unknown("metric", metric, METRICS)

@@ -11,7 +11,19 @@ TAIL = 0.025  # on each side of a 95% interval
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure and its 95% interval."""
+    """A figure and its 95% interval.
+
+    Attributes
+    ----------
+    estimate : float
+    low, high : float
+        The ends of the interval.
+
+    Examples
+    --------
+    >>> f"{Estimate(0.8, 0.7, 0.9):.0%}"
+    '80% (70% to 90%)'
+    """
 
     estimate: float
     low: float

@@ -20,7 +20,48 @@ METRICS = {"auc": "AUC", "log_loss": "Log loss", "brier": "Brier score", "error"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Accuracy(Displayed):
-    """How predictions for unseen rows compare with what happened."""
+    """How predictions for unseen rows compare with what happened. It shows itself in a notebook.
+
+    Attributes
+    ----------
+    auc : Estimate
+        The share of pairs put in the right order. With more classes, the mean of each against the rest.
+    log_loss : Estimate
+    brier : Estimate
+        The squared error of the risk. With more classes, summed over them.
+    error : Estimate
+        The share of wrong decisions, by the model's threshold or costs.
+    estimates : dict
+        Those four, by name.
+    skill : Estimate
+        The share of log loss saved over giving every client the average risk.
+    confusion : array
+        Rows by [true class, decided class].
+    calibration : Calibration
+        `predicted` against `observed`, in all and in `bins`, and the `slope`.
+    overconfident : bool
+        Whether log loss is clearly more than a tenth above what the probabilities themselves expect.
+    roc, gains : Curve
+        Arrays `x` and `y`.
+    cost_curve : CostCurve
+        Arrays `thresholds`, `missed`, `false_alarms` and `cost`.
+    classes : tuple
+    threshold : float or None
+        For two classes, the risk from which the event is decided.
+    costs : array or None
+        By [true class, decided class].
+    n_rows, n_clients : int
+        How many were judged.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> result = riskcard.validate(riskcard.Logistic(), X, y, groups=demo.table["client"])
+    >>> list(result.estimates), result.confusion.shape
+    (['auc', 'log_loss', 'brier', 'error'], (2, 2))
+    """
 
     held_out: HeldOut
     classes: tuple[Any, ...]
@@ -137,6 +178,36 @@ class KnowledgeEffect:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Validation(Accuracy):
+    """What `validate` returns: an `Accuracy`, with the predictions behind it and how they were made.
+
+    Attributes
+    ----------
+    auc, log_loss, brier, error, skill : Estimate
+        Averaged over repeats. `Accuracy` describes these, the curves and the rest.
+    probabilities : array
+        Out of fold, averaged over repeats and shaped like `predict_proba`. NaN for rows not validated.
+    repeat_probabilities : array
+        By [repeat, row, class].
+    interactions : dict
+        For each pair of inputs, in alphabetical order, the share of folds whose model held their product.
+    knowledge_effect : KnowledgeEffect or None
+        `auc` and `log_loss` with the experts' knowledge minus without. None for a model that was given none.
+    scheme : {"repeated", "loo", "forward"}
+    folds, repeats : int
+    description : str
+        How the validation was done.
+    notes : tuple of Note
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> result = riskcard.validate(riskcard.Logistic(), X, y, groups=demo.table["client"])
+    >>> result.folds, result.repeats, result.probabilities.shape
+    (10, 5, (232, 2))
+    """
+
     scheme: str  # "repeated", "loo" or "forward"
     table_rows: int
     # For each pair of inputs, in alphabetical order, the share of folds whose model held their product.

@@ -29,6 +29,34 @@ class LeftOut:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Displayed):
+    """What `compare` returns. Indexing it by a method's name gives that method's `Validation`.
+
+    Attributes
+    ----------
+    verdict : Note
+        One sentence on which method is best, and how clearly.
+    metric : str
+        What ranks the methods.
+    standings : tuple of Standing
+        Best first. Each has a `name`, a `title`, a `validation`, its `difference` from the best, and a
+        `verdict` of "best", "tie" or "worse".
+    best : Standing
+    left_out : tuple of LeftOut
+        The methods that failed or would be too slow, each with its `reason`.
+    description : str
+        How the validation was done.
+    notes : tuple of Note
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> result = riskcard.compare(X, y, ["logistic", "cart"], groups=demo.table["client"], repeats=1)
+    >>> result.best.verdict, len(result.table()), result["cart"].n_rows
+    ('best', 2, 148)
+    """
+
     metric: str  # the key of METRICS that ranks the methods
     standings: tuple[Standing, ...]  # best first; never empty
     left_out: tuple[LeftOut, ...]

@@ -40,14 +40,49 @@ def validate(
     random_state: int | None = 0,
     progress: Callback | bool = False,
 ) -> Validation:
-    """Refit a riskcard estimator, or any scikit-learn classifier, in every fold.
+    """Measure accuracy on unseen clients, by refitting the whole model in every fold.
 
-    groups: each row's client, whose rows stay in one fold. Defaults to `ids`, then to X's index.
-    scheme: "repeated" stratified folds, "loo" to leave one client out, or "forward" through `periods`.
-    ids: the names that statements use for clients. Defaults to X's index, then to `groups`.
-    folds, repeats: 10 and 5, or fewer where events are rare or rows many.
-    n_jobs, scheduler: threads, or the address of a Dask scheduler. Neither changes the result.
-    progress: a function to call with a `Progress` after each fit, or True to count on standard error.
+    Parameters
+    ----------
+    model : estimator
+        A riskcard estimator, or any scikit-learn classifier. It is copied, and need not be fitted.
+    X : data frame or array
+    y : array-like
+        Rows where it is blank are not validated, but statements may name them.
+    groups : array-like, optional
+        Each row's client, whose rows stay in one fold. Defaults to `ids`, then to X's index.
+    scheme : {"repeated", "loo", "forward"}, default "repeated"
+        "repeated" stratified folds, "loo" to leave one client out, or "forward" through `periods`.
+    periods : array-like, optional
+        Each row's period, for "forward" and for statements.
+    ids : array-like, optional
+        The names that statements use for clients. Defaults to X's index, then to `groups`.
+    sample_weight : array-like, optional
+        How many cases each row stands for, in fitting and in the metrics. Defaults to 1.
+    folds, repeats : int, optional
+        By default 10 and 5, or fewer where events are rare or rows many. Going forward, `folds` is the most
+        steps, and defaults to 20.
+    n_jobs : int, optional
+        The most threads to use. By default folds run one at a time. It never changes the result.
+    scheduler : str, optional
+        The address of a Dask scheduler for the folds. It never changes the result.
+    random_state : int or None, default 0
+        Shuffles the folds.
+    progress : callable or bool, default False
+        Called with a `Progress` after each fit. True counts on standard error.
+
+    Returns
+    -------
+    Validation
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> result = riskcard.validate(riskcard.RiskModel(), X, y, groups=demo.table["client"], repeats=1)
+    >>> result.n_rows, result.n_clients, result.auc.low > 0.5
+    (148, 84, True)
     """
     frame = as_frame(X) if isinstance(model, Classifier) else _any_frame(X)
     sample = gather(X, frame, y, sample_weight, groups, ids, periods)

@@ -31,7 +31,40 @@ HOLDS_ROWS = "A saved {} model holds the training rows. Guard its file as you gu
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SavedModel:
-    """A model saved from Python has only `parameters` and `fitted`."""
+    """What model.json holds, and what `card_sql` and `card_workbook` take. Make one with `SavedModel.of`.
+
+    One made from a bare estimator has only `parameters` and `fitted`. A study's `saved` has the rest too.
+
+    Parameters
+    ----------
+    spec : Spec, optional
+        The columns' roles and the bands. Defaults to an empty spec.
+    parameters : dict, optional
+        The estimator's arguments, in their JSON form.
+    accuracy : dict of Estimate, optional
+        As validated, by metric.
+    trained_until : str, optional
+        The last period whose outcomes the model learnt from.
+    reading : Reading, optional
+        How the training file's columns were typed.
+    summary : TrainingProfile, optional
+        Of the training rows, for finding drift.
+    fitted : FittedModel
+        What the method learnt.
+
+    Attributes
+    ----------
+    notice : Note or None
+        A warning for whoever passes the file on, if it holds training rows.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> X, y = [[1], [2], [3], [7], [8], [9]], ["no", "no", "no", "yes", "yes", "yes"]
+    >>> saved = SavedModel.of(riskcard.KNN(k=3).fit(X, y))
+    >>> saved.parameters["k"], saved.notice.code
+    (3, 'holds_rows')
+    """
 
     spec: Spec = field(default_factory=Spec)
     parameters: dict[str, Any] = field(default_factory=dict)  # the estimator's, as `to_json` gives them
@@ -43,7 +76,19 @@ class SavedModel:
 
     @classmethod
     def of(cls, model: Any, **more: Any) -> "SavedModel":
-        """From a fitted estimator or search."""
+        """Gather a fitted estimator's parameters and what it learnt.
+
+        Parameters
+        ----------
+        model : estimator
+            A fitted estimator or search.
+        **more
+            The other fields, such as `spec`.
+
+        Returns
+        -------
+        SavedModel
+        """
         model = estimator_of(model)
         parameters = {name: to_json(name, value) for name, value in model.get_params(deep=False).items()}
         return cls(fitted=model.fitted_, parameters=parameters, **more)
@@ -60,7 +105,25 @@ class SavedModel:
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
-    """Write a fitted estimator as JSON. Warns if training rows can be read back from the file."""
+    """Write a fitted estimator as JSON. Warns if training rows can be read back from the file.
+
+    Parameters
+    ----------
+    model : estimator or Study
+        A fitted estimator or search, or a study, which keeps its spec and accuracy too.
+    path : path
+        The file to write or replace.
+
+    Examples
+    --------
+    >>> import json, pathlib, tempfile, riskcard
+    >>> model = riskcard.Logistic().fit([[1], [2], [3], [4]], ["no", "yes", "no", "yes"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "model.json")
+    ...     riskcard.save(model, path)
+    ...     json.loads(path.read_bytes())["fitted"]["method"]
+    'logistic'
+    """
     saved = as_saved(model)
     write_model(saved, path)
     if saved.notice:
@@ -68,7 +131,28 @@ def save(model: Any, path: str | PathLike[str]) -> None:
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """The estimator that was saved, ready to predict, clone or fit again."""
+    """Read a model file. It is checked, and nothing in it is run.
+
+    Parameters
+    ----------
+    path : path
+        A model.json from `save` or `fit`.
+
+    Returns
+    -------
+    estimator
+        The one that was saved, ready to predict, clone or fit again.
+
+    Examples
+    --------
+    >>> import tempfile, riskcard
+    >>> model = riskcard.Logistic(ridge=2).fit([[1], [2], [3], [4]], ["no", "yes", "no", "yes"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     riskcard.save(model, f"{folder}/model.json")
+    ...     loaded = riskcard.load(f"{folder}/model.json")
+    >>> loaded.ridge, loaded.predict([[4]]).tolist()
+    (2, ['yes'])
+    """
     saved = read_model(path)
     try:
         model = find_method(saved.fitted.method).estimator()(**from_json(saved.parameters))

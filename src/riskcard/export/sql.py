@@ -30,9 +30,33 @@ Stage = dict[str, Sql]  # the columns of one common table expression
 def card_sql(
     saved: SavedModel, dialect: str = "duckdb", table: str = "clients", keep: Sequence[str] | None = None
 ) -> str:
-    """The `keep` columns, then risk, band, each factor's score and level, and flags.
+    """Write a card as one SQL query, fit for a view.
 
-    `keep` defaults to the id and period or, for a model with no id, to the inputs.
+    Parameters
+    ----------
+    saved : SavedModel
+        Of a `RiskModel`, `ALRM` or two-class `Logistic`. Its spec gives the bands.
+    dialect : {"duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake"}, default "duckdb"
+    table : str, default "clients"
+        The table to score, as table, schema.table or catalog.schema.table.
+    keep : list of str, optional
+        The columns to carry over. Defaults to the id and period; for a model with no id, to any period and
+        the inputs.
+
+    Returns
+    -------
+    str
+        A query for the `keep` columns, then risk, band, each factor's score and level, and flags.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> saved = SavedModel.of(riskcard.RiskModel(factors=demo.factors).fit(X, y))
+    >>> query = card_sql(saved, "postgres", table="crm.clients", keep=["client"])
+    >>> query.startswith("WITH"), '"crm"."clients"' in query
+    (True, True)
     """
     fitted, spec = saved.fitted, saved.spec
     card, schema = require_card(fitted), fitted.schema

@@ -24,7 +24,27 @@ _RISK_ROW, _BAND_ROW, _FLAGS_ROW = 3, 4, 5
 
 
 def card_workbook(saved: SavedModel) -> bytes:
-    """The content of an .xlsx file."""
+    """Write a card as a workbook that scores a client as you type, with no macros.
+
+    Parameters
+    ----------
+    saved : SavedModel
+        Of a `RiskModel`, `ALRM` or two-class `Logistic`. Its spec gives the bands.
+
+    Returns
+    -------
+    bytes
+        The content of an .xlsx file, with the sheets Score, Points and Working.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> content = card_workbook(SavedModel.of(riskcard.RiskModel(factors=demo.factors).fit(X, y)))
+    >>> content[:2]  # an .xlsx file is a zip archive
+    b'PK'
+    """
     content = BytesIO()
     book = xlsxwriter.Workbook(content, {"in_memory": True})
     _Workbook(book, saved).write()

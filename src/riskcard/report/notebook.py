@@ -19,7 +19,26 @@ from riskcard.workflows.study import Study
 
 
 def to_html(result: Any) -> str:
-    """What a notebook shows for a study, a review, a scorecard, a validation or a comparison."""
+    """Give what a notebook shows for a result.
+
+    Parameters
+    ----------
+    result : Study, Review, Scorecard, Validation or Comparison
+
+    Returns
+    -------
+    str
+        An HTML fragment, whose styles reach nothing else on the page.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> model = riskcard.RiskModel(factors=demo.factors).fit(X, y)
+    >>> "Client Satisfaction" in riskcard.to_html(riskcard.client_card(model, X.head(1)))
+    True
+    """
     shown = partial(
         render,
         wording=as_keyword,

@@ -18,7 +18,27 @@ LEVELS = ("Low", "Average", "High")
 
 @dataclass(frozen=True)
 class Factor:
-    """A group of inputs. `levels` word its score, lowest risk first."""
+    """A group of inputs that is scored as one risk factor.
+
+    Parameters
+    ----------
+    inputs : list of str
+        Column names.
+    label : str, optional
+        What scorecards call it. Defaults to its name in `factors`.
+    levels : list of str, default ("Low", "Average", "High")
+        Two or more words for its score, lowest risk first.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> price = riskcard.Factor(["price_vs_market", "price_increase"], "Pricing", ["Cheap", "Fair", "Dear"])
+    >>> model = riskcard.RiskModel(factors={"price": price}).fit(X, y)
+    >>> sorted(set(riskcard.scorecards(model, X)["price_level"]))
+    ['Cheap', 'Dear', 'Fair']
+    """
 
     inputs: Sequence[str]
     label: str | None = None

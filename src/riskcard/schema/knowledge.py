@@ -21,7 +21,25 @@ Name = str | int | float
 
 @dataclass(frozen=True)
 class Riskier:
-    """One client is riskier than another on a factor. `safer_period` defaults to `period`."""
+    """A statement that one client is riskier than another on a factor.
+
+    Parameters
+    ----------
+    factor : str
+        The factor's name or label.
+    riskier, safer : str or number
+        The two clients, as `ids` or X's index names them.
+    period : str or number, optional
+        Defaults to a client's latest or, if the data have no periods, to the mean of its rows.
+    safer_period : str or number, optional
+        The safer client's period. Defaults to `period`.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> print(riskcard.Riskier("finance", "Acme", "Globex", period="Q1 2004"))
+    Acme (Q1 2004) is riskier than Globex (Q1 2004) on finance
+    """
 
     factor: str
     riskier: Name
@@ -41,7 +59,25 @@ class Riskier:
 
 @dataclass(frozen=True)
 class KnownLevel:
-    """A client is at one of a factor's levels."""
+    """A statement that a client is at one of a factor's levels.
+
+    Parameters
+    ----------
+    factor : str
+        The factor's name or label.
+    client : str or number
+        As `ids` or X's index names it.
+    level : str
+        One of the factor's `levels`.
+    period : str or number, optional
+        Defaults to a client's latest or, if the data have no periods, to the mean of its rows.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> print(riskcard.KnownLevel("finance", "Acme", "High"))
+    Acme is 'High' on finance
+    """
 
     factor: str
     client: Name
@@ -58,7 +94,25 @@ class KnownLevel:
 
 @dataclass(frozen=True)
 class KnownValue:
-    """A client's factor score is known, in log-odds from the average client."""
+    """A statement that a client's factor score is known.
+
+    Parameters
+    ----------
+    factor : str
+        The factor's name or label.
+    client : str or number
+        As `ids` or X's index names it.
+    value : float
+        The score, in log-odds from the average client.
+    period : str or number, optional
+        Defaults to a client's latest or, if the data have no periods, to the mean of its rows.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> print(riskcard.KnownValue("finance", "Acme", -0.8))
+    Acme scores -0.8 on finance
+    """
 
     factor: str
     client: Name

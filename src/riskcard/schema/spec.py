@@ -70,7 +70,25 @@ class Costs(_Section):
 
 
 class Bands(_Section):
-    """Band names, lowest risk first, and the risks at which each later band begins."""
+    """The names of the risk bands, and the risks at which they begin.
+
+    Parameters
+    ----------
+    names : tuple of str, default ("Low", "Medium", "High")
+        Two or more, lowest risk first.
+    cuts : tuple of float, optional
+        The rising risks at which each later band begins. A risk equal to a cut is in the higher band.
+        By default they follow from the model's threshold or costs, or else lie around the average risk.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> bands = riskcard.Bands(names=("Leave", "Call"), cuts=(0.6,))
+    >>> sorted(set(riskcard.scorecards(riskcard.RiskModel().fit(X, y), X, bands=bands)["band"]))
+    ['Call', 'Leave']
+    """
 
     names: Levels = ("Low", "Medium", "High")
     cuts: tuple[float, ...] | None = None

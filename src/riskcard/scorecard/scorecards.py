@@ -48,7 +48,44 @@ class Reason:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scorecard(Displayed):
-    """The paper's Figure 3. A model that is no card gives no interval, factors or reasons."""
+    """What `client_card` returns: the paper's Figure 3. It shows itself in a notebook.
+
+    A model that is no card gives no interval, factors or reasons.
+
+    Attributes
+    ----------
+    client : str
+    period : str or None
+    risk : float or None
+        None for several classes of which none is named the event.
+    band : str or None
+    interval : tuple of float, or None
+        The 90% interval of the risk.
+    borderline : bool
+        Whether the interval spans bands.
+    safe : bool
+        Whether the band is the lowest.
+    probabilities : dict
+        By class.
+    factors : list of FactorLevel
+        Each factor's `name`, `label`, `level` and `score`, in log-odds from the average client.
+    joint_score : float
+        The interactions' push, in log-odds, on top of the factors'.
+    reasons, strengths : list of Reason
+        What raises the risk most, and what keeps it low. A safe client has only strengths, and any other only
+        reasons.
+    flags : str or None
+        What is unusual about the row.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> card = riskcard.client_card(riskcard.RiskModel(factors=demo.factors).fit(X, y), X.head(1))
+    >>> card.what_if(overall_satisfaction=9).risk < card.what_if(overall_satisfaction=4).risk
+    True
+    """
 
     client: str
     period: str | None
@@ -135,7 +172,20 @@ class Scorecard(Displayed):
         return reasons
 
     def what_if(self, changes: Mapping[str, Any] | None = None, /, **more: Any) -> "Scorecard":
-        """The scorecard this client would have with other values. It shows association, not cause."""
+        """Give the scorecard this client would have with other values. It shows association, not cause.
+
+        Parameters
+        ----------
+        changes : dict, optional
+            New values by input, such as `smallest_change` returns.
+        **more
+            The same, as keywords. They override `changes`.
+
+        Returns
+        -------
+        Scorecard
+            A new one. This one stays as it is.
+        """
         frame = self._frame
         values, levels = frame.values.copy(), list(frame.levels)
         for name, value in {**(changes or {}), **more}.items():
@@ -144,7 +194,20 @@ class Scorecard(Displayed):
         return replace(self, _frame=replace(frame, values=values, levels=tuple(levels)))
 
     def smallest_change(self, actionable: Sequence[str] | str) -> dict[str, Any] | None:
-        """New values for `what_if` that lower the band; None if none are found."""
+        """Search for the smallest change that puts this client in a lower band.
+
+        The search is greedy. With several inputs it can miss the smallest change, or find none.
+
+        Parameters
+        ----------
+        actionable : str or list of str
+            The inputs that may change, within their training range.
+
+        Returns
+        -------
+        dict or None
+            New values for `what_if`. None if none are found, or the band is the lowest already.
+        """
         self.fitted.require_event()
         names = [actionable] if isinstance(actionable, str) else actionable
         changed, reached = lower_band(self.fitted, self._matrix, self.scale, names)
@@ -173,7 +236,30 @@ class Scorecard(Displayed):
 
 
 def scorecards(model: Any, X: Any, *, bands: Bands | None = None) -> Any:
-    """Risk, interval, band, factors, reasons and flags for each row, as the kind of frame that X is."""
+    """Give each row's risk, interval, band, factors, reasons and flags.
+
+    Parameters
+    ----------
+    model : estimator or Study
+        A fitted estimator or search, or a study, of which only the estimator is used.
+    X : data frame or array
+    bands : Bands, optional
+        Defaults to Low, Medium and High, with cuts that suit the model.
+
+    Returns
+    -------
+    data frame
+        A row for each of X's, in the kind of frame that X is, or in polars. docs/scorecards.md lists the
+        columns. Intervals, factors and reasons need a card: `RiskModel`, `ALRM` or a two-class `Logistic`.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> riskcard.scorecards(riskcard.RiskModel(factors=demo.factors).fit(X, y), X).columns[:5]
+    ['risk', 'risk_low', 'risk_high', 'band', 'financial_health_score']
+    """
     model = estimator_of(model)
     with thread_limit(model.n_jobs):
         scores = score_rows(
@@ -191,7 +277,38 @@ def client_card(
     periods: Any = None,
     bands: Bands | None = None,
 ) -> Scorecard:
-    """One client's scorecard, from its latest row. `ids` defaults to X's index, or else to row numbers."""
+    """Give one client's scorecard, from its latest row.
+
+    Parameters
+    ----------
+    model : estimator or Study
+        A fitted estimator or search, or a study, of which only the estimator is used.
+    X : data frame, array, dict or Series
+        A dict of single values, or a pandas Series, is one case.
+    client : str or number, optional
+        Whose card. Needed unless X has one row.
+    ids : array-like, optional
+        Each row's client. Defaults to X's index, or else to row numbers.
+    periods : array-like, optional
+        Each row's period. Without them, the client's last row counts as its latest.
+    bands : Bands, optional
+        Defaults to Low, Medium and High, with cuts that suit the model.
+
+    Returns
+    -------
+    Scorecard
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> model = riskcard.RiskModel(factors=demo.factors).fit(X, y)
+    >>> rows = {"ids": demo.table["client"], "periods": demo.table["quarter"]}
+    >>> card = riskcard.client_card(model, X, "Willow Foods", **rows)
+    >>> card.period, card.factors[1].label
+    ('Q1 2004', 'Client Satisfaction')
+    """
     fitted, frame = fitted_of(model), as_frame(X)
     clients = Clients(
         frame.index if ids is None else as_column("ids", ids, len(frame)),

@@ -63,7 +63,32 @@ _TRADES = "Energy Foods Health Logistics Media Retail"
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """Past rows come first, then one row per client for the current quarter, with no outcome."""
+    """What `simulate` returns: a simulated portfolio, and the truth behind it.
+
+    Attributes
+    ----------
+    table : polars data frame
+        `client`, `quarter`, `annual_revenue`, the inputs and the outcome, `terminated`. Past rows come first,
+        then one row per client for the current quarter, with no outcome.
+    factor_scores : array
+        Each row's true scores, a column per factor.
+    risks : array
+        Each row's true risk.
+    inputs : list of str
+    factors, directions : dict
+        As `RiskModel` takes them.
+    interactions : list of pairs
+        The inputs whose products truly bear on the risk.
+    spec_text : str
+        A spec for the table, in TOML, with a simulated expert's statements.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> len(demo.inputs), demo.factor_scores.shape, demo.interactions[0]
+    (18, (232, 5), ('revenue_growth', 'debt_to_equity'))
+    """
 
     table: pl.DataFrame
     factor_scores: Floats  # true, a column per factor
@@ -84,11 +109,34 @@ def simulate(
     interactions: bool = True,
     statements: int = 12,
 ) -> Simulation:
-    """Every seed draws from one population, so another seed gives new clients to test on.
+    """Simulate a portfolio shaped like the paper's study, whose true factor scores and risks are known.
 
-    The default seed is the demo's: one in which `RiskModel` finds all three products, as it does in a third.
-    `events` fixes how many of the 148 past rows have the event; with None, or other sizes, chance decides.
-    `statements` is how many comparisons by a simulated expert the spec holds.
+    Parameters
+    ----------
+    seed : int, default 4
+        Every seed draws from one population, so another seed gives new clients to test on. The default is the
+        demo's: one in which `RiskModel` finds all three products, as it does in a third.
+    clients : int, default 84
+        At least two. Each also gets a current row, with no outcome.
+    rows : int, default 148
+        The past rows in all. Each client has 1 to 12.
+    events : int or None, default 79
+        How many of 148 past rows have the event. With None, or any other number of rows, chance decides.
+    interactions : bool, default True
+        Whether three products of inputs bear on the risk.
+    statements : int, default 12
+        How many comparisons by a simulated expert the spec holds.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> outcome = riskcard.simulate().table["terminated"].to_list()
+    >>> outcome.count("yes"), outcome.count("no"), outcome.count(None)
+    (79, 69, 84)
     """
     if not 2 <= clients <= rows <= clients * (len(_QUARTERS) - 1):
         raise RiskcardError(f"Each of two or more clients needs 1 to {len(_QUARTERS) - 1} past rows.")

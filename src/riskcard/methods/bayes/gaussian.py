@@ -79,11 +79,26 @@ class GaussianFit(Predictor):
 class GaussianBayes(Classifier):
     """Each class is a multivariate normal distribution. Text enters as a 0/1 column for each level.
 
-    covariance: "shared" gives linear discriminant analysis, and "separate" quadratic.
-    priors: one for each class, in sorted order. Defaults to their shares in the sample.
-    unbiased: divide by n − 1 for each class, or by n.
-    shrinkage: the share, below 1, by which covariances move toward independent inputs.
-        By default they move only if one is singular.
+    Parameters
+    ----------
+    covariance : {"shared", "separate"}, default "shared"
+        "shared" gives linear discriminant analysis, and "separate" quadratic.
+    priors : list of float, optional
+        One for each class, in sorted order. Defaults to their shares in the sample.
+    unbiased : bool, default True
+        Divide by n − 1 for each class, or else by n.
+    shrinkage : float, optional
+        The share, below 1, by which covariances move toward independent inputs. By default they move only if
+        one is singular.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> X, y = [[1], [2], [3], [7], [8], [9]], ["no", "no", "no", "yes", "yes", "yes"]
+    >>> riskcard.GaussianBayes().fit(X, y).predict([[2], [8]]).tolist()
+    ['no', 'yes']
     """
 
     method = "gaussian-bayes"

@@ -126,10 +126,25 @@ def _columns(matrix: Floats, columns: Ints) -> Floats:
 class NaiveBayes(Classifier):
     """Treats the inputs as independent within each class. A blank is skipped.
 
-    density: of numbers, "kde" or "gaussian". Text is described by its frequencies.
-    smoothing: the count added to each level in each class.
-    bandwidth: multiplies each kernel density's bandwidth, which is R's nrd0.
-    priors: one for each class, in sorted order. Defaults to their shares in the sample.
+    Parameters
+    ----------
+    density : {"kde", "gaussian"}, default "kde"
+        Of numbers: Gaussian kernels, or one normal distribution. Text is described by its frequencies.
+    smoothing : float, default 1
+        The count added to each level in each class.
+    bandwidth : float, default 1
+        Multiplies each kernel density's bandwidth, which is R's nrd0.
+    priors : list of float, optional
+        One for each class, in sorted order. Defaults to their shares in the sample.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> X, y = [["late"], ["late"], ["prompt"], ["prompt"]], ["yes", "yes", "no", "no"]
+    >>> riskcard.NaiveBayes().fit(X, y).predict_proba([["late"]]).round(2).tolist()
+    [[0.25, 0.75]]
     """
 
     method = "naive-bayes"

@@ -23,9 +23,28 @@ _ANY_DIFFERENCE = 1e12  # times Gower's scale, so that unequal numbers differ by
 class KNN(Classifier):
     """A class's probability is its share of the k nearest training rows. Rows tied with the kth vote too.
 
-    k: a number, or "loo" for the k with the best leave-one-out Brier score.
-    metric: "euclidean", "gower" or "hamming".
-    standardise: for the Euclidean distance, whether numbers are divided by their standard deviation.
+    Parameters
+    ----------
+    k : int or "loo", default "loo"
+        A number, or "loo" for the k with the best leave-one-out Brier score, up to 60 or half the rows.
+    metric : {"euclidean", "gower", "hamming"}, default "euclidean"
+        "gower" is as in `gower_distances`, and "hamming" is the share of inputs that differ.
+    standardise : bool, default True
+        For the Euclidean distance, whether numbers are divided by their standard deviation.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Attributes
+    ----------
+    k_ : int
+        The k in use.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> X, y = [[1], [2], [3], [7], [8], [9]], ["no", "no", "no", "yes", "yes", "yes"]
+    >>> riskcard.KNN(k=4).fit(X, y).predict_proba([[8]]).round(2).tolist()
+    [[0.25, 0.75]]
     """
 
     method = "knn"

@@ -21,11 +21,32 @@ def gower_scales(schema: Schema) -> Floats:
 def gower_distances(
     X: Any, Y: Any = None, *, weights: Mapping[str, float] | None = None, asymmetric: Sequence[str] = ()
 ) -> Floats:
-    """A row for each row of X, and a column for each row of Y, which defaults to X and gives the ranges.
+    """Measure Gower's distance between rows of numbers, text and blanks.
 
     Each column adds the difference over its range, at most 1, or 0 or 1 for text with no order. The distance
     is the weighted mean over the columns that vary in Y and are blank in neither row, or NaN with none.
-    An `asymmetric` column, of 0 and 1 or no and yes, is also skipped where both rows have 0 or no.
+
+    Parameters
+    ----------
+    X : data frame or array
+    Y : data frame or array, optional
+        The rows to measure against, which give the ranges. Defaults to X.
+    weights : dict, optional
+        By column. Those not named weigh 1.
+    asymmetric : list of str, optional
+        Columns of 0 and 1, or no and yes, that are also skipped where both rows have 0 or no.
+
+    Returns
+    -------
+    array
+        A row for each row of X, and a column for each row of Y.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> X = {"age": [20, 30, 40], "plan": ["basic", "basic", "plus"]}
+    >>> riskcard.gower_distances(X)[0].round(2).tolist()
+    [0.0, 0.25, 1.0]
     """
     reference = as_frame(X if Y is None else Y)
     schema = _every_varying_column(reference)

@@ -22,12 +22,39 @@ _MOST_CASES = 1e11  # beyond these, the prior is lost in rounding
 class RiskModel(CardModel):
     """A logistic card of named risk factors, with curves and interactions where the data support them.
 
-    It has nothing to tune and uses no randomness.
+    It has nothing to tune and uses no randomness. The outcome has two classes.
 
-    factors: each factor's inputs, as a list or a `Factor`. An input that none names is its own factor.
-    directions: "+" for an input that never lowers the risk as it grows, "-" for one that never raises it.
-    knowledge: `Riskier`, `KnownLevel` and `KnownValue` statements, naming clients by X's index or `ids`.
-    interactions: whether to search for products of two inputs.
+    Parameters
+    ----------
+    factors : dict, optional
+        Each factor's inputs, as a list or a `Factor`. An input that none names is its own factor.
+    directions : dict, optional
+        "+" for an input that never lowers the risk as it grows, "-" for one that never raises it.
+    knowledge : list, optional
+        `Riskier`, `KnownLevel` and `KnownValue` statements, naming clients by X's index or `ids`.
+    interactions : bool, default True
+        Whether to search for products of two inputs.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Attributes
+    ----------
+    card_ : Card
+        The fitted tables.
+    interactions_ : list of pairs
+        The inputs whose product is in the model.
+    findings_ : Findings
+        `trust` in the statements, from 0 to 1; `statements`, with whether each is `agreed`; `cycles` among
+        them; and the `contrary_directions` that the data oppose.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> model = riskcard.RiskModel(factors=demo.factors, directions=demo.directions).fit(X, y)
+    >>> model.contributions(X).columns[:3]
+    ['baseline', 'financial_health', 'satisfaction']
     """
 
     method = "risk"

@@ -49,14 +49,53 @@ class _Corpus(Frame):
 class SVM(Classifier):
     """A support vector machine for each pair of classes, with probabilities calibrated on held-out clients.
 
-    kernel: "radial", "linear", "polynomial", "string" or "graph".
-    margin: "soft", with the cost `C` for each unit of slack, or "hard".
-    gamma: defaults to 1 / (columns × variance of the design), as in scikit-learn.
-    standardise: whether numbers are centred and divided by their standard deviation.
-    column: the one input of a string or graph kernel. Needed where several columns hold text.
-    length: of the substrings that the string kernel counts.
-    depth: rounds of relabelling in the Weisfeiler-Lehman graph kernel.
-    normalise: whether each string or graph has length 1 in the kernel's space.
+    Parameters
+    ----------
+    kernel : {"radial", "linear", "polynomial", "string", "graph"}, default "radial"
+        "rbf" and "poly" are understood too.
+    margin : {"soft", "hard"}, default "soft"
+        "hard" allows no slack, and refuses classes that the kernel does not separate.
+    C : float, default 1
+        The cost of each unit of slack in a soft margin.
+    gamma : float, optional
+        Of the radial and polynomial kernels. Defaults to 1 / (columns × variance of the design), as in
+        scikit-learn.
+    degree : int, default 3
+    coef0 : float, default 1
+        The polynomial kernel is (gamma x·z + coef0) ^ degree.
+    standardise : bool, default True
+        Whether numbers are centred and divided by their standard deviation.
+    column : str or int, optional
+        The one input of a string or graph kernel. Needed where several columns hold text.
+    length : int, default 3
+        Of the substrings that the string kernel counts.
+    depth : int, default 2
+        Rounds of relabelling in the Weisfeiler-Lehman graph kernel.
+    normalise : bool, default True
+        Whether each string or graph has length 1 in the kernel's space.
+    random_state : int or None, default 0
+        Draws the calibration folds.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Attributes
+    ----------
+    margin_ : float or array
+        1 / |w| in the kernel's space; with more than two classes, one for each pair.
+    support_ : array
+        The rows of X that are support vectors.
+    support_vectors_ : array or list of str
+        As the kernel sees them: rows of the design, or texts.
+    dual_coef_, intercept_ : array
+        α y for each support vector, and b, for each pair of classes.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> X, y = [[1], [2], [3], [7], [8], [9]], ["no", "no", "no", "yes", "yes", "yes"]
+    >>> model = riskcard.SVM(kernel="linear", margin="hard", standardise=False).fit(X, y)
+    >>> model.support_.tolist(), round(float(model.margin_), 2)
+    ([2, 3], 2.0)
     """
 
     method = "svm"
@@ -75,7 +114,25 @@ class SVM(Classifier):
     random_state: Any = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, ids: Any = None, periods: Any = None) -> Self:
-        """Learn from the rows that have an outcome. `ids` defaults to X's index."""
+        """Learn from the rows that have an outcome.
+
+        Parameters
+        ----------
+        X : data frame or array
+            Text columns and blanks go in as they are.
+        y : array-like
+            Rows where it is blank are not trained on, but statements may name them.
+        sample_weight : array-like, optional
+            How many cases each row stands for: 2 is a row given twice, and 0 a row left out. Defaults to 1.
+        ids : array-like, optional
+            Each row's client. Defaults to X's index.
+        periods : array-like, optional
+            Each row's period, for statements.
+
+        Returns
+        -------
+        self
+        """
         self._check_settings()
         if self.kernel not in ("string", "graph"):
             return super().fit(X, y, sample_weight, ids, periods)
@@ -211,9 +268,18 @@ class SVM(Classifier):
         return values[..., 0][()] if len(self.classes_) == 2 else values
 
     def decision_values(self, X: Any) -> Floats:
-        """w·x + b, above 0 for the second class; with more classes, a column for each pair.
+        """Give w·x + b, which is above 0 for the second class.
 
         `predict` follows the calibrated probabilities, so near 0 it can differ from the sign.
+
+        Parameters
+        ----------
+        X : data frame or array
+
+        Returns
+        -------
+        array
+            A number for each row or, with more than two classes, a column for each pair.
         """
         matrix = self._fitted.schema.without_unseen(self._encode(X))
         return self._by_pair(self._machines.decision_values(matrix))

@@ -44,7 +44,13 @@ class TreeClassifier(Classifier):
 @dataclass(repr=False, eq=False)
 class ReadableClassifier(TreeClassifier):
     def rules(self) -> str:
-        """The model as text: a line for each rule, with the class decided, its probability and its rows."""
+        """Write the model as text.
+
+        Returns
+        -------
+        str
+            A line for each rule, with the class decided, its probability and its rows.
+        """
         fitted, lines = self._fitted, []
         rules = cast(ReadableFit, fitted.predictor).rules(fitted.schema)
         probabilities = np.array([rule.probabilities for rule in rules])

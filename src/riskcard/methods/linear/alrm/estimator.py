@@ -25,16 +25,55 @@ from riskcard.schema.knowledge import Clients, Statement, place_statements
 class ALRM(CardModel):
     """Logistic regression with partly known hidden states and discovered quadratic terms.
 
-    factors: the hidden states of equation (4). An input may be in several.
-    knowledge: Riskier, KnownLevel and KnownValue statements about the states.
-    states: known states in log-odds from the average client: a row for each row of X, a column for each
-        factor, and blanks where unknown.
-    margin: by how many of the factor's standard deviations a riskier client's state must be higher.
-    epsilon: the state error allowed, per row. By default nine tenths of what can be removed is removed.
-    solver: "newton" solves (5)-(6) by a root search on λ; "gradient" runs update (7).
-    interactions: whether to search for quadratic terms. At most `max_interactions` are added, each from
-        a change in a coefficient that is significant at the level `significance`.
-    terms: pairs of inputs whose product is always included.
+    The outcome has two classes. Equation numbers are those of Mojsilović's paper: see docs/alrm.md.
+
+    Parameters
+    ----------
+    factors : dict, optional
+        The inputs of each hidden state of equation (4). An input may be in several. By default each is alone.
+    knowledge : list, optional
+        `Riskier`, `KnownLevel` and `KnownValue` statements about the states.
+    states : data frame or array, optional
+        Known states in log-odds from the average client: a row for each row of X, a column for each factor,
+        and blanks where unknown.
+    margin : float, default 0.5
+        By how many of the factor's standard deviations a riskier client's state must be higher.
+    epsilon : float, optional
+        The state error allowed, per row. By default nine tenths of what can be removed is removed.
+    solver : {"newton", "gradient"}, default "newton"
+        "newton" solves (5)-(6) by a root search on λ; "gradient" runs update (7).
+    interactions : bool, default True
+        Whether to search for quadratic terms.
+    max_interactions : int, default 3
+        The most terms that the search adds.
+    significance : float, default 0.01
+        Each term added comes from a change in a coefficient that is significant at this level.
+    terms : list of pairs, optional
+        Pairs of inputs whose product is always included.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Attributes
+    ----------
+    card_ : Card
+        The fitted tables.
+    interactions_ : list of pairs
+        The inputs whose product is in the model.
+    training_error_ : float
+        Equation (8): the share of training rows misclassified.
+    state_error_, initial_state_error_ : float
+        The left side of equation (6), per row, with the constraint and without.
+    delta_a_, delta_e_ : data frame
+        The search's Δa and Δe, with a row for each input split on. Only where a search was run.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> terms = [("revenue_growth", "debt_to_equity")]
+    >>> riskcard.ALRM(factors=demo.factors, terms=terms, interactions=False).fit(X, y).interactions_
+    [('revenue_growth', 'debt_to_equity')]
     """
 
     method = "alrm"

@@ -30,12 +30,45 @@ from riskcard.schema.learn import learn_schema
 class Logistic(CardModel):
     """Logistic regression, by plain maximum likelihood unless told otherwise.
 
-    factors: groups of inputs, for the scorecard. They do not change the fit.
-    ridge: the penalty is ridge / 2 × the sum of squared coefficients of standardised numbers and of levels.
-    firth: True for Firth's fit, "auto" to use it where the classes separate, False to refuse such data.
-    stepwise: "aic" or "bic" selects inputs, in the `direction` "backward", "forward" or "both".
-    intervals: "wald" or "profile". Defaults to "profile" with firth=True, and otherwise to "wald".
-    multiclass: "ovo" fits every pair of classes, and "ovr" each class against the rest.
+    Parameters
+    ----------
+    factors : dict, optional
+        Groups of inputs, for the scorecard. They do not change the fit. By default each input is alone.
+    ridge : float, default 0
+        The penalty is ridge / 2 × the sum of squared coefficients of standardised numbers and of levels.
+        It goes with neither firth=True nor intervals="profile".
+    firth : bool or "auto", default "auto"
+        True for Firth's fit, "auto" to use it where the classes separate, False to refuse such data.
+    stepwise : {"aic", "bic"}, optional
+        The criterion by which to select inputs. By default all stay.
+    direction : {"backward", "forward", "both"}, default "backward"
+        Of the stepwise search. "both" starts from every input.
+    intervals : {"wald", "profile"}, optional
+        Of the coefficients. Defaults to "profile" with firth=True, and otherwise to "wald".
+    multiclass : {"ovo", "ovr"}, default "ovo"
+        "ovo" fits every pair of classes, and "ovr" each class against the rest.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Attributes
+    ----------
+    coef_, intercept_ : array
+        A row for each two-class model, in the user's units. With two classes, they are for `classes_[1]`.
+    terms_ : list of str
+        What each column of `coef_` belongs to.
+    estimates_ : Estimates
+        For two classes: the coefficients, with `deviance`, `aic`, `bic` and the stepwise `path`.
+    card_ : Card
+        For two classes: the fitted tables.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> model = riskcard.Logistic().fit(X.select("overall_satisfaction", "price_vs_market"), y)
+    >>> model.terms_, (model.coef_ > 0).tolist()
+    (['overall_satisfaction', 'price_vs_market'], [[False, True]])
     """
 
     method = "logistic"
@@ -142,7 +175,14 @@ class Logistic(CardModel):
         return self._contests[0].estimates
 
     def summary(self) -> Any:
-        """A table of each term's coefficient, error, 95% interval, p-value and odds ratio."""
+        """Tabulate each term's coefficient, error, 95% interval, p-value and odds ratio.
+
+        Returns
+        -------
+        data frame
+            A row for each term of each two-class model, in the kind of frame that was fitted, or in polars.
+            With two classes, it describes the odds of the event.
+        """
         parts = [contest.estimates.columns() for contest in self._contests]
         columns: dict[str, Any] = {
             "model": [c.title(self._fitted.classes) for c in self._contests for _ in c.estimates.terms],

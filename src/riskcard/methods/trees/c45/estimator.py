@@ -24,13 +24,37 @@ from riskcard.numerics.arrays import Floats
 class C45(ReadableClassifier):
     """Quinlan's C4.5. The defaults give the tree and the probabilities of Weka's J48.
 
-    confidence: the lower, the more is pruned.
-    min_leaf: at least two branches of a split must have this many rows.
-    prune: False keeps every split that puts a training row right.
-    smoothing: rows, in the proportions of the whole table, added to each leaf. 1 gives C5.0's probabilities.
-    rule_set: turn the tree into a shorter set of rules that vote.
-    trials: above 1, boost up to this many trees or rule sets.
-    ties: as for `CART`.
+    Parameters
+    ----------
+    confidence : float, default 0.25
+        Between 0 and 0.5. The lower, the more is pruned.
+    min_leaf : float, default 2
+        At least two branches of a split must have this many rows.
+    prune : bool, default True
+        False keeps every split that puts a training row right.
+    smoothing : float, default 0
+        Rows, in the proportions of the whole table, added to each leaf. 1 gives C5.0's probabilities.
+    rule_set : bool, default False
+        Turn the tree into a shorter set of rules that vote.
+    trials : int, default 1
+        Above 1, boost up to this many trees or rule sets.
+    ties : {"data", "first"}, default "data"
+        As for `CART`.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Attributes
+    ----------
+    feature_importances_ : array
+        A share for each training column.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> X, y = {"delay": [1, 2, 3, 7, 8, 9]}, ["no", "no", "no", "yes", "yes", "yes"]
+    >>> print(riskcard.C45().fit(X, y).rules())
+    if delay ≤ 3 then no (100%, 3 rows)
+    if delay > 3 then yes (100%, 3 rows)
     """
 
     method: ClassVar[str] = "c45"

@@ -28,18 +28,53 @@ _MOST_EXHAUSTIVE_LEVELS = 14
 class CART(ReadableClassifier):
     """A classification tree, grown and pruned as R's rpart does it.
 
-    criterion: "gini" or "entropy".
-    min_split: the fewest rows in a node that may be split.
-    min_leaf: the fewest rows in a leaf. Defaults to a third of `min_split`.
-    cp: a split must save this share of the root's loss; "cv" chooses it by cross-validation.
-        The default is 0.01.
-    surrogates, competitors: how many of each to keep for a split.
-    categories: "subset" parts the levels freely; "single" sets one level against the rest.
-    priors: the classes' shares in the population, in the order of `classes_`.
-    smoothing: rows, in the proportions of the priors, added to each leaf. Defaults to 10, but to 0 where
-        `cp` is a number, so that the probabilities are then rpart's.
-    ties: between equal splits, "data" chooses whatever the order of the columns; "first" takes the leftmost.
-    folds, random_state: for `cp="cv"`.
+    Parameters
+    ----------
+    criterion : {"gini", "entropy"}, default "gini"
+    min_split : float, default 20
+        The fewest rows in a node that may be split.
+    min_leaf : float, optional
+        The fewest rows in a leaf. Defaults to a third of `min_split`.
+    cp : float or "cv", optional
+        A split must save this share of the root's loss; "cv" finds it by cross-validation. Defaults to 0.01.
+    surrogates, competitors : int, default 5 and 4
+        How many of each to keep for a split. Blanks follow the surrogates.
+    max_depth : int, optional
+        The most splits from the root to a leaf. By default there is no limit.
+    categories : {"subset", "single"}, default "subset"
+        "subset" parts the levels freely; "single" sets one level against the rest.
+    priors : list of float, optional
+        The classes' shares in the population, in the order of `classes_`. Defaults to those in the sample.
+    smoothing : float, optional
+        Rows, in the proportions of the priors, added to each leaf. Defaults to 10, but to 0 where `cp` is a
+        number, so that the probabilities are then rpart's.
+    ties : {"data", "first"}, default "data"
+        Between equal splits, "data" chooses whatever the order of the columns; "first" takes the leftmost.
+    folds : int, default 10
+        For `cp="cv"`. A client's rows stay in one fold.
+    random_state : int or None, default 0
+        Draws those folds.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Attributes
+    ----------
+    cp_ : float
+        The cp at which the tree was pruned.
+    cp_table_ : list of Subtree
+        The nested subtrees.
+    splits_ : list of Split
+        Each node's split, then its competitors and its surrogates.
+    feature_importances_ : array
+        A share for each training column.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> X, y = {"delay": [1, 2, 3, 7, 8, 9]}, ["no", "no", "no", "yes", "yes", "yes"]
+    >>> print(riskcard.CART(min_split=2, cp=0.01).fit(X, y).rules())
+    if delay < 5 then no (100%, 3 rows)
+    if delay ≥ 5 then yes (100%, 3 rows)
     """
 
     method: ClassVar[str] = "cart"

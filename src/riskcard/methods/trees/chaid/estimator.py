@@ -23,13 +23,40 @@ from riskcard.schema.learn import MOST_LEVELS
 class CHAID(ReadableClassifier):
     """Kass's chi-square automatic interaction detection. Weights count as rows in its tests.
 
-    alpha_merge: two groups merge while the p-value for their difference is above this.
-    alpha_split: a node splits if its best input's p-value is at most this.
-    bonferroni: multiply that p-value by the number of ways to merge the levels into as many groups.
-    bins: numbers are first cut into this many ordered levels of about equal weight.
-    min_split, min_leaf, max_depth: as for `CART`. A group below `min_leaf` joins the one most like it.
-    smoothing: rows, in the proportions of the whole table, added to each leaf.
-    ties: as for `CART`.
+    Parameters
+    ----------
+    alpha_merge : float, default 0.05
+        Two groups merge while the p-value for their difference is above this.
+    alpha_split : float, default 0.05
+        A node splits if its best input's p-value is at most this.
+    bonferroni : bool, default True
+        Multiply that p-value by the number of ways to merge the levels into as many groups.
+    bins : int, default 10
+        Numbers are first cut into this many ordered levels of about equal weight.
+    min_split, min_leaf : float, default 20 and 5
+        As for `CART`. A group below `min_leaf` joins the one most like it.
+    max_depth : int or None, default 3
+        As for `CART`.
+    smoothing : float, default 10
+        Rows, in the proportions of the whole table, added to each leaf.
+    ties : {"data", "first"}, default "data"
+        As for `CART`.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Attributes
+    ----------
+    tests_ : list of ChiSquare
+        The test behind each split.
+    feature_importances_ : array
+        A share for each training column.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> X, y = {"plan": ["basic", "plus", "trial"] * 10}, ["no", "no", "yes"] * 10
+    >>> sorted(riskcard.CHAID(smoothing=0).fit(X, y).rules().splitlines())
+    ['if plan = trial then yes (100%, 10 rows)', 'if plan in {basic, plus} then no (100%, 20 rows)']
     """
 
     method: ClassVar[str] = "chaid"

@@ -25,11 +25,35 @@ _SCALES = np.geomspace(0.02, 2.0, 33)
 class AdaBoost(TreeClassifier):
     """AdaBoost for two or more classes (SAMME). Nothing in it is random.
 
-    n_estimators: the most rounds.
-    max_depth: of each tree; 1 gives the lecture's stumps.
-    learning_rate: multiplies each tree's say.
-    calibrate: scale the votes to suit held-out rows. Exponential loss alone gives risks that are too bold.
-    min_leaf, criterion, categories: as for `CART`. A subset of many levels would be no weak classifier.
+    Parameters
+    ----------
+    n_estimators : int, default 50
+        The most rounds.
+    max_depth : int, default 1
+        Of each tree; 1 gives the lecture's stumps.
+    learning_rate : float, default 1
+        Multiplies each tree's say.
+    calibrate : bool, default True
+        Scale the votes to suit held-out rows. Exponential loss alone gives risks that are too bold.
+    min_leaf : float, default 1
+        The fewest rows in a leaf.
+    criterion : {"gini", "entropy"}, default "gini"
+    categories : {"single", "subset"}, default "single"
+        As for `CART`. A subset of many levels would be no weak classifier.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Attributes
+    ----------
+    feature_importances_ : array
+        A share for each training column.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> X, y = [[1], [2], [3], [7], [8], [9]], ["no", "no", "no", "yes", "yes", "yes"]
+    >>> riskcard.AdaBoost().fit(X, y).predict([[2], [8]]).tolist()
+    ['no', 'yes']
     """
 
     method: ClassVar[str] = "adaboost"

@@ -24,11 +24,37 @@ _GROWN_ROWS = 40_000  # rows times trees, in one compiled call
 
 @dataclass(repr=False, eq=False)
 class Bagging(TreeClassifier):
-    """The lecture's Algorithm 3: unpruned trees on bootstrap samples.
+    """The lecture's Algorithm 3: unpruned trees on bootstrap samples of clients.
 
-    n_estimators: the number of trees.
-    voting: "probability" averages the leaves' class shares; "majority" counts one vote per tree.
-    min_leaf, max_depth, criterion, categories: as for `CART`.
+    Parameters
+    ----------
+    n_estimators : int, default 100
+        The number of trees.
+    voting : {"probability", "majority"}, default "probability"
+        "probability" averages the leaves' class shares; "majority" counts one vote per tree.
+    min_leaf : float, default 3
+        The fewest rows in a leaf.
+    max_depth, criterion, categories
+        As for `CART`, with the same defaults.
+    random_state : int or None, default 0
+        Seeds the draws.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Attributes
+    ----------
+    oob_error_ : float or None
+        The share of rows misclassified by the trees that never saw their client.
+    feature_importances_ : array
+        A share for each training column.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> riskcard.Bagging().fit(X, y, ids=demo.table["client"]).oob_error_ < 0.5
+    True
     """
 
     method: ClassVar[str] = "bagging"
@@ -102,8 +128,38 @@ class Bagging(TreeClassifier):
 class RandomForest(Bagging):
     """Bagging in which each node chooses among a few inputs drawn at random.
 
-    max_features: how many: "sqrt", "log2", a number, a share such as 0.3, or None for all.
-    The other parameters are `Bagging`'s.
+    Parameters
+    ----------
+    n_estimators : int, default 300
+        The number of trees.
+    voting : {"probability", "majority"}, default "probability"
+        "probability" averages the leaves' class shares; "majority" counts one vote per tree.
+    min_leaf : float, default 3
+        The fewest rows in a leaf.
+    max_depth, criterion, categories
+        As for `CART`, with the same defaults.
+    random_state : int or None, default 0
+        Seeds the draws.
+    max_features : {"sqrt", "log2"}, int, float or None, default "sqrt"
+        How many inputs to draw: that function of their count, a number, a share such as 0.3, or None for all.
+    event, costs, threshold, base_rate, n_jobs
+        See `riskcard.core.estimator.Classifier`.
+
+    Attributes
+    ----------
+    oob_error_ : float or None
+        The share of rows misclassified by the trees that never saw their client.
+    feature_importances_ : array
+        A share for each training column.
+
+    Examples
+    --------
+    >>> import riskcard
+    >>> demo = riskcard.simulate()
+    >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
+    >>> model = riskcard.RandomForest().fit(X, y, ids=demo.table["client"])
+    >>> model.feature_importances_.shape, model.oob_error_ < 0.5
+    ((18,), True)
     """
 
     method: ClassVar[str] = "forest"
