@@ -156,7 +156,10 @@ def small_forest():
     race = Race(148, 18)
     peer = {"scikit-learn": race.fit(RandomForestClassifier(500))}
     race.run(
-        "Forest of 500 trees, 148 × 18", race.fit(rc.RandomForest(n_estimators=500, min_leaf=1, n_jobs=1)), peer, 15
+        "Forest of 500 trees, 148 × 18",
+        race.fit(rc.RandomForest(n_estimators=500, min_leaf=1, n_jobs=1)),
+        peer,
+        15,
     )
 
 

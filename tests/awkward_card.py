@@ -39,6 +39,9 @@ def _table(rng, rows):
             "select": rng.normal(size=rows) * 1e-6,
             REGION: rng.choice(LEVELS, rows),
             "plan": pl.Series(rng.choice(["007", "7", "12", ""], rows)).replace("", None),
+            "score": np.where(
+                rng.random(rows) < 0.2, rng.choice([-8, -7], rows), rng.integers(60, size=rows)
+            ),
             "renewed": rng.random(rows) < 0.5,
         }
     )
@@ -50,6 +53,7 @@ def saved_model(method="risk"):
     table = _table(rng, 600)
     spend, tiny = (table[SPEND].to_numpy() - 100) / 30, table["select"].to_numpy() * 1e6
     log_odds = spend + 2 * spend * tiny + table[REGION].is_in(LEVELS[::2]).to_numpy() - 0.5
+    log_odds += 2 * (table["score"] == -8).to_numpy()
     outcome = rng.random(600) < 1 / (1 + np.exp(-log_odds))
     if method == "risk":
         model = RiskModel(factors={'it\'s "money"': [SPEND, "debt"]}, base_rate=0.3).fit(table, outcome)
@@ -66,6 +70,7 @@ def new_rows():
     spend = [None, -1e9, 1e9, 0.0, knot, *table[SPEND][5:]]
     regions = [*SPELLINGS, *LEVELS, *table[REGION][len(SPELLINGS) + len(LEVELS) :]]
     changes = {SPEND: spend, REGION: regions, "plan": ["07", *table["plan"][1:]], ID: range(30)}
+    changes["score"] = [-8, -7, -6, 999, None, *table["score"][5:]]
     return table.with_columns(pl.Series(name, cells) for name, cells in changes.items())
 
 

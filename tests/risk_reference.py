@@ -397,6 +397,11 @@ def factor_shares(frame, basis, factors):
     return {name: [column.input in inputs for column in basis] / homes for name, inputs in groups.items()}
 
 
+def has_evidence(beta, cov, form):
+    """(31), multiplied through by σ."""
+    return beta @ form @ beta > max(1.645 * np.sqrt(beta @ form @ cov @ form @ beta), 1e-18)
+
+
 @dataclass
 class Claim:
     """dᵀβ > b, where b = constant + in_spreads × σ, and the variance of the factor's score is βᵀ form β."""
@@ -562,7 +567,7 @@ def reference_fit(
     folded_cov = fold @ cov @ fold.T
     folded = hold_directions(columns, fold @ beta, folded_cov)
     final = np.insert(folded, part.stop, np.zeros(4))  # the same card, with the shared effects at 0
-    broken = [c for c in claims if c.d @ final <= c.bound_and_blur(final, np.zeros_like(cov))[0]]
+    broken = [c for c in claims if c.d @ final < c.bound_and_blur(final, np.zeros_like(cov))[0] - 1e-9]
 
     X = np.column_stack([column.values for column in columns])
     allowances = missed + 0.05 * folded[part] @ G @ folded[part]  # (29), (30)
@@ -571,9 +576,7 @@ def reference_fit(
         risks=expit(X @ folded),
         intervals=expit(np.column_stack([X @ folded - margin, X @ folded + margin])),
         spreads={name: np.sqrt(final @ form @ final) for name, form in forms.items()},
-        evidence={
-            name: final @ form @ final > 0.5 * np.sum(form * cov) for name, form in forms.items()
-        },  # (31)
+        evidence={name: has_evidence(final, cov, form) for name, form in forms.items()},
         interactions=[(columns[a].input, columns[b].input) for a, b in products_of(fit)],
         trust=trust,
         disputed=sorted({claim.statement for claim in broken}),

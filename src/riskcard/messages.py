@@ -9,7 +9,13 @@ from typing import Any, Literal, Self
 # How much a note matters: a result may be wrong; the table was read in a way that may surprise; routine.
 Level = Literal["warning", "change", "detail"]
 _LEVELS = ("warning", "change", "detail")
-_SPEC_TABLES = ("types", "factors", "directions", "settings")  # the command line has no option for these
+_SPEC_TABLES = (
+    "types",
+    "codes",
+    "factors",
+    "directions",
+    "settings",
+)  # the command line has no option for these
 
 
 @dataclass(frozen=True)

@@ -130,3 +130,25 @@ def test_a_missing_column_is_not_filled_from_one_that_is_spelt_alike():
     model = Logistic().fit(NUMBERS.set_axis(["a_b", "ab"], axis=1), y)
     with pytest.raises(RiskcardError, match="needs 'a_b'"):
         model.predict_proba(pd.DataFrame({"ab": [1.0], "other": [2.0]}))
+
+
+def test_a_multiindex_names_its_clients():
+    index = pd.MultiIndex.from_product([pd.date_range("2020", periods=4), range(37)])
+    assert validate(Logistic(), NUMBERS.set_axis(index), y, repeats=1).n_clients == 37
+
+
+def test_a_series_in_another_order_is_refused():
+    with pytest.raises(RiskcardError, match="y has X's index in another order"):
+        Logistic().fit(NUMBERS.sort_values("age"), pd.Series(y))
+
+
+def test_a_search_that_forgot_the_ids_is_refused():
+    with pytest.raises(RiskcardError, match="unknown client 'Acme'"):
+        cross_validate(RiskModel(knowledge=[Riskier("debt", "Acme", "Globex")]), X, y, error_score="raise")
+
+
+def test_an_outcome_may_spell_yes_and_no_in_several_ways():
+    words = np.where(y, ["yes", "Y", "yes", "TRUE"] * 37, ["no", "no", "N", "0"] * 37)
+    np.testing.assert_allclose(
+        Logistic().fit(X, words).predict_proba(X), Logistic().fit(X, y).predict_proba(X)
+    )

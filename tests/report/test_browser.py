@@ -343,7 +343,7 @@ def test_the_page_rounds_ties_as_python_does(visit, demo):
     script = (Path(riskcard.__file__).parent / "report/pages/static" / "format.js").read_text("utf-8")
     shown = page.evaluate(
         f"([values, shares]) => {{ {script}\n"
-        "return [values.map((value) => showValue({ levels: [] }, value)), shares.map(percent)] }",
+        "return [values.map((value) => showValue({ levels: [], codes: [] }, value)), shares.map(percent)] }",
         [values, shares],
     )
     assert shown == [[*map(column.show, values)], [*map(percent, shares)]]

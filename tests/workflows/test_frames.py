@@ -229,3 +229,33 @@ def test_progress_is_reported(demo, study):
     ]
     riskcard.score(study, demo.table, progress=steps.append)
     assert str(steps[-1]) == "Scoring: 232 of 232 rows"
+
+
+def test_scores_join_the_frame_that_they_came_from():
+    table = small_table().to_pandas().assign(id=np.arange(120) + 7).rename_axis("risk")
+    study = riskcard.fit(table, "left", id="id", repeats=1)
+    for scores in (study.scores, riskcard.score(study, table)):
+        assert table.merge(scores, on="id")["risk"].tolist() == study.table["risk"].to_list()
+
+
+def test_a_studys_bands_hold_by_every_route(tmp_path):
+    table = small_table()
+    study = riskcard.fit(table, "left", bands={"cuts": [0.05, 0.1]}, repeats=1, out=tmp_path)
+    loaded, bands = riskcard.load(tmp_path / "model.json"), study.scores["band"]
+    for model in (study, study.model, loaded):
+        assert riskcard.scorecards(model, table)["band"].equals(bands)
+        assert riskcard.score(model, table.to_pandas().to_dict())["band"].equals(bands)
+    assert not riskcard.scorecards(loaded.fit(table.drop("left"), table["left"]), table)["band"].equals(bands)
+
+
+def test_pandas_periods_are_periods_and_an_order_across_years_is_refused():
+    weeks = pd.period_range("2020-01-06", periods=4, freq="W")
+    table = small_table().to_pandas().assign(id=np.arange(120) // 4, week=[*weeks] * 30)
+    statement = Riskier("debt", 1, 2, period=weeks[1])
+    study = riskcard.fit(table, "left", period="week", knowledge=[statement], repeats=1)
+    assert study.saved.trained_until == str(weeks[-1])
+    months = ["Nov", "Dec", "Jan", "Feb"]
+    with pytest.raises(RiskcardError, match="not the calendar's"):
+        riskcard.fit(
+            table.assign(week=pd.Categorical(months * 30, months, ordered=True)), "left", period="week"
+        )

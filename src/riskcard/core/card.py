@@ -11,7 +11,8 @@ from statistics import NormalDist
 import numpy as np
 
 from riskcard.numerics.arrays import Floats, Ints, sigmoid
-from riskcard.schema.columns import Schema
+from riskcard.schema.columns import Column, Schema
+from riskcard.schema.frame import UNSEEN
 
 _CHUNK_CELLS = 500_000  # keeps the work on a chunk of rows in cache
 _ENDLESS = 2e150  # past any training range, and short of overflow
@@ -24,7 +25,7 @@ class Table:
 
     A number is interpolated between `knots`, and the table is flat beyond them. One that `extends` is an
     endless straight line through at most two knots. Text has no knots and a value per level; a level new
-    to the model scores 0.
+    to the model scores 0. A special code is no amount, and has a value of its own.
     """
 
     column: int  # position in the schema
@@ -32,6 +33,21 @@ class Table:
     values: Floats
     blank: float
     extends: bool = False
+    codes: tuple[float, ...] = ()
+    code_values: tuple[float, ...] = ()
+    spread: float = 0.0  # its standard deviation over the training rows
+    learnt_blank: bool = True  # whether any of them was blank
+
+    @classmethod
+    def of(
+        cls, j: int, column: Column, knots: Floats, cells: Floats, spread: float, extends: bool = False
+    ) -> "Table":
+        """`cells` are the values at the knots or levels, then at each code, and last at blank."""
+        size = len(cells) - len(column.codes) - 1
+        special = column.codes, tuple(cells[size:-1].tolist())
+        return cls(
+            j, knots, cells[:size], float(cells[-1]), extends, *special, spread, column.blank_share > 0
+        )
 
     def __call__(self, x: Floats) -> Floats:
         if not len(self.knots):
@@ -42,7 +58,14 @@ class Table:
             if self.extends
             else np.interp(x, self.knots, self.values)
         )
+        for code, value in zip(self.codes, self.code_values, strict=True):
+            inside[x == code] = value
         return np.where(np.isnan(x), self.blank, inside)
+
+    def ignorance(self, x: Floats) -> Floats:
+        """How far the true entry may be from the one given: the table's spread, where x tells nothing."""
+        unknown = np.isnan(x) & (not self.learnt_blank)
+        return np.where(unknown if len(self.knots) else unknown | (x == UNSEEN), self.spread, 0.0)
 
     @property
     def slope(self) -> float:
@@ -50,10 +73,16 @@ class Table:
         return float((self.values[-1] - self.values[0]) / ((self.knots[-1] - self.knots[0]) or 1.0))
 
     def interpolate(self, x: Floats, cells: Floats) -> Floats:
-        """Evaluate several functions on this grid. `cells` has a row per value, then one for blank."""
+        """Evaluate several functions on this grid. `cells` has a row per value, per code, and for blank."""
         blank = np.isnan(x)
         if not len(self.knots):
             return np.vstack([cells, 0.0 * cells[0]])[np.where(blank, -2.0, x).astype(np.int64)]
+        if self.codes:
+            size = len(self.knots)
+            found = replace(self, codes=()).interpolate(x, np.vstack([cells[:size], cells[-1]]))
+            for code, row in zip(self.codes, cells[size:], strict=False):
+                found[x == code] = row
+            return found
         # A broken line is a sum of ramps, and one product then serves every function.
         ramps = np.empty((len(self.knots) + 1, len(x)))
         np.subtract(np.where(blank, self.knots[0], x), self.knots[:-1, None], out=ramps[:-2])
@@ -70,6 +99,8 @@ class Table:
         shapes = self.values.shape == (size,) and self.knots.shape == (0 if column.levels else size,)
         if not (size and shapes and np.isfinite([*self.values, *self.knots, self.blank]).all()):
             raise ValueError(f"the table of {column.name!r} needs one number for each knot or level")
+        if self.codes != column.codes or len(self.code_values) != len(self.codes) or not self.spread >= 0:
+            raise ValueError(f"the table of {column.name!r} needs a value for each code, and a spread")
         if (np.diff(self.knots) <= 0).any() or (self.extends and len(self.knots) > 2):
             raise ValueError(f"the knots of {column.name!r} must rise, and be two for a straight line")
 
@@ -80,7 +111,7 @@ class Term:
 
     factor: int
     table: Table
-    # How the table moves with each of its coefficients: a row per value, then one for blank.
+    # How the table moves with each of its coefficients: a row per value, per code, and for blank.
     basis: Floats
 
 
@@ -103,6 +134,12 @@ class CardFactor:
     levels: tuple[str, ...]  # lowest risk first; see `level_cuts`
     spread: float  # standard deviation of its score over the training rows, whose mean is 0
     has_evidence: bool  # whether the data or knowledge tell its score apart from nothing
+    margin: float | None = None  # of an interval about `spread`, which leaves out 0 if there is evidence
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """What one standard deviation of its fitted score may truly add to the log-odds."""
+        return None if self.margin is None else (self.spread - self.margin, self.spread + self.margin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +174,11 @@ class Card:
     @cached_property
     def _lines(self) -> tuple[Ints, Floats, float, list[Table]]:
         """The straight lines' columns, slopes and sum at 0, and then the other tables."""
-        lines = [term.table for term in self.terms if term.table.extends and len(term.table.knots)]
+        lines = [
+            term.table
+            for term in self.terms
+            if term.table.extends and len(term.table.knots) and not term.table.codes
+        ]
         lines = [table for table in lines if abs(table.slope * table.knots[0]) < _FAR_FROM_ZERO]
         slopes, straight = np.array([table.slope for table in lines]), set(lines)
         start = sum(
@@ -171,7 +212,24 @@ class Card:
         for rows in _chunks(len(matrix), len(self.covariance)):
             design = self.design(matrix[rows]).T
             variances[rows] = np.einsum("ji,ji->i", self.covariance @ design, design)
-        return np.sqrt(np.maximum(variances, 0.0))
+        return np.sqrt(np.maximum(variances, 0.0) + self._ignorance(matrix))
+
+    def _ignorance(self, matrix: Floats) -> Floats:
+        """The variance from inputs that are blank as no training row was, or have a new level."""
+        variances = np.zeros(len(matrix))
+        if not len(rows := np.flatnonzero((np.isnan(matrix) | (matrix == UNSEEN)).any(axis=1))):
+            return variances
+        matrix, by_input = matrix[rows], np.zeros((matrix.shape[1], len(rows)))
+        for term in self.terms:  # an input in several factors has the same shape in each
+            by_input[term.table.column] += term.table.ignorance(matrix[:, term.table.column])
+        variances[rows] = (by_input**2).sum(axis=0)
+        for product in self.products:
+            sides = [(table, matrix[:, table.column]) for table in (product.left, product.right)]
+            squares = [table(x) ** 2 + table.ignorance(x) ** 2 for table, x in sides]
+            variances[rows] += product.weight**2 * (
+                squares[0] * squares[1] - product.shape(matrix) ** 2
+            ).clip(0)
+        return variances
 
     def interval(self, matrix: Floats, level: float = 0.9) -> tuple[Floats, Floats]:
         """The lowest and highest plausible risk of each row."""
@@ -191,7 +249,9 @@ class Card:
     def check(self, schema: Schema) -> None:
         for term in self.terms:
             term.table.check(schema)
-            fits = term.basis.ndim == 2 and len(term.basis) == len(term.table.values) + 1
+            fits = (
+                term.basis.ndim == 2 and len(term.basis) == len(term.table.values) + len(term.table.codes) + 1
+            )
             if not (fits and np.isfinite(term.basis).all() and 0 <= term.factor < len(self.factors)):
                 raise ValueError(f"the term of {schema.names[term.table.column]!r} does not fit its table")
         for product in self.products:

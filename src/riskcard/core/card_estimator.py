@@ -12,6 +12,8 @@ from riskcard.schema.frame_kinds import FrameKind
 
 
 class CardModel(Classifier):
+    _keeps_codes = True
+
     @property
     def card_(self) -> Card:
         """The fitted tables, for the log-odds of the event."""

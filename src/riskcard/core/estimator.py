@@ -19,7 +19,7 @@ from riskcard.errors import RiskcardError, listing, unknown
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.numerics.threads import thread_limit
-from riskcard.schema.frame import Frame, as_column, as_frame
+from riskcard.schema.frame import Frame, as_column, as_frame, check_order
 from riskcard.schema.frame_kinds import FrameKind
 from riskcard.schema.knowledge import Clients, Statement, as_statements, statements_within
 from riskcard.schema.learn import learn_schema
@@ -48,6 +48,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         The risk from which `predict` decides for the event. Overrides `costs`. With neither, it is 0.5.
     base_rate : float, optional
         The event's share among real clients, where the training rows have another.
+    codes : dict, optional
+        Each input's special codes, such as {"score": [-9, -8]}, or [] for none. By default, those that stand
+        apart from its values. In a card each has a value of its own; other methods take them as blank.
     n_jobs : int, optional
         The most threads to use on a large table. Defaults to one for each core.
 
@@ -65,6 +68,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     method: ClassVar[str]
     two_classes_only: ClassVar[bool] = False
     knowledge_parameters: ClassVar[tuple[str, ...]] = ()  # those that hold what experts said
+    _keeps_codes: ClassVar[bool] = False
     _is_clone = False
     _cases_before = 0.0  # that its original was fitted to; a fold has fewer
     _results = FrameKind()  # in which tables about the fit come back
@@ -73,6 +77,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     costs: Any = None
     threshold: float | None = None
     base_rate: float | None = None
+    codes: Any = None
     n_jobs: int | None = None
 
     def _fit(self, data: Training) -> Predictor:
@@ -109,6 +114,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         if y is None:
             raise RiskcardError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        check_order(X, y=y, sample_weight=sample_weight, ids=ids, periods=periods)
         table = as_frame(X).for_training()
         classes, labels = code_outcome(y, len(table))
         if len(getattr(y, "shape", ())) == 2:
@@ -132,7 +138,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if weights.sum() < _LEAST_CASES:
             weights, notes = weights / weights.mean(), [*notes, _SCALED]
         with thread_limit(self.n_jobs):
-            schema, left_out = learn_schema(known, weights, self._preferred_inputs())
+            schema, left_out = learn_schema(
+                known, weights, self._preferred_inputs(), self.codes, self._keeps_codes
+            )
             outcomes = labels, weights, len(classes), rule.positive, rule.costs
             data = Training(
                 schema, schema.encode(known), *outcomes, table, clients, rows, statements, left_out + notes
@@ -231,6 +239,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.classes_ = np.array(fitted.classes)
         self.n_features_in_ = len(fitted.schema.names_in)
         self.notes_ = list(fitted.notes)
+        self.saved_: Any = None  # the rest of its model file, if it has one: the spec, and how to read tables
         self.__dict__.pop("feature_names_in_", None)
         if fitted.schema.named:
             self.feature_names_in_ = np.array(fitted.schema.names_in, dtype=object)

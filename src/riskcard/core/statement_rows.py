@@ -26,6 +26,10 @@ def statements_to_place(
             (),
             _NAME_ROWS,
         )
+    # Names cannot be those of other folds' rows where the rows have only numbers.
+    may_be_fold &= clients.ids.dtype.kind not in "iuf" or not all(
+        _is_name(c) for s in statements for c, _ in s.subjects
+    )
     kept = statements_about(statements, clients) if may_be_fold else list(statements)
     if not (absent := len(statements) - len(kept)):
         return kept, []
@@ -41,6 +45,10 @@ def _why_rows_may_have_moved(table: Frame, y: Any, may_be_fold: bool) -> str | N
     if hasattr(labels, "to_numpy") and _are_positions(table.index) and not _are_positions(labels):
         return "y has an index that X has lost"
     return None
+
+
+def _is_name(client: Any) -> bool:
+    return isinstance(client, str) and not client.isdigit()
 
 
 def _are_positions(labels: Any) -> bool:

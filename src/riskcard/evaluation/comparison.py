@@ -16,7 +16,7 @@ from riskcard.messages import Note
 from riskcard.progress import Callback, as_callback
 from riskcard.schema.frame import as_frame
 
-_SHARED = ("event", "costs", "threshold", "base_rate", "factors", "directions", "knowledge")
+_SHARED = ("event", "costs", "threshold", "base_rate", "codes", "factors", "directions", "knowledge")
 
 
 def compare(

@@ -65,7 +65,7 @@ class Drift:
 def profile_inputs(
     schema: Schema, matrix: Floats, clients: Ints, weights: Floats | None = None
 ) -> TrainingProfile:
-    shares, count = _client_shares(clients, weights)
+    matrix, (shares, count) = schema.amounts(matrix), _client_shares(clients, weights)
     histograms = []
     for column, values in zip(schema.columns, matrix.T, strict=False):
         cuts = np.zeros(0) if column.levels else _cuts(values, shares)
@@ -77,7 +77,7 @@ def find_drift(
     schema: Schema, summary: TrainingProfile, matrix: Floats, clients: Ints, weights: Floats | None = None
 ) -> list[Drift]:
     """Every input, the clearest change first."""
-    shares, count = _client_shares(clients, weights)
+    matrix, (shares, count) = schema.amounts(matrix), _client_shares(clients, weights)
     size = 1 / (1 / count + 1 / summary.clients)
     found = []
     for column, histogram, values in zip(schema.columns, summary.histograms, matrix.T, strict=False):

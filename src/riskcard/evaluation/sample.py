@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from riskcard.core.folds import row_keys
 from riskcard.errors import RiskcardError, listing
 from riskcard.numerics.arrays import Floats, Ints
-from riskcard.schema.frame import Frame, as_column
+from riskcard.schema.frame import Frame, as_column, check_order
 from riskcard.schema.knowledge import Clients, Statement
 from riskcard.schema.outcome import NO_OUTCOME, check_weights, code_outcome
 
@@ -72,6 +72,7 @@ class Sample:
 
 
 def gather(table: Any, frame: Frame, y: Any, weights: Any, groups: Any, ids: Any, periods: Any) -> Sample:
+    check_order(table, y=y, sample_weight=weights, groups=groups, ids=ids, periods=periods)
     classes, labels = code_outcome(y, len(frame))
     groups, ids, periods = (
         None if values is None else as_column(name, values, len(frame))

@@ -158,15 +158,15 @@ def load(path: str | PathLike[str]) -> Any:
         model = find_method(saved.fitted.method).estimator()(**from_json(saved.parameters))
     except (TypeError, ValueError, KeyError, OverflowError) as error:
         raise _damaged(path, f"its parameters cannot be used ({error})") from None
-    return model.adopt(saved.fitted)
+    model.adopt(saved.fitted).saved_ = saved
+    return model
 
 
 def as_saved(model: Any) -> SavedModel:
     """From a study, the path of a model file, or a fitted estimator or search."""
     if isinstance(model, str | PathLike):
         return read_model(model)
-    saved = getattr(model, "saved", model)
-    return saved if isinstance(saved, SavedModel) else SavedModel.of(model)
+    return model if isinstance(model, SavedModel) else estimator_of(model).saved_ or SavedModel.of(model)
 
 
 def write_model(saved: SavedModel, path: str | PathLike[str]) -> None:

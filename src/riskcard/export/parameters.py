@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
+from datetime import date
 from math import isfinite
 from typing import Any
 
@@ -28,6 +29,8 @@ def to_json(name: str, value: Any) -> Any:
         value = value.item()
     if isinstance(value, float) and not isfinite(value):
         return {"$float": str(value)}
+    if isinstance(value, date) or hasattr(value, "start_time"):  # a statement's period
+        return str(value)
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list | tuple | range):

@@ -131,20 +131,25 @@ def _lookup(table: Table, schema: Schema) -> Sql:
         levels = [(text(key), number(table.values[i])) for key, i in level_keys(column).items()]
         return case([(text(""), number(table.blank)), *levels], number(0.0), of=x)
     knots, values = table.knots, table.values
-    blank = (is_null(x), number(table.blank))
+    special = [(is_null(x), number(table.blank))]
+    special += [
+        (x.eq(number(code)), number(value))
+        for code, value in zip(table.codes, table.code_values, strict=True)
+    ]
     if table.extends:
-        return case([blank], number(values[0]) + number(table.slope) * (x - number(knots[0])))
+        return case(special, number(values[0]) + number(table.slope) * (x - number(knots[0])))
     pieces = [
         (x < number(knots[i + 1]), number(values[i]) + number(slope) * (x - number(knots[i])))
         for i, slope in enumerate(np.diff(values) / np.diff(knots))
     ]
-    return case([blank, (x < number(knots[0]), number(values[0])), *pieces], number(values[-1]))
+    return case([*special, (x < number(knots[0]), number(values[0])), *pieces], number(values[-1]))
 
 
 def _broken(rule: FlagRule) -> Sql:
     x, column = _input(rule.position), rule.column
     if rule.kind == "range":
-        return (x < number(column.plausible[0])).or_(x > number(column.plausible[1]))
+        beyond = (x < number(column.plausible[0])).or_(x > number(column.plausible[1]))
+        return beyond.and_(x.isin(*map(number, column.codes)).not_()) if column.codes else beyond
     if rule.kind == "unseen":
         return x.isin(text(""), *map(text, level_keys(column))).not_()
     return x.eq(text("")) if column.levels else is_null(x)

@@ -34,7 +34,7 @@ def level_keys(column: Column) -> dict[str, int]:
 def reading_steps(column: Column, dialect: str) -> list[Step]:
     """Applied in turn. Blank text becomes the empty key."""
     if not column.levels:
-        return [partial(_as_number, column, dialect), _finite]
+        return [partial(_as_number, column, dialect), partial(_amount_or_code, column)]
     capitals = _capitals(column)
     steps: list[Step] = [lambda x: call("COALESCE", exp.cast(x, "TEXT"), text(""))]
     if dialect == "sqlite":
@@ -63,8 +63,11 @@ def _as_number(column: Column, dialect: str, cell: Sql) -> Sql:
     return case(truths, exp.cast(words, "DOUBLE"), of=words.copy())
 
 
-def _finite(value: Sql) -> Sql:
-    return case([(call("ABS", value.copy()) < number(1.7e308), value)])
+def _amount_or_code(column: Column, value: Sql) -> Sql:
+    usable = call("ABS", value.copy()) < number(1.7e308)
+    if blank := [*column.blank_codes, *column.stray_codes]:
+        usable = usable.and_(value.isin(*map(number, blank)).not_())
+    return case([(usable, value)])
 
 
 def _sqlite_key(capitals: dict[str, str]) -> list[Step]:

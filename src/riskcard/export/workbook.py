@@ -149,6 +149,9 @@ class _Workbook:
             along = f"({x}-{left})/({right}-{left})"
             along = along if table.extends else f"MAX(0,MIN(1,{along}))"
             found = f"INDEX({values},{i})+{along}*(INDEX({values},{i}+1)-INDEX({values},{i}))"
+        for code, value in zip(table.codes, table.code_values, strict=True):
+            row = self.points.add(part, column.name, column.show(code), (value, "points"))
+            found = f"IF({x}={code!r},{self.points.at(row, 3)},{found})"
         entry = Formula(f'IF({x}="",{blank},{found})', self._typical(table))
         return self.working.at(self.working.add(f"{part}: {column.name}", entry, segment), 1)
 
@@ -202,7 +205,8 @@ class _Workbook:
             if rule.kind == "blank":
                 broken = f'{x}=""'
             elif rule.kind == "range":
-                broken = f'AND({x}<>"",OR({x}<{column.plausible[0]!r},{x}>{column.plausible[1]!r}))'
+                amount = "".join(f"{x}<>{code!r}," for code in column.codes)
+                broken = f'AND({x}<>"",{amount}OR({x}<{column.plausible[0]!r},{x}>{column.plausible[1]!r}))'
             else:
                 broken = f'AND({x}<>"",SUMPRODUCT(--EXACT(LOWER({self._offer_levels(rule.position)}),{x}))=0)'
             wording, raised, running = (self.working.at(self.working.row, k) for k in range(3))
@@ -232,6 +236,8 @@ class _Workbook:
 def _cleaned(column: Column, cell: str) -> str:
     """A number or a level's key; empty text for a blank."""
     if not column.levels:
-        return f'IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{cell}*1,IFERROR(VALUE({cell}&""),""))'
+        value = f'IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{cell}*1,IFERROR(VALUE({cell}&""),""))'
+        blank = ",".join(map(repr, [*column.blank_codes, *column.stray_codes]))
+        return f'IF(ISNUMBER(MATCH({value},{{{blank}}},0)),"",{value})' if blank else value
     spaced = reduce(lambda inner, code: f'SUBSTITUTE({inner},_xlfn.UNICHAR({code})," ")', OTHER_SPACES, cell)
     return f"LOWER(TRIM({spaced}))"

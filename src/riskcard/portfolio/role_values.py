@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from riskcard.errors import RiskcardError
+from riskcard.errors import RiskcardError, listing
 from riskcard.numerics.arrays import Flags, Floats
 from riskcard.schema.periods import DateOrder, find_date_order, period_order, unambiguous
 from riskcard.schema.spec import Spec
@@ -65,4 +65,14 @@ def period_labels(
     with naming_cell(table, spec.period):
         order = find_date_order(distinct, given, usual)
         period_order(distinct, order)
+        if (
+            isinstance(levels := table.types.get(spec.period), tuple)
+            and (np.diff(period_order(levels, order)) < 0).any()
+        ):
+            raise RiskcardError(
+                f"{spec.period!r} has the order {listing(levels)}, which is not the calendar's. "
+                "Give each period its year.",
+                "bad_period",
+                [spec.period],
+            )
     return np.array(recode(labels, lambda label: unambiguous(label, order)).to_list(), dtype=object), order

@@ -21,7 +21,7 @@ def role_columns(spec: Spec) -> list[str]:
 
 def stated_inputs(spec: Spec) -> list[str]:
     """The columns that the spec treats as inputs, in one way or another."""
-    return [*_factor_inputs(spec), *spec.types, *spec.directions, *spec.actionable]
+    return [*_factor_inputs(spec), *spec.types, *spec.codes, *spec.directions, *spec.actionable]
 
 
 def _factor_inputs(spec: Spec) -> list[str]:
@@ -62,7 +62,7 @@ def with_real_names(spec: Spec, columns: Sequence[str]) -> Spec:
     }
     for key in ("ignore", "actionable"):
         update[key] = tuple(dict.fromkeys(real(getattr(spec, key), f"under {key}")))
-    for key in ("types", "directions"):
+    for key in ("types", "codes", "directions"):
         entries = getattr(spec, key)
         update[key] = dict(zip(real(entries, f"under [{key}]"), entries.values(), strict=True))
     spec = spec.model_copy(update=update)
@@ -84,10 +84,10 @@ def _check_roles(spec: Spec) -> None:
             raise RiskcardError(
                 f"{name!r} is the {role_of[name]}, so it cannot be an input of a factor.", "roles", [name]
             )
-    for name in (*spec.directions, *spec.actionable):
+    for name in (*spec.directions, *spec.codes, *spec.actionable):
         if name in role_of and name not in _factor_inputs(spec):
             raise RiskcardError(
-                f"{name!r} is the {role_of[name]} and no input: it has no direction and is not actionable.",
+                f"{name!r} is the {role_of[name]} and no input: take it out of the lists of inputs.",
                 "roles",
                 [name],
             )
@@ -103,5 +103,8 @@ def _without_ignored(spec: Spec) -> Spec:
             )
         factors[name] = replace(factor, inputs=kept)
     directions = {name: sign for name, sign in spec.directions.items() if name not in spec.ignore}
+    codes = {name: own for name, own in spec.codes.items() if name not in spec.ignore}
     actionable = tuple(name for name in spec.actionable if name not in spec.ignore)
-    return spec.model_copy(update={"factors": factors, "directions": directions, "actionable": actionable})
+    return spec.model_copy(
+        update={"factors": factors, "directions": directions, "codes": codes, "actionable": actionable}
+    )

@@ -9,6 +9,7 @@ import numpy as np
 
 from riskcard.errors import RiskcardError, listing, suggestion, unknown
 from riskcard.numerics.arrays import Flags, Floats, Ints, plain
+from riskcard.schema.codes import LEAST_SENTINEL, stray_codes
 from riskcard.schema.frame import UNSEEN, Frame, code_text, level_positions, recoded
 from riskcard.schema.text import TRUTHS, WIDER_BLANKS, match_name, match_names, text_key
 
@@ -26,12 +27,36 @@ class Column:
     spread: float  # standard deviation
     typical: float  # the median, or the commonest level of a category
     blank_share: float
+    # Special codes, which the figures above leave out. Each has a value of its own, or counts as blank.
+    codes: tuple[float, ...] = ()
+    code_shares: tuple[float, ...] = ()
+    blank_codes: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         if (self.kind == "number") == bool(self.levels):
             raise ValueError(f"column {self.name!r} must have levels if, and only if, it holds text")
         if not self.low <= self.typical <= self.high or (self.levels and self.high != len(self.levels) - 1):
             raise ValueError(f"column {self.name!r} has an impossible range")
+        if len(self.codes) != len(self.code_shares) or (self.levels and (self.codes or self.blank_codes)):
+            raise ValueError(f"column {self.name!r} needs a share for each code, and numbers to have any")
+
+    @cached_property
+    def stray_codes(self) -> list[float]:
+        """Sentinels such as −999 that training never had. They count as blank."""
+        varies = not self.levels and self.low < self.high
+        return (
+            [
+                code
+                for code in stray_codes(self.low, self.high)
+                if code not in (*self.codes, *self.blank_codes)
+            ]
+            if varies
+            else []
+        )
+
+    def amounts(self, values: Floats) -> Floats:
+        """With its codes as blanks."""
+        return np.where(np.isin(values, self.codes), np.nan, values) if self.codes else values
 
     @property
     def plausible(self) -> tuple[float, float]:
@@ -50,6 +75,8 @@ class Column:
             return "blank"
         if self.levels:
             return "a new level" if value == UNSEEN else self.levels[int(value)]
+        if value in self.codes:
+            return f"code {value:.12g}"
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
@@ -105,8 +132,42 @@ class Schema:
     def encode(self, frame: Frame) -> Floats:
         """Numbers as they are, levels by position, NaN for a blank and UNSEEN for a new level.
 
-        The result may be the frame's own array: never write to it.
+        A code with a value of its own stays as it is. The result may be the frame's array: never write to it.
         """
+        matrix = self._in_order(frame)
+        for j in self._may_hold_blank_codes(matrix):
+            column = self.columns[j]
+            if (blank := np.isin(matrix[:, j], [*column.blank_codes, *column.stray_codes])).any():
+                matrix = matrix.copy() if matrix is frame.values else matrix
+                matrix[blank, j] = np.nan
+        return matrix
+
+    def amounts(self, matrix: Floats) -> Floats:
+        """The matrix with every code as a blank."""
+        if not any(column.codes for column in self.columns):
+            return matrix
+        return np.column_stack(
+            [column.amounts(values) for column, values in zip(self.columns, matrix.T, strict=True)]
+        )
+
+    @cached_property
+    def _code_free(self) -> tuple[Floats, Floats]:
+        """For each input, bounds between which no value counts as blank."""
+        low, high = np.array([(c.low, c.high) for c in self.columns]).reshape(-1, 2).T
+        stated = np.array([bool(c.blank_codes) for c in self.columns], dtype=np.bool_)
+        lowest = np.where(low >= 0, -LEAST_SENTINEL, np.minimum(2 * low - high, -LEAST_SENTINEL))
+        return np.where(stated, np.inf, lowest), np.maximum(2 * high - low, LEAST_SENTINEL)
+
+    def _may_hold_blank_codes(self, matrix: Floats) -> list[int]:
+        low, high = self._code_free
+        if not matrix.size:
+            return []
+        # Two quick passes settle it for most tables.
+        if np.fmin.reduce(matrix, axis=None) > low.max() and np.fmax.reduce(matrix, axis=None) < high.min():
+            return []
+        return np.flatnonzero((np.fmin.reduce(matrix) <= low) | (np.fmax.reduce(matrix) >= high)).tolist()
+
+    def _in_order(self, frame: Frame) -> Floats:
         sources = self._sources(frame)
         if sources == list(range(len(frame.names))):
             if not any(frame.levels) and not self.level_counts.any():

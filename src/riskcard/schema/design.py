@@ -8,6 +8,7 @@ from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.columns import Schema
 
 AS_NUMBER, IS_BLANK = -1, -2
+FIRST_CODE = -3  # and downward, for the marks of special codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +16,7 @@ class Design:
     """A recipe with one entry per output column."""
 
     source: Ints  # the schema column it reads
-    role: Ints  # AS_NUMBER, IS_BLANK, or the level that it marks with a 1
+    role: Ints  # AS_NUMBER, IS_BLANK, a code, or the level that it marks with a 1
     centre: Floats
     scale: Floats
     fill: Floats  # the output for a blank
@@ -35,8 +36,9 @@ class Design:
                 entries += [(j, level, 0.0, 1.0, float(level == stand_in)) for level in levels]
             elif column.low < column.high:
                 centre, scale = (column.mean, column.spread) if standardise else (0.0, 1.0)
-                stand_in = column.typical if column.blank_share else column.mean
+                stand_in = column.typical if column.blank_share and not column.codes else column.mean
                 entries.append((j, AS_NUMBER, centre, scale, (stand_in - centre) / scale))
+            entries += [(j, FIRST_CODE - k, 0.0, 1.0, 0.0) for k in range(len(column.codes))]
             if column.blank_share:
                 entries.append((j, IS_BLANK, 0.0, 1.0, 1.0))
         source, role, centres, scales, fill = np.array(entries, dtype=np.float64).reshape(-1, 5).T.copy()
@@ -46,10 +48,13 @@ class Design:
         names = []
         for j, role in zip(self.source, self.role, strict=True):
             column = schema.columns[j]
-            suffix = (
-                "" if role == AS_NUMBER else " is blank" if role == IS_BLANK else f" = {column.levels[role]}"
-            )
-            names.append(column.name + suffix)
+            if role == AS_NUMBER:
+                names.append(column.name)
+            elif role >= 0:
+                names.append(f"{column.name} = {column.levels[role]}")
+            else:
+                special = np.nan if role == IS_BLANK else column.codes[FIRST_CODE - role]
+                names.append(f"{column.name} is {column.show(special)}")
         return names
 
     def check(self, schema: Schema) -> None:

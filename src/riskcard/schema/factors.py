@@ -36,8 +36,8 @@ class Factor:
     >>> X, y = demo.table.select(demo.inputs), demo.table["terminated"]
     >>> price = riskcard.Factor(["price_vs_market", "price_increase"], "Pricing", ["Cheap", "Fair", "Dear"])
     >>> model = riskcard.RiskModel(factors={"price": price}).fit(X, y)
-    >>> sorted(set(riskcard.scorecards(model, X)["price_level"]))
-    ['Cheap', 'Dear', 'Fair']
+    >>> model.card_.factors[0].levels
+    ('Cheap', 'Fair', 'Dear')
     """
 
     inputs: Sequence[str]

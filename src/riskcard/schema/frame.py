@@ -221,13 +221,39 @@ def _of_numbers(names: Sequence[str], values: Any, index: Any, named: bool) -> F
 def _from_data_frame(table: nw.DataFrame[Any]) -> Frame:
     named, names = all(isinstance(name, str) for name in table.columns), _distinct(table.columns)
     labels = nw.maybe_get_index(table)
-    index = np.arange(len(table)) if labels is None else _legible(labels.to_numpy())
+    index = np.arange(len(table)) if labels is None else _legible(_client_level(labels).to_numpy())
     all_numbers = names and all(dtype.is_numeric() for dtype in table.schema.dtypes())
     if all_numbers and (values := table.to_numpy()).dtype != object:
         frame = _of_numbers(names, values, index, named)
     else:
         frame = _assemble(names, [_from_series(series) for series in table.iter_columns()], index, named)
     return replace(frame, labelled=labels is not None, library=table.implementation.value)
+
+
+def _client_level(index: Any) -> Any:
+    """Of a MultiIndex such as (client, quarter), the level that is no time and has the most values."""
+    levels = map(index.get_level_values, range(index.nlevels))
+    return (
+        index
+        if index.nlevels == 1
+        else max(levels, key=lambda level: (not hasattr(level, "year"), level.nunique()))
+    )
+
+
+def check_order(table: Any, **columns: Any) -> None:
+    """Rows pair by position, which is wrong where two indexes hold the same labels in other orders."""
+    labels: Any = getattr(table, "index", None)
+    for name, column in columns.items() if hasattr(labels, "nlevels") else ():
+        own: Any = getattr(column, "index", None)
+        if (
+            hasattr(own, "nlevels")
+            and len(own) == len(labels)
+            and not labels.equals(own)
+            and set(own) == set(labels)
+        ):
+            raise RiskcardError(
+                f"{name} has X's index in another order. Put both in one order, or pass {name}'s values."
+            )
 
 
 def _from_named_cells(cells: Mapping[str, Sequence[Any]], kind: FrameKind) -> Frame:

@@ -1,6 +1,6 @@
 """The kinds of table that Python users bring, and giving results back in kind."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,14 +31,16 @@ def named_cells(table: Any) -> dict[str, Sequence[Any]] | None:
         return {str(name): [row.get(name) for row in table] for name in names}
     if not isinstance(table, Mapping) or hasattr(table, "toarray"):  # one sparse format is a dict
         return None
-    columns = {str(name): list(cells) if _is_many(cells) else [cells] for name, cells in table.items()}
+    columns = {str(name): _as_list(cells) for name, cells in table.items()}
     if len(set(map(len, columns.values()))) > 1:
         raise RiskcardError("A dict must hold one value for each column, or as many for each.")
     return dict(columns)
 
 
-def _is_many(cells: Any) -> bool:
-    return isinstance(cells, Sized) and not isinstance(cells, str | bytes)
+def _as_list(cells: Any) -> list[Any]:
+    if isinstance(cells, Mapping):  # as pandas' `to_dict` gives a column
+        return list(cells.values())
+    return list(cells) if isinstance(cells, Collection) and not isinstance(cells, str | bytes) else [cells]
 
 
 def _is_case_series(table: Any) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from riskcard.errors import RiskcardError, listing, unknown
 from riskcard.messages import Remedy
 from riskcard.numerics.arrays import Floats, Ints, plain
-from riskcard.schema.frame import as_column, code_text
+from riskcard.schema.frame import as_column
 from riskcard.schema.text import TRUTHS, is_blank, no_and_yes, text_key
 
 NO_OUTCOME = -1  # the label of a current client, who is scored but not trained on
@@ -40,9 +40,12 @@ def code_outcome(outcome: Any, rows: int | None = None) -> tuple[NDArray[Any], I
         return classes, labels
     # Of `Yes ` and `yes`, the commoner spelling names the class.
     spellings, counts = np.unique(found, return_counts=True)
-    commonest = {text_key(spelling): spelling for spelling in spellings[np.argsort(counts, kind="stable")]}
+    keys: list[Any] = [*map(text_key, spellings)]
+    if no_and_yes(keys) and set(keys) <= TRUTHS.keys():
+        keys = [TRUTHS[key] for key in keys]
+    commonest = {keys[k]: spellings[k] for k in np.argsort(counts, kind="stable")}
     classes = np.array(sorted(commonest.values()))
-    labels[known] = code_text(found.tolist(), classes.tolist())[0]
+    labels[known] = classes.searchsorted([commonest[key] for key in keys])[spellings.searchsorted(found)]
     return classes, labels
 
 

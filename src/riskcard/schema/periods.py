@@ -98,6 +98,7 @@ def is_dated(label: str) -> bool:
 
 def calendar_day(key: str, order: DateOrder | None) -> float | None:
     """Days from 1970 to the start of the period that a `text_key` names, or None."""
+    key = re.sub(r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", r"\1", key)  # a span, as pandas writes a week
     clock = _TIME.search(key)
     stem = key[: clock.start()] if clock else key
     parts = _day_parts(stem)

@@ -130,6 +130,7 @@ class Spec(_Section):
     file: FileOptions = FileOptions()
     validation: ValidationOptions = ValidationOptions()
     types: dict[str, Literal["number", "category"] | Levels] = {}  # a list gives levels in order
+    codes: dict[str, tuple[float, ...]] = {}
     factors: dict[str, Annotated[Factor, AfterValidator(_whole_factor)]] = {}
     directions: dict[str, Literal["+", "-"]] = {}
     knowledge: tuple[Statement, ...] = ()
@@ -143,7 +144,7 @@ class Spec(_Section):
         except (TypeError, ValueError):
             raise ValueError("can hold only text, finite numbers, true, false, lists and tables") from None
 
-    @field_validator("factors", "types", "directions")
+    @field_validator("factors", "types", "codes", "directions")
     @classmethod
     def _named_once(cls, entries: dict[str, Any]) -> dict[str, Any]:
         first_with: dict[str, str] = {}

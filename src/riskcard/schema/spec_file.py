@@ -58,6 +58,9 @@ def build_spec(entries: Mapping[str, Any]) -> Spec:
     given["factors"] = {name: _factor(name, entry) for name, entry in _table(given, "factors").items()}
     given["types"] = {name: _type(name, entry) for name, entry in _table(given, "types").items()}
     given["directions"] = {name: _sign(name, entry) for name, entry in _table(given, "directions").items()}
+    given["codes"] = {
+        name: own if isinstance(own, list) else [own] for name, own in _table(given, "codes").items()
+    }
     statements = given.get("knowledge", [])
     statements = statements if isinstance(statements, list) else [statements]
     given["knowledge"] = [_statement(entry, number) for number, entry in enumerate(statements, 1)]
@@ -148,8 +151,8 @@ def _table(given: Mapping[str, Any], key: str) -> Mapping[str, Any]:
 def _name(value: Any, key: str) -> str | int | float:
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, bool):
-        return str(value).lower()
+    if isinstance(value, bool) or hasattr(value, "start_time"):  # a pandas Period
+        return str(value).lower() if isinstance(value, bool) else str(value)
     if isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 1e300):
         return value
     raise RiskcardError(f"{key!r} must hold text or a number, not {value!r:.60}.", "spec")

@@ -44,6 +44,7 @@ class FlagRule:
         values = matrix[:, self.position]
         if self.kind == "range":
             low, high = self.column.plausible
+            values = self.column.amounts(values)
             return (values < low) | (values > high)
         return np.isnan(values) if self.kind == "blank" else values == UNSEEN
 

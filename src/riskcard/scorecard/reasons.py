@@ -105,6 +105,9 @@ def word_reasons(schema: Schema, matrix: Floats, inputs: Ints, given: Ints) -> p
         first = np.cumsum(schema.level_counts + 2) - schema.level_counts
         places = first[chosen[texts]] + np.nan_to_num(values[texts], nan=-2).astype(np.int64)
         shown = shown.scatter(texts, pl.Series(words).gather(places))
+    for j, column in enumerate(columns):
+        for code in column.codes:
+            shown = shown.scatter(np.flatnonzero((chosen == j) & (values == code)), column.show(code))
     before = pl.Series([f"{column.name} is " for column in columns]).gather(chosen)
     after = pl.Series([f" (typical {column.show(column.typical)})" for column in columns]).gather(chosen)
     context = pl.Series([*(f", given {column.name}" for column in columns), ""]).gather(given[rows])

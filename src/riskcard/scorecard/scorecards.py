@@ -241,10 +241,10 @@ def scorecards(model: Any, X: Any, *, bands: Bands | None = None) -> Any:
     Parameters
     ----------
     model : estimator or Study
-        A fitted estimator or search, or a study, of which only the estimator is used.
+        A fitted estimator or search, or a study.
     X : data frame or array
     bands : Bands, optional
-        Defaults to Low, Medium and High, with cuts that suit the model.
+        Defaults to those of the study, or else Low, Medium and High with cuts that suit the model.
 
     Returns
     -------
@@ -263,7 +263,7 @@ def scorecards(model: Any, X: Any, *, bands: Bands | None = None) -> Any:
     model = estimator_of(model)
     with thread_limit(model.n_jobs):
         scores = score_rows(
-            model.fitted_, model.fitted_.encode(X), band_scale(model.fitted_, bands or Bands())
+            model.fitted_, model.fitted_.encode(X), band_scale(model.fitted_, bands or _bands_of(model))
         )
     return FrameKind.of(X).table(scores.to_dict())
 
@@ -282,7 +282,7 @@ def client_card(
     Parameters
     ----------
     model : estimator or Study
-        A fitted estimator or search, or a study, of which only the estimator is used.
+        A fitted estimator or search, or a study.
     X : data frame, array, dict or Series
         A dict of single values, or a pandas Series, is one case.
     client : str or number, optional
@@ -292,7 +292,7 @@ def client_card(
     periods : array-like, optional
         Each row's period. Without them, the client's last row counts as its latest.
     bands : Bands, optional
-        Defaults to Low, Medium and High, with cuts that suit the model.
+        Defaults to those of the study, or else Low, Medium and High with cuts that suit the model.
 
     Returns
     -------
@@ -324,5 +324,9 @@ def client_card(
         raise unknown("client", client, dict.fromkeys(clients.ids.tolist()))
     row = np.arange(1) if client is None else clients.rows_of(client, None)[-1:]
     period = None if clients.periods is None else as_text(clients.periods[row[0]])
-    scale = band_scale(fitted, bands or Bands())
+    scale = band_scale(fitted, bands or _bands_of(model))
     return Scorecard(as_text(clients.ids[row[0]]), period, scale, fitted, frame.take(row))
+
+
+def _bands_of(model: Any) -> Bands:
+    return Bands() if (saved := estimator_of(model).saved_) is None else saved.spec.bands

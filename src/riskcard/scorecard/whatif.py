@@ -47,8 +47,9 @@ class _Lever:
     start: Floats  # each row's real value
 
     def distance(self, rows: Ints, values: Floats) -> Floats:
-        """[row, value]. Filling in a blank or replacing a new level is no action, so it is out of reach."""
+        """[row, value]. Replacing a blank, a code or a new level is no action, so it is out of reach."""
         column, start = self.fitted.schema.columns[self.position], self.start[rows, None]
+        start = column.amounts(start)
         gap = np.abs(values - start) / (column.spread or 1.0)
         gap = np.sign(gap) if column.kind == "category" else gap
         return np.where(np.isnan(start) | (bool(column.levels) & (start == UNSEEN)), np.inf, gap)

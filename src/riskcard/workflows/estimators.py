@@ -37,6 +37,7 @@ def shared_arguments(spec: Spec) -> dict[str, Any]:
         "costs": spec.costs and spec.costs.model_dump(),
         "threshold": spec.threshold,
         "base_rate": spec.base_rate,
+        "codes": {name: list(own) for name, own in spec.codes.items()},
         "factors": spec.factors,
         "directions": spec.directions,
         "knowledge": list(spec.knowledge),

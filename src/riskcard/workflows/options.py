@@ -57,5 +57,6 @@ def file_options(options: Mapping[str, Any]) -> FileOptions:
 
 def _given(options: Mapping[str, Any], valid: list[str]) -> dict[str, Any]:
     if stray := [name for name in options if name not in valid]:
-        raise unknown("keyword", stray[0], valid)
+        hint = " A method's own arguments go in settings=." * ("settings" in valid)
+        raise RiskcardError(f"{unknown('keyword', stray[0], valid)}{hint}")
     return {name: value for name, value in options.items() if value is not None}

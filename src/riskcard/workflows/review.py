@@ -1,7 +1,6 @@
 """`review`: a later period through a saved model: who moved, what drifted, and whether accuracy held."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -31,6 +30,7 @@ from riskcard.workflows.changes import Changes, Snapshot, find_changes
 from riskcard.workflows.files import REVIEW_FILES
 from riskcard.workflows.options import file_options
 from riskcard.workflows.outcomes import OutcomeCheck, judge_outcomes
+from riskcard.workflows.results import in_kind
 from riskcard.workflows.scoring import scores_table
 
 
@@ -65,6 +65,7 @@ class Review(Displayed):
     matrix: Floats
     scale: BandScale
     table: pl.DataFrame  # the scores: a row for each of the portfolio's
+    scores: Any
     current: Ints  # the rows under review: each client once
     period: str | None
     changes: Changes | None
@@ -72,10 +73,6 @@ class Review(Displayed):
     outcomes: OutcomeCheck | None
     notes: tuple[Note, ...]
     inputs: tuple[object, ...] = ()  # what was read, which `write` must not replace
-
-    @cached_property
-    def scores(self) -> Any:
-        return self.portfolio.source.in_kind(self.table)
 
     def write(self, folder: str | PathLike[str]) -> list[Path]:
         """Write all that the command writes, or nothing if any of it fails, and return the paths."""
@@ -179,7 +176,8 @@ def review(
     with thread_limit(n_jobs):
         portfolio = read_for_model(data, saved, chosen)
         earlier = None if previous is None else read_for_model(previous, saved, chosen)
-        result = replace(run_review(saved, portfolio, earlier), inputs=inputs)
+        result = run_review(saved, portfolio, earlier)
+        result = replace(result, scores=in_kind(result.table, data), inputs=inputs)
         if out is not None:
             result.write(out)
     return result
@@ -211,7 +209,8 @@ def run_review(saved: SavedModel, portfolio: Portfolio, previous: Portfolio | No
         portfolio,
         matrix,
         scale,
-        scores_table(portfolio, score_rows(fitted, matrix, scale)),
+        table := scores_table(portfolio, score_rows(fitted, matrix, scale)),
+        table,
         now.rows,
         _period(now.clients),
         None if obstacle else find_changes(saved, scale, before, now),
@@ -284,7 +283,7 @@ def _drift(
     schema, summary = saved.fitted.schema, saved.summary
     if summary is None:
         instead = "measured from the earlier period" if len(before.rows) else "not measured"
-        text = f"The model was saved from Python, with no summary of its training rows: drift is {instead}."
+        text = f"The model is a bare estimator, with no summary of its training rows: drift is {instead}."
         notes.append(Note(text, "no_profile"))
         if not len(before.rows):
             return ()

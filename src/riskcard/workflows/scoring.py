@@ -27,6 +27,7 @@ from riskcard.tables.source import Source, is_path
 from riskcard.tables.typed import Typed
 from riskcard.tables.write import write_batches, write_csv
 from riskcard.workflows.options import file_options
+from riskcard.workflows.results import in_kind
 
 if TYPE_CHECKING:
     from riskcard.portfolio.portfolio import Portfolio
@@ -89,12 +90,12 @@ def score(
     """
     if is_path(out):
         check_outputs([Path(out)], [model, data])
-    source, scores = Source.of(data), None
-    chosen, notes = Spec(id=id, period=period, file=file_options(options)), Notes(source.unit)
+    scores = None
+    chosen, notes = Spec(id=id, period=period, file=file_options(options)), Notes(Source.of(data).unit)
     with thread_limit(n_jobs):
         batches = _counted(score_batches(data, as_saved(model), chosen, notes), as_callback(progress))
         if out is None:
-            scores = source.in_kind(pl.concat(batches))
+            scores = in_kind(pl.concat(batches), data)
         elif isinstance(out, str | PathLike):
             write_batches(batches, out)
         else:

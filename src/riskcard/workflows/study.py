@@ -1,7 +1,6 @@
 """`fit`: from a table to a validated model and a score for every row."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -30,6 +29,7 @@ from riskcard.views import Displayed, page_of
 from riskcard.workflows.estimators import fit_estimator, fold_arguments, with_able_method
 from riskcard.workflows.files import STUDY_FILES
 from riskcard.workflows.options import SpecSource, spec_with
+from riskcard.workflows.results import in_kind
 from riskcard.workflows.scoring import scores_table
 from riskcard.workflows.verdict import Verdict, judge
 
@@ -66,6 +66,7 @@ class Study(Displayed):
     matrix: Floats  # every row, encoded
     scale: BandScale
     table: pl.DataFrame  # the scores
+    scores: Any
     validation: Validation
     notes: tuple[Note, ...]
     verdict: Verdict
@@ -77,10 +78,6 @@ class Study(Displayed):
     @property
     def supported(self) -> bool:
         return self.verdict.supported
-
-    @cached_property
-    def scores(self) -> Any:
-        return self.portfolio.source.in_kind(self.table)
 
     def to_dict(self) -> dict[str, Any]:
         """As validation.json."""
@@ -162,6 +159,7 @@ def fit(
     with thread_limit(n_jobs):
         portfolio = read_portfolio(data, spec_with(spec, options | {"target": target}))
         study = run_study(portfolio, n_jobs=n_jobs, scheduler=scheduler, progress=progress)
+        study = replace(study, scores=in_kind(study.table, data))
         if out is not None:
             study.write(out)
     return study
@@ -175,7 +173,7 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     scale = band_scale(fitted, portfolio.spec.bands)
     validation = validate(model, portfolio.frame, portfolio.outcome, **fold_arguments(portfolio), **workers)
     matrix = fitted.encode(portfolio.frame)
-    saved = _saved(model, portfolio, matrix, validation)
+    saved = model.saved_ = _saved(model, portfolio, matrix, validation)
     flags = flag_notes(count_flags(fitted.schema, matrix))
     notes = by_harm(filter(None, [*portfolio.notes, *fitted.notes, *validation.notes, *flags, saved.notice]))
     scores = _scores(
@@ -187,6 +185,7 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
         saved,
         matrix,
         scale,
+        scores,
         scores,
         validation,
         notes,

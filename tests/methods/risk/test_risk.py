@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 from sklearn.metrics import log_loss
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from riskcard import RiskcardError, RiskModel, simulate
+from riskcard import Logistic, RiskcardError, RiskModel, simulate
 
 
 def normal_table(seed, rows, inputs, log_odds):
@@ -130,3 +130,26 @@ def test_cards_need_to_know_the_event():
         RiskModel(directions={"x0": "+"}).fit(X, labels)
     lost = RiskModel(event="lost").fit(X, labels)
     np.testing.assert_allclose(lost.predict_proba(X)[:, 0], RiskModel().fit(X, y).predict_proba(X)[:, 1])
+
+
+@pytest.mark.parametrize("kind", [RiskModel, Logistic])
+def test_a_blank_that_training_never_had_widens_the_interval_by_what_it_hides(kind):
+    X, y, _ = normal_table(7, 3000, 3, lambda X: 1.5 * X[:, 0] + X[:, 1])
+    model, new = kind().fit(X, y), normal_table(8, 4000, 3, lambda X: X[:, 0])[0]
+    low, high = model.predict_interval(np.where([True, True, False], np.nan, new)).T
+    full = model.predict_proba(new)[:, 1]
+    assert np.mean((low <= full) & (full <= high)) == pytest.approx(0.9, abs=0.03)
+
+
+@pytest.mark.parametrize("kind", [RiskModel, Logistic])
+def test_noise_seldom_has_evidence_and_a_factors_interval_holds_its_effect(kind):
+    samples = (normal_table(seed, 148, 10, lambda X: X[:, 0] + 0.5 * X[:, 1]) for seed in range(40))
+    factors = [kind().fit(X, y).card_.factors for X, y, _ in samples]
+    assert np.mean([factor.has_evidence for own in factors for factor in own[2:]]) < 0.1
+    effects = [1, 0.5] + [0] * 8
+    held = [
+        f.interval[0] < effect < f.interval[1]
+        for own in factors
+        for f, effect in zip(own, effects, strict=True)
+    ]
+    assert 0.85 < np.mean(held) < 0.98

@@ -90,7 +90,7 @@ class GaussianBayes(Classifier):
     shrinkage : float, optional
         The share, below 1, by which covariances move toward independent inputs. By default they move only if
         one is singular.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Examples

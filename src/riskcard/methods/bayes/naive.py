@@ -136,7 +136,7 @@ class NaiveBayes(Classifier):
         Multiplies each kernel density's bandwidth, which is R's nrd0.
     priors : list of float, optional
         One for each class, in sorted order. Defaults to their shares in the sample.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Examples

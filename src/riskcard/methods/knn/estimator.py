@@ -31,7 +31,7 @@ class KNN(Classifier):
         "gower" is as in `gower_distances`, and "hamming" is the share of inputs that differ.
     standardise : bool, default True
         For the Euclidean distance, whether numbers are divided by their standard deviation.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Attributes

@@ -6,17 +6,17 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import chdtrc, chdtri
+from scipy.special import chdtri
 
 from riskcard.core.card import Card, CardFactor, Product, Table, Term
 from riskcard.core.design_matrix import expand
 from riskcard.numerics.arrays import Floats, Ints, plain
 from riskcard.numerics.newton import cholesky, solve
 from riskcard.schema.columns import Schema
-from riskcard.schema.design import AS_NUMBER, IS_BLANK, Design
+from riskcard.schema.design import AS_NUMBER, FIRST_CODE, Design
 from riskcard.schema.factors import Group
 
-_EVIDENCE_LEVEL = 0.1  # of a factor's Wald test; the card's intervals are 90% too
+_EVIDENCE_LEVEL = 0.05  # of a factor's Wald test
 _EVIDENT_SQUARE = chdtri(1, _EVIDENCE_LEVEL)
 
 
@@ -36,12 +36,19 @@ class Coding:
             known = ~np.isnan(matrix[:, j])
             counts = np.bincount(matrix[known, j].astype(np.int64), weights[known])
             means[(recipe.source == j) & (recipe.role >= 0)] = counts[1:] / weights.sum()
+        means[recipe.role <= FIRST_CODE] = [
+            share for column in schema.columns for share in column.code_shares
+        ]
         # Text that was never blank in training scores a blank as it does a new level: as the average.
         fill = np.where((recipe.role >= 0) & (blank_share == 0), 0.0, recipe.fill - means)
         return cls(schema, replace(recipe, centre=recipe.centre + means * recipe.scale, fill=fill))
 
     def design(self, matrix: Floats) -> Floats:
-        return expand(self.recipe, matrix, intercept=True)
+        design = expand(self.recipe, matrix, intercept=True)
+        for j, column in enumerate(self.schema.columns):
+            for k, code in enumerate(column.codes):
+                design[matrix[:, j] == code, self.spans[j]] = self.bases[j][k - len(column.codes) - 1]
+        return design
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -72,7 +79,7 @@ class Coding:
 
     @cached_property
     def bases(self) -> list[Floats]:
-        """Each input's design columns at its knots or levels, and then at blank."""
+        """Each input's design columns at its knots or levels, at each code, and at blank."""
         recipe, columns, bases = self.recipe, self.schema.columns, []
         ends = np.array([(column.low, column.high) for column in columns]).reshape(-1, 2)[recipe.source].T
         raw = np.where(recipe.role == AS_NUMBER, ends, 0.0)
@@ -83,21 +90,26 @@ class Coding:
                 marks = np.arange(len(column.levels))[:, None] == recipe.role[own]
                 bases.append(np.vstack([(marks - recipe.centre[own]) / recipe.scale[own], recipe.fill[own]]))
             else:
-                bases.append(at_ends[int(column.low == column.high) :, own].copy())
+                cells = at_ends[int(column.low == column.high) :, own]
+                if column.codes:  # the number is then at its mean, and only that code's mark is set
+                    marks = FIRST_CODE - np.arange(len(column.codes))[:, None] == recipe.role[own]
+                    coded = np.where(recipe.role[own] == AS_NUMBER, cells[-1], marks - recipe.centre[own])
+                    cells = np.vstack([cells[:-1], coded, cells[-1]])
+                bases.append(cells.copy())
         return bases
 
     def _knots(self, j: int) -> Floats:
         column = self.schema.columns[j]
         return np.array([] if column.levels else sorted({column.low, column.high}), dtype=np.float64)
 
-    def table(self, j: int, coef: Floats) -> Table:
+    def table(self, j: int, coef: Floats, spread: float) -> Table:
         """An input's table, from the coefficients of its own columns."""
-        cells = self.bases[j] @ coef
-        return Table(j, self._knots(j), cells[:-1], float(cells[-1]), not self.schema.columns[j].levels)
+        column = self.schema.columns[j]
+        return Table.of(j, column, self._knots(j), self.bases[j] @ coef, spread, not column.levels)
 
     def is_line(self, j: int) -> bool:
         """Whether the input has a column for its number, which is then its first."""
-        return not self.schema.columns[j].levels and self.recipe.role[self.spans[j].start - 1] != IS_BLANK
+        return not self.schema.columns[j].levels and self.recipe.role[self.spans[j].start - 1] == AS_NUMBER
 
     def card(
         self,
@@ -114,17 +126,25 @@ class Coding:
             first = start
             for j in group.columns:
                 own = coef[start : (start := start + self.bases[j].shape[1])]
-                terms.append(Term(g, self.table(j, own), self.bases[j]))
+                terms.append(
+                    Term(g, self.table(j, own, self._spread([j], own, design, weights)), self.bases[j])
+                )
             own = coef[first:start]
-            spread = self._spread(group, own, design, weights)
-            evident = _is_evident(own, covariance[first:start, first:start])
-            factors.append(CardFactor(group.name, group.label, group.levels, spread, evident))
+            spread = (
+                terms[-1].table.spread
+                if len(group.columns) == 1
+                else self._spread(group.columns, own, design, weights)
+            )
+            margin = _margin(spread, own, covariance[first:start, first:start])
+            factors.append(
+                CardFactor(group.name, group.label, group.levels, spread, spread > (margin or np.inf), margin)
+            )
         return Card(float(coef[0]), tuple(factors), tuple(terms), tuple(products), covariance)
 
-    def _spread(self, group: Group, coef: Floats, design: Floats, weights: Floats) -> float:
-        if len(coef) == len(group.columns) == 1 and self.is_line(group.columns[0]):
+    def _spread(self, inputs: Sequence[int], coef: Floats, design: Floats, weights: Floats) -> float:
+        if len(coef) == len(inputs) == 1 and self.is_line(inputs[0]):
             return float(abs(coef[0]))  # the column is standardised
-        scores = design[:, self.columns_of(group.columns)[1:]] @ coef
+        scores = design[:, self.columns_of(inputs)[1:]] @ coef
         return float(np.sqrt(weights @ scores**2 / weights.sum()))
 
 
@@ -133,9 +153,14 @@ def grouped_inputs(groups: Sequence[Group]) -> list[int]:
     return [j for group in groups for j in group.columns]
 
 
-def _is_evident(coef: Floats, covariance: Floats) -> bool:
+def _margin(spread: float, coef: Floats, covariance: Floats) -> float | None:
+    """Scheffé's, which allows for the score's shape being fitted too. None where nothing is known."""
     if len(coef) == 1:
-        return bool(0 < _EVIDENT_SQUARE * covariance[0, 0] < coef[0] ** 2)
-    lower = cholesky(plain(covariance))
-    freedom = np.count_nonzero(lower.diagonal() < np.inf)
-    return bool(freedom and chdtrc(freedom, coef @ solve(lower, coef)) < _EVIDENCE_LEVEL)
+        wald, critical = coef[0] ** 2 / (covariance[0, 0] or np.inf), _EVIDENT_SQUARE
+    else:
+        lower = cholesky(plain(covariance))
+        wald, critical = (
+            coef @ solve(lower, coef),
+            chdtri(np.count_nonzero(lower.diagonal() < np.inf), _EVIDENCE_LEVEL),
+        )
+    return float(spread * np.sqrt(critical / wald)) if wald > 0 else None

@@ -21,16 +21,20 @@ def assemble(
 ) -> Card:
     """The coefficients are the intercept, the basis, and a weight for each pair of inputs."""
     basis, homes = factors.basis, np.bincount([j for group in factors.groups for j in group.columns])
-    terms, order = [], [0]
+    terms, order, spreads = [], [0], factors.input_spreads(mean) / homes
     for g, group in enumerate(factors.groups):
         for j in group.columns:
             start, stop = basis.starts[j : j + 2]
             cells = basis.cells[j] / homes[j]
-            terms.append(Term(g, basis.table(j, cells @ mean[start:stop]), cells))
+            terms.append(Term(g, basis.table(j, cells @ mean[start:stop], float(spreads[j])), cells))
             order += range(start, stop)
     order += range(basis.width, len(mean))
+    line_spreads = np.sqrt(factors.gram.diagonal())
     products = tuple(
-        Product(float(weight), *(basis.table(j, basis.cells[j][:, 0]) for j in pair))
+        Product(
+            float(weight),
+            *(basis.table(j, basis.cells[j][:, 0], float(line_spreads[basis.starts[j]])) for j in pair),
+        )
         for weight, pair in zip(mean[basis.width :], pairs, strict=True)
     )
     described = factors.described(mean, covariance, settings)

@@ -12,7 +12,7 @@ from riskcard.methods.risk.knots import fill_design, place_knots
 from riskcard.methods.risk.settings import Settings
 from riskcard.numerics.arrays import Floats, Ints, plain
 from riskcard.numerics.threads import in_blocks
-from riskcard.schema.columns import Schema
+from riskcard.schema.columns import Column, Schema
 
 LINE, CURVE, LEVEL, BLANK = range(4)
 MOST_COEFFICIENTS = 2_500
@@ -55,18 +55,20 @@ class Basis:
 
     def design(self, matrix: Floats, spare: int = 0, dtype: type = np.float64) -> Floats:
         """A column per coefficient, then `spare` columns of zeros."""
-        matrix, scales = plain(matrix), self.scales
+        amounts, scales = plain(self.schema.amounts(matrix)), self.scales
         out: Floats = np.zeros((len(matrix), self.width + spare), dtype)
         tables = (scales.inputs, scales.knots, scales.counts, scales.cells, self.lines, scales.widths)
-        in_blocks(lambda rows: fill_design(matrix[rows], *tables, out[rows]), len(matrix), _BLOCK_ROWS)
+        in_blocks(lambda rows: fill_design(amounts[rows], *tables, out[rows]), len(matrix), _BLOCK_ROWS)
         out[:, 0] = 1.0
         for j, shares in self.level_shares.items():
             out[:, self.starts[j] : self.starts[j] + len(shares)] = self._grid(j).interpolate(
                 matrix[:, j], self.cells[j][:, : len(shares)]
             )
-        for column in np.flatnonzero(self.kind == BLANK):
-            j = self.owner[column]
-            out[:, column] = np.isnan(matrix[:, j]) - self.schema.columns[j].blank_share
+        for j in np.unique(self.owner[self.kind == BLANK]).tolist():
+            x, column = matrix[:, j], self.schema.columns[j]
+            shares = np.array(_special_shares(column))
+            marks = [*(x == code for code in column.codes), np.isnan(x)][: len(shares)]
+            out[:, self.starts[j + 1] - len(shares) : self.starts[j + 1]] = np.transpose(marks) - shares
         return out
 
     @cached_property
@@ -76,12 +78,12 @@ class Basis:
 
     @cached_property
     def cells(self) -> list[Floats]:
-        """For each input, its functions' values: a row per knot or level, then one for blank. See (5)."""
+        """For each input, its functions' values: a row per knot, level or code, and for blank. See (5)."""
         position = {j: k for k, j in enumerate(self.scales.inputs.tolist())}
         result = []
         for j, column in enumerate(self.schema.columns):
             size = len(column.levels) or len(self._knots.get(j, [column.low]))
-            cells = np.zeros((size + 1, self.starts[j + 1] - self.starts[j]))
+            cells = np.zeros((size + len(column.codes) + 1, self.starts[j + 1] - self.starts[j]))
             if j in self.level_shares:
                 cells[:size, :size] = np.eye(size) - self.level_shares[j]
             elif j in position:
@@ -90,9 +92,8 @@ class Basis:
                 if size > len(knots):  # ordered levels outnumber the knots
                     shapes = np.array([np.interp(np.arange(size), knots, shape) for shape in shapes.T]).T
                 cells[:size, :width] = shapes
-            if column.blank_share:
-                cells[:, -1] = -column.blank_share
-                cells[-1, -1] += 1.0
+            if shares := _special_shares(column):
+                cells[:, -len(shares) :] = np.eye(len(cells), len(shares), -size) - shares
             result.append(cells)
         return result
 
@@ -107,26 +108,31 @@ class Basis:
             ranges[self.lines[has] + k] = np.ptp(np.where(in_use, shapes, shapes[:, :1]), axis=1)
         return ranges[1:]
 
-    def table(self, j: int, values: Floats) -> Table:
+    def table(self, j: int, values: Floats, spread: float = 0.0) -> Table:
         """Input j's table, from a value for each row of its `cells`."""
         column = self.schema.columns[j]
         knots = (
             np.empty(0) if column.levels else self._knots[j] if j in self._knots else np.array([column.low])
         )
-        return Table(j, knots, values[:-1], float(values[-1]))
+        return Table.of(j, column, knots, values, spread)
 
     def _grid(self, j: int) -> Table:
         return self.table(j, self.cells[j][:, 0])
 
 
+def _special_shares(column: Column) -> list[float]:
+    """Of each code and then of blanks, if there are any. All have coefficients of the kind BLANK."""
+    return [*column.code_shares, *[column.blank_share] * (column.blank_share > 0)]
+
+
 def learn_basis(schema: Schema, matrix: Floats, weights: Floats, settings: Settings) -> Basis:
     is_levels = schema.is_category & (schema.level_counts > 2)
     varies = np.array([column.low < column.high for column in schema.columns], dtype=np.bool_)
-    has_blanks = np.array([column.blank_share > 0 for column in schema.columns], dtype=np.bool_)
+    specials = [len(_special_shares(column)) for column in schema.columns]
     inputs = np.flatnonzero(varies & ~is_levels)
     # Columns: how many coefficients of each kind every input has.
     sizes = np.zeros((len(schema.columns), 4), dtype=np.int64)
-    sizes[inputs, LINE], sizes[:, LEVEL], sizes[:, BLANK] = 1, schema.level_counts * is_levels, has_blanks
+    sizes[inputs, LINE], sizes[:, LEVEL], sizes[:, BLANK] = 1, schema.level_counts * is_levels, specials
     if sizes.sum() > MOST_COEFFICIENTS:
         raise RiskcardError(
             f"The inputs and their levels come to {sizes.sum():,}; the limit is {MOST_COEFFICIENTS:,}. "
@@ -136,7 +142,7 @@ def learn_basis(schema: Schema, matrix: Floats, weights: Floats, settings: Setti
     room = max(settings.least_columns, weights.sum() / settings.rows_per_column)
     room = min(room, MOST_COEFFICIENTS - sizes[:, LEVEL:].sum())
     curves = int(np.clip(room // max(len(inputs), 1) - 1, 0, settings.curves))
-    scales = _learn_scales(matrix, weights, inputs, curves, settings)
+    scales = _learn_scales(schema.amounts(matrix), weights, inputs, curves, settings)
     sizes[inputs, CURVE] = scales.widths - 1
     shares = {}
     for j in np.flatnonzero(is_levels).tolist():

@@ -19,7 +19,7 @@ def direction_rows(basis: Basis, signs: Floats, pairs: list[tuple[int, int]]) ->
     """
     blocks = [np.zeros((0, basis.width + len(pairs)))]
     for j in np.flatnonzero(signs).tolist():
-        steps = np.diff(basis.cells[j][:-1], axis=0)
+        steps = np.diff(basis.cells[j][: -1 - len(basis.schema.columns[j].codes)], axis=0)
         partners = {k: basis.cells[a + b - j][:, 0] for k, (a, b) in enumerate(pairs) if j in (a, b)}
         for extremes in product(*((side.min(), side.max()) for side in partners.values())):
             block = np.zeros((len(steps), basis.width + len(pairs)))

@@ -34,7 +34,7 @@ class RiskModel(CardModel):
         `Riskier`, `KnownLevel` and `KnownValue` statements, naming clients by X's index or `ids`.
     interactions : bool, default True
         Whether to search for products of two inputs.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Attributes

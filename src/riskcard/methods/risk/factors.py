@@ -32,12 +32,24 @@ class FactorScores:
         own = second_moments[: self.basis.width, : self.basis.width]
         return np.maximum(np.einsum("fi,fi->f", self.shares @ (self.gram * own), self.shares), 0.0)
 
+    def input_spreads(self, mean: Floats) -> Floats:
+        """The standard deviation of each input's table."""
+        owner, own = self.basis.owner[1:], mean[1 : self.basis.width]
+        variances = np.bincount(
+            owner, own * (np.where(owner[:, None] == owner, self.gram[1:, 1:], 0.0) @ own)
+        )
+        return np.sqrt(np.maximum(variances, 0.0))
+
     def described(self, mean: Floats, covariance: Floats, settings: Settings) -> tuple[CardFactor, ...]:
-        fitted, posterior = self.variances(np.outer(mean, mean)), self.variances(covariance)
-        evident = fitted > settings.evidence_ratio * posterior  # (31)
+        """(31)."""
+        width = self.basis.width
+        own = self.shares * mean[:width]
+        spreads = np.sqrt(np.maximum(np.einsum("fi,fi->f", own @ self.gram, own), 0.0))
+        slopes = (own @ self.gram) * self.shares / np.maximum(spreads, 1e-9)[:, None]
+        margins = settings.evidence_z * np.sqrt(
+            np.maximum(np.einsum("fi,fi->f", slopes @ covariance[:width, :width], slopes), 0.0)
+        )
         return tuple(
-            CardFactor(group.name, group.label, group.levels, spread, has_evidence)
-            for group, spread, has_evidence in zip(
-                self.groups, np.sqrt(fitted).tolist(), evident.tolist(), strict=True
-            )
+            CardFactor(group.name, group.label, group.levels, spread, spread > max(margin, 1e-9), margin)
+            for group, spread, margin in zip(self.groups, spreads.tolist(), margins.tolist(), strict=True)
         )

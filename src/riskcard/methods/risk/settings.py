@@ -102,4 +102,4 @@ class Settings:
     # (30)
     misfit: float = 0.05
     # (31)
-    evidence_ratio: float = 0.5
+    evidence_z: float = 1.645

@@ -75,7 +75,7 @@ class SVM(Classifier):
         Whether each string or graph has length 1 in the kernel's space.
     random_state : int or None, default 0
         Draws the calibration folds.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Attributes

@@ -34,7 +34,7 @@ _MOST_FACTORS = 12
 def usual_range(column: Column, values: Floats | None) -> tuple[float, float]:
     """The span worth drawing. A few extreme values would squeeze all the others against one edge."""
     low, high = column.mean - 3 * column.spread, column.mean + 3 * column.spread
-    if values is not None and len(known := values[~np.isnan(values)]):
+    if values is not None and len(known := values[~np.isnan(column.amounts(values))]):
         low, lower, upper, high = np.quantile(known, [0.02, 0.1, 0.9, 0.98], method="nearest").tolist()
         if upper > lower:
             low, high = max(low, 2 * lower - upper), min(high, 2 * upper - lower)
@@ -45,7 +45,10 @@ def usual_range(column: Column, values: Floats | None) -> tuple[float, float]:
 def _grid(column: Column, values: Floats | None) -> Floats:
     if column.levels:
         return np.arange(float(len(column.levels)))
-    if values is not None and set(np.unique(values[~np.isnan(values)])) == {column.low, column.high}:
+    if values is not None and set(np.unique(values[~np.isnan(column.amounts(values))])) == {
+        column.low,
+        column.high,
+    }:
         return np.unique([column.low, column.high])
     return np.unique(np.linspace(*usual_range(column, values), _POINTS))
 
@@ -93,7 +96,7 @@ def curves(card: Card, schema: Schema, matrix: Floats | None) -> list[Plot | Ran
         alone = _alone(card, {j})
         if len(x) > 2:
             x = np.unique(np.concatenate([x, *(t.table.knots for t in alone.terms)]).clip(x[0], x[-1]))
-        x = np.append(x, np.nan) if column.blank_share else x
+        x = np.append(x, [*column.codes, *[np.nan] * (column.blank_share > 0)])
         rows = np.broadcast_to(x[:, None], (len(x), len(schema.columns)))
         spreads.append(Spread(x, sigmoid(alone.log_odds(rows)), *alone.interval(rows)))
     # One strong input would flatten all the rest, so only the weaker half share a scale.
@@ -106,20 +109,20 @@ def curves(card: Card, schema: Schema, matrix: Floats | None) -> list[Plot | Ran
 
 
 def _few_values(column: Column, spread: Spread) -> bool:
-    return bool(column.levels) or np.isfinite(spread.x).sum() < 3
+    return bool(column.levels) or np.isfinite(column.amounts(spread.x)).sum() < 3
 
 
 def _top(spread: Spread, column: Column) -> float:
-    """The highest risk to make room for. A curve words its blank, and a very wide interval may run off."""
-    drawn = ~np.isnan(spread.x) | _few_values(column, spread)
+    """The highest risk to make room for. A curve words blank and codes, and a wide interval may run off."""
+    drawn = ~np.isnan(column.amounts(spread.x)) | _few_values(column, spread)
     return float(min(spread.high[drawn].max(), 2 * spread.y[drawn].max()))
 
 
 def _curve(column: Column, spread: Spread, axis: Axis, average: float) -> Plot:
-    known = ~np.isnan(spread.x)
+    known = ~np.isnan(column.amounts(spread.x))
     caption = f"Typically {column.show(column.typical)}."
-    if not known.all():
-        caption += f" When blank: {percent(spread.y[-1])} risk."
+    for x, risk in zip(spread.x[~known], spread.y[~known], strict=True):
+        caption += f" When {column.show(x)}: {percent(risk)} risk."
     spread = Spread(spread.x[known], spread.y[known], spread.low[known], spread.high[known])
     lines = [Line(spread.x[[0, -1]], np.full(2, average), series=GUIDE), Line(spread.x, spread.y)]
     return Plot(heading(column.name), caption, _input_axis(column, spread.x), axis, lines, ribbon=spread)

@@ -58,6 +58,8 @@ def _input(column: Column, values: Floats) -> dict[str, Any]:
         "label": heading(column.name),
         "levels": column.levels,
         "dated": isinstance(column, DateColumn),
+        "codes": column.codes,
+        "blankCodes": [*column.blank_codes, *column.stray_codes],
         "typical": column.typical,
         "slider": [low, high, step_size(column, values, high - low)],
         "values": values,
@@ -72,6 +74,8 @@ def _card(card: Card) -> dict[str, Any]:
             "values": of.values,
             "blank": of.blank,
             "extends": of.extends,
+            "codes": of.codes,
+            "codeValues": of.code_values,
         }
 
     factors = [

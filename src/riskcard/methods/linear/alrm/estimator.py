@@ -50,7 +50,7 @@ class ALRM(CardModel):
         Each term added comes from a change in a coefficient that is significant at this level.
     terms : list of pairs, optional
         Pairs of inputs whose product is always included.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Attributes

@@ -57,7 +57,7 @@ class Fitting:
         for j, span in enumerate(coding.spans):
             own = np.eye(span.stop - span.start)[0] if coding.is_line(j) else coef[span]
             spread = np.sqrt(np.average((self.design[:, span] @ own) ** 2, weights=data.weights))
-            sides.append(coding.table(j, own / spread if spread > 1e-9 else 0 * own))
+            sides.append(coding.table(j, own / spread if spread > 1e-9 else 0 * own, float(spread > 1e-9)))
         return sides
 
     def _extended(self, design: Floats, matrix: Floats, products: Sequence[Product]) -> Floats:

@@ -47,7 +47,7 @@ class Logistic(CardModel):
         Of the coefficients. Defaults to "profile" with firth=True, and otherwise to "wald".
     multiclass : {"ovo", "ovr"}, default "ovo"
         "ovo" fits every pair of classes, and "ovr" each class against the rest.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Attributes
@@ -155,6 +155,8 @@ class Logistic(CardModel):
         if other_fit or borderline or labels.max() != 1 or not weights.all():
             return None
         schema = learn_schema(frame, weights)[0]
+        if self.codes or any(column.blank_codes for column in schema.columns):
+            return None
         group_inputs(self.factors, schema)
         matrix = schema.encode(frame)
         design = Coding.of(schema, matrix, weights).design(matrix)

@@ -39,7 +39,9 @@ def separation_cause(runaway: Floats, schema: Schema, matrix: Floats, events: Fl
     partly: list[str] = []
     blanks: list[str] = []
     for j in np.unique(inputs):
-        settled = _settled_rows(matrix[:, j], events, bool(schema.columns[j].levels))
+        settled = _settled_rows(
+            schema.columns[j].amounts(matrix[:, j]), events, bool(schema.columns[j].levels)
+        )
         if settled.all():
             wholly.append(schema.names[j])
         elif settled.any():

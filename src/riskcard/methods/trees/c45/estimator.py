@@ -40,7 +40,7 @@ class C45(ReadableClassifier):
         Above 1, boost up to this many trees or rule sets.
     ties : {"data", "first"}, default "data"
         As for `CART`.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Attributes

@@ -54,7 +54,7 @@ class CART(ReadableClassifier):
         For `cp="cv"`. A client's rows stay in one fold.
     random_state : int or None, default 0
         Draws those folds.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Attributes

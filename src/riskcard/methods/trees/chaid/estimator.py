@@ -41,7 +41,7 @@ class CHAID(ReadableClassifier):
         Rows, in the proportions of the whole table, added to each leaf.
     ties : {"data", "first"}, default "data"
         As for `CART`.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Attributes

@@ -40,7 +40,7 @@ class AdaBoost(TreeClassifier):
     criterion : {"gini", "entropy"}, default "gini"
     categories : {"single", "subset"}, default "single"
         As for `CART`. A subset of many levels would be no weak classifier.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Attributes

@@ -38,7 +38,7 @@ class Bagging(TreeClassifier):
         As for `CART`, with the same defaults.
     random_state : int or None, default 0
         Seeds the draws.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Attributes
@@ -142,7 +142,7 @@ class RandomForest(Bagging):
         Seeds the draws.
     max_features : {"sqrt", "log2"}, int, float or None, default "sqrt"
         How many inputs to draw: that function of their count, a number, a share such as 0.3, or None for all.
-    event, costs, threshold, base_rate, n_jobs
+    event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
     Attributes

@@ -30,6 +30,7 @@ function odds(push) {
 function showValue(input, value) {
   if (value === null) return "blank";
   if (input.levels.length) return input.levels[value] ?? "a new level";
+  if (input.codes.includes(value)) return `code ${value}`;
   if (input.dated) return new Date(Math.round(value) * DAY).toISOString().slice(0, 10);
   return (Math.abs(value) >= 1000 ? whole : fourDigits)(value + 0);
 }

@@ -1,4 +1,4 @@
-// The page's data, and the card evaluated as models/card.py evaluates it. A blank is null.
+// The page's data, and the card evaluated as core/card.py evaluates it. A blank is null.
 
 const data = JSON.parse(byId("data").textContent);
 const { rows, inputs, card } = data;
@@ -10,8 +10,9 @@ const valuesOf = (row) => inputs.map((input) => input.values[row]);
 const isCurrent = (row) => row < data.currentCount;
 const addressOf = (link) => `#client/${encodeURIComponent(link).replaceAll("%2F", "/")}`;
 
-function readTable({ knots, values, blank, extends: continues }, x) {
+function readTable({ knots, values, blank, extends: continues, codes, codeValues }, x) {
   if (x === null) return blank;
+  if (codes.includes(x)) return codeValues[codes.indexOf(x)];
   if (!knots.length) return values[x] ?? 0;
   if (knots.length === 1) return values[0];
   let left = 0;
@@ -37,7 +38,7 @@ function flagsOf(values) {
   const broken = ({ input, kind, plausible: [low, high] }) => {
     const x = values[input];
     if (x === null) return kind === "blank";
-    return kind === "unseen" ? x === UNSEEN : kind === "range" && (x < low || x > high);
+    return kind === "unseen" ? x === UNSEEN : kind === "range" && !inputs[input].codes.includes(x) && (x < low || x > high);
   };
   return data.flagRules.filter(broken).map((rule) => rule.text).join("; ");
 }

@@ -4,7 +4,8 @@ const trial = { row: null, values: [], levers: [] };
 
 function numberControls(j, change) {
   const [low, high, step] = inputs[j].slider;
-  const real = inputs[j].values[trial.row] ?? low;
+  const actual = inputs[j].values[trial.row];
+  const real = actual === null || inputs[j].codes.includes(actual) ? low : actual;
   const onStep = (value, round) => Number((round(value / step) * step).toPrecision(12));
   const slider = el("input", {
     type: "range", step, min: onStep(Math.min(low, real), Math.floor), max: onStep(Math.max(high, real), Math.ceil),
@@ -36,7 +37,7 @@ function levelControls(j, change) {
 function lever(j) {
   const input = inputs[j];
   const { nodes, show } = (input.levels.length ? levelControls : numberControls)(j, (value) => {
-    trial.values[j] = value;
+    trial.values[j] = input.blankCodes.includes(value) ? null : value;
     drawResult();
   });
   const facts = `Actual ${showValue(input, input.values[trial.row])} · typical ${showValue(input, input.typical)}`;
