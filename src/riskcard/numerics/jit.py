@@ -4,6 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import is_jitted
+
+from riskcard.numerics.kernel_cache import cache_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,10 +18,10 @@ def _compile(function: Function, **given: Any) -> Function:
     # Threads, not `parallel=True`, spread the work: that option aborts in a forked process.
     # `fastmath` is always stated, since a function otherwise inherits it from whichever caller comes first.
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": False, **given}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no cache folder is writable
-        return cast(Function, numba.njit(**options)(function))
+    compiled = numba.njit(**options)(function)
+    if is_jitted(compiled):  # it is not under NUMBA_DISABLE_JIT
+        cache_on_disk(compiled)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
