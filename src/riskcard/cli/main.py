@@ -4,6 +4,7 @@ import argparse
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -72,8 +73,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _end(number: int, _: object) -> None:
+    """Leaves by way of every `finally`, so that unfinished files are removed. A second signal lets it."""
+    if not isinstance(sys.exception(), SystemExit):
+        raise SystemExit(128 + number)
+
+
 def program() -> int:
     """`main` as a whole process, where searching the imported libraries for garbage would cost much."""
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _end)
     gc.set_threshold(200_000)
     status = main()
     gc.freeze()

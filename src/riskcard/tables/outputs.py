@@ -1,15 +1,15 @@
-"""A job's files: none replaces an input, and none is replaced until all are complete."""
+"""A job's files: none replaces an input, and either all are replaced or none is."""
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
 from pathlib import Path
 
 import polars as pl
 
 from riskcard.errors import RiskcardError
 from riskcard.messages import Remedy
-from riskcard.tables.write import replacing, write_batches
+from riskcard.tables.staging import drafts, writing
+from riskcard.tables.write import write_table
 
 Content = str | bytes | pl.DataFrame
 ELSEWHERE = Remedy("Choose another place", "out")
@@ -37,11 +37,11 @@ def check_outputs(paths: Iterable[Path], inputs: Iterable[object]) -> None:
 
 def write_outputs(contents: Mapping[Path, Content], inputs: Iterable[object] = ()) -> list[Path]:
     check_outputs(contents, inputs)
-    with ExitStack() as unfinished:
-        for path, content in contents.items():
-            temporary = unfinished.enter_context(replacing(path))
-            if isinstance(content, pl.DataFrame):
-                write_batches([content], temporary)
-            else:
-                temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+    with drafts([*contents]) as files:
+        for file, (path, content) in zip(files, contents.items(), strict=True):
+            with writing(path):
+                if isinstance(content, pl.DataFrame):
+                    write_table([content], file, path.suffix)
+                else:
+                    file.write_bytes(content.encode() if isinstance(content, str) else content)
     return list(contents)

@@ -1,5 +1,6 @@
 """Writing results: whole or not at all, and with text that no spreadsheet runs as a formula."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -11,6 +12,7 @@ from typing import IO
 import polars as pl
 
 from riskcard.errors import RiskcardError
+from riskcard.tables.staging import drafts, is_stream, writing
 
 _FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 _NEGATIVE_NUMBER = r"^-[0-9]+(?:\.[0-9]+)?$"
@@ -20,43 +22,27 @@ _NOT_WRITTEN = (".xlsx", ".xlsm", ".xls", ".ods")
 @contextmanager
 def replacing(path: str | PathLike[str]) -> Iterator[Path]:
     """A temporary path, which replaces `path` only if the block ends without an error."""
-    path = Path(path)
-    try:
-        if path.is_dir():
-            raise RiskcardError(f"Cannot write {str(path)!r}: it is a folder. Name a file.", "cannot_write")
-        if path.exists() and not path.is_file():  # a pipe or a device is written to, never replaced
-            yield path
-            return
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".riskcard-", dir=target.parent) as folder:
-            temporary = Path(folder, target.name)
-            yield temporary
-            if target.exists():
-                temporary.chmod(target.stat().st_mode)
-            temporary.replace(target)
-    except BrokenPipeError:
-        raise
-    except FileExistsError as error:
-        raise RiskcardError(
-            f"Cannot write {str(path)!r}: {error.filename!r} is not a folder.", "cannot_write"
-        ) from None
-    except OSError as error:
-        raise RiskcardError(
-            f"Cannot write {str(path)!r}: {error.strerror or error}.", "cannot_write"
-        ) from None
+    with drafts([Path(path)]) as (draft,), writing(path):
+        yield draft
 
 
 def write_batches(batches: Iterable[pl.DataFrame], path: str | PathLike[str]) -> None:
-    """Parquet or tab-separated if the suffix says so, else CSV. One batch is in memory at a time."""
-    suffix = Path(path).suffix.lower()
-    if suffix in _NOT_WRITTEN:
+    """Replaces the file once the last batch is written. One batch is in memory at a time."""
+    with replacing(path) as draft:
+        write_table(batches, draft, Path(path).suffix)
+
+
+def write_table(batches: Iterable[pl.DataFrame], file: Path, suffix: str) -> None:
+    """Parquet or tab-separated if the suffix says so, else CSV."""
+    if (suffix := suffix.lower()) in _NOT_WRITTEN:
         raise RiskcardError(f"Scores are written as .csv, .tsv or .parquet, not as {suffix}.", "cannot_write")
-    with replacing(path) as temporary, temporary.open("wb") as stream:
+    with file.open("wb") as stream:
         if suffix == ".parquet":
             _write_parquet(batches, stream)
-        else:
-            write_csv(batches, stream, "\t" if suffix == ".tsv" else ",")
+            return
+        if not is_stream(file):  # Excel needs the mark to show accents; a program down a pipe may trip on it
+            stream.write(BOM_UTF8)
+        write_csv(batches, stream, "\t" if suffix == ".tsv" else ",")
 
 
 def write_csv(batches: Iterable[pl.DataFrame], stream: IO[bytes], separator: str = ",") -> None:
