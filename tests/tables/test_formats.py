@@ -1,5 +1,7 @@
 import csv
 import json
+import shutil
+import subprocess
 import zipfile
 from datetime import date, datetime
 from decimal import Decimal
@@ -107,6 +109,56 @@ def test_ods(tmp_path):
     assert typed(tmp_path / "book.ods") == ({"debt": [0.45]}, "")
 
 
+def test_errors_and_hidden_rows_in_ods(tmp_path):
+    spaces = " ".join(
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
+    )
+    spaces += ' xmlns:calcext="urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0"'
+    rows = [
+        ("", '"string"><text:p>debt</text:p>'),
+        ('table:visibility="filter" table:number-rows-repeated="2"', '"float" office:value="1">'),
+        ("", '"string" office:string-value="" calcext:value-type="error"><text:p>#DIV/0!</text:p>'),
+        ('table:visibility="collapse"', '"float" office:value="2">'),
+    ]
+    xml = "".join(
+        f"<table:table-row {row}><table:table-cell/><table:table-cell office:value-type={cell}"
+        "</table:table-cell></table:table-row>"
+        for row, cell in rows
+    )
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="s">'
+            f"{xml}</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+    values, notes = typed(tmp_path / "book.ods")
+    assert values == {"debt": [1, 1, None, 2]}
+    assert "like any other: lines 2, 3 and 5." in notes and "line 4 ('#DIV/0!')" in notes
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+@pytest.mark.parametrize("suffix", ["xls", "ods", "xlsx"])
+def test_an_error_that_a_spreadsheet_calculated_is_named(tmp_path, suffix):
+    path = workbook(tmp_path, data=[["a", "b"], [1, 2], [3, "=A3/0"], [5, 6]])
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", suffix, "--outdir", tmp_path / "saved", path]
+    subprocess.run(command, check=True, capture_output=True)
+    values, notes = typed(tmp_path / "saved" / f"book.{suffix}")
+    assert values == {"a": [1, 3, 5], "b": [2, None, 6]} and "line 3 ('#DIV/0!')" in notes
+
+
+def test_hidden_rows_are_used_and_named(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        for k, row in enumerate([["Clients"], ["a", "b"], [1, 2], [3, 4], [5, 6], []]):
+            sheet.write_row(k, 0, row)
+            sheet.set_row(k, options={"hidden": k in (0, 3, 5), "level": 1})
+    values, notes = typed(tmp_path / "book.xlsx")
+    assert values == {"a": [1, 3, 5], "b": [2, 4, 6]} and notes.endswith("like any other: line 4.")
+
+
 def test_parquet(tmp_path):
     columns = {
         "ratio": [1.234, float("nan"), float("inf")],
@@ -159,7 +211,7 @@ def test_public_workbooks(name, sheet, shape):
 def test_written_text_is_never_a_formula(tmp_path):
     cells = ["=1+1", "+x", "-x", "@x", " =x", "\tx", "-1-1", "-12.5", "a=b"]
     write_batches([pl.DataFrame({"=name": cells, "n": -1.5})], tmp_path / "out.csv")
-    with (tmp_path / "out.csv").open(newline="") as stream:
+    with (tmp_path / "out.csv").open(newline="", encoding="utf-8-sig") as stream:
         header, *rows = csv.reader(stream)
     assert header == ["'=name", "n"]
     assert rows == [[f"'{cell}", "-1.5"] for cell in cells[:-2]] + [["-12.5", "-1.5"], ["a=b", "-1.5"]]

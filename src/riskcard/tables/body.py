@@ -8,27 +8,28 @@ import polars as pl
 from riskcard.errors import RiskcardError
 from riskcard.messages import Note, Remedy
 from riskcard.tables.grid import FIELDS, LINE, cell_columns, check_cell_lengths, is_empty, without_empty_rows
-from riskcard.tables.layout import TOTAL, Layout, Row, find_layout, rows_of
+from riskcard.tables.layout import TOTAL, Layout, find_layout
 from riskcard.tables.notes import Notes
+from riskcard.tables.raw import RawTable
+from riskcard.tables.rows import Row, rows_of
 from riskcard.tables.subtotals import summing_rows
 
 _TAIL_ROWS = 30  # held back from each batch, since they may turn out to be the file's footnotes
 
 
 def body_rows(
-    grids: Iterable[pl.DataFrame], expected: Collection[str], notes: Notes
-) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
-    """Batches of cells under their columns' names, each with its rows' line numbers."""
+    grids: Iterable[pl.DataFrame], expected: Collection[str], notes: Notes, row_names: bool = False
+) -> Iterator[RawTable]:
+    """Batches of cells under their columns' names. `row_names`: whether the file's style allows R's."""
     grids = iter(grids)
     for first in grids:
         check_cell_lengths(first)
-        if layout := find_layout(first, expected, notes):
+        if layout := find_layout(first, expected, notes, row_names):
             break
     else:
         raise RiskcardError("The file is empty.", "empty")
     first = first.filter(pl.col(LINE) > layout.header.line)
-    if layout.sample and layout.is_units(units := layout.sample[0]):
-        first = _skip(first, [units], "a row of units", notes)
+    first = _skip(first, [*layout.heads[1:]], "more of the header, such as labels or units", notes)
     held = _inner_rows(first, layout, notes)
     del first
     for grid in chain(grids, [None]):
@@ -42,7 +43,8 @@ def body_rows(
             )
         if len(ready):
             _check_widths(ready, layout, notes)
-            yield pl.DataFrame({name: ready[column] for column, name in layout.names.items()}), ready[LINE]
+            cells = pl.DataFrame({name: ready[column] for column, name in layout.names.items()})
+            yield RawTable(cells, ready[LINE], index=layout.index)
 
 
 def _skip(grid: pl.DataFrame, rows: list[Row], what: str, notes: Notes) -> pl.DataFrame:
@@ -67,10 +69,10 @@ def _inner_rows(grid: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFram
     grid = grid.select(*own, pl.coalesce(*spare, absent).alias("spare"), LINE, FIELDS)
     if len(layout.names) == 1:
         return grid
-    column, name = next(iter(layout.header.cells.items()))
-    suspects = rows_of(grid.filter(pl.col(column).str.contains(name, literal=True)).head(10_000))
-    repeats = [row for row in suspects if row.cells == layout.header.cells]
-    grid = _skip(grid, repeats, "the header again", notes)
+    for head in layout.heads:
+        column, name = next(iter(head.cells.items()))
+        suspects = rows_of(grid.filter(pl.col(column).str.contains(name, literal=True)).head(10_000))
+        grid = _skip(grid, [row for row in suspects if row.cells == head.cells], "the header again", notes)
     totals = {row.line: row for row in (*rows_of(grid[summing_rows(grid, layout)]), *_totals(grid, layout))}
     return _skip(grid, [totals[line] for line in sorted(totals)], "a total", notes)
 

@@ -21,10 +21,8 @@ _SEPARATORS = "\t;|,"  # the comma last, since it is the likeliest to stand insi
 _SAMPLE_ROWS = 100
 
 
-def find_separator(file: Path, encoding: str) -> str:
+def find_separator(sample: str) -> str:
     """The separator that gives the most rows one width. csv.Sniffer fails on titles and decimal commas."""
-    with file.open(encoding=encoding, errors="replace") as stream:
-        sample = stream.read(limits.LONGEST_CELL).removeprefix("\ufeff")
     if declared := re.match(r'"?sep=([\t;|,:~^])"?\n', sample, re.IGNORECASE):
         return declared[1]
     agreeing = {}
@@ -34,6 +32,11 @@ def find_separator(file: Path, encoding: str) -> str:
         rows = max(Counter(width for width in widths if width > 1).values(), default=0)
         agreeing[separator] = rows if rows >= min(2, len(widths)) and 4 * rows > len(widths) else 0
     return max(agreeing, key=agreeing.__getitem__) if any(agreeing.values()) else ","
+
+
+def may_have_row_names(sample: str, separator: str) -> bool:
+    """Between commas, a further cell in every row may be a decimal comma's work, unless quoted as R does."""
+    return separator != "," or bool(re.match(r'"[^\n]*"\n"', sample))
 
 
 def text_grids(file: Path, encoding: str, separator: str) -> Iterator[pl.DataFrame]:

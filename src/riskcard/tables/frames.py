@@ -1,5 +1,6 @@
 """A Python user's table as cells, to be typed as a file's are. Numbers stay numbers."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence, Sized
 from datetime import datetime, timedelta
@@ -19,6 +20,8 @@ from riskcard.tables.raw import RawTable, Stated
 from riskcard.tables.spellings import tidy
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_OFFSET = re.compile(r"[-+]\d\d:?\d\d")
+_PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D"}  # pandas' and NumPy's, which both count from 1970
 
 
 def frame_table(data: Any) -> RawTable:
@@ -60,11 +63,26 @@ def polars_cells(column: pl.Series) -> pl.Series:
         return column.cast(pl.Float64) if dtype.is_decimal() and dtype.scale else column  # type: ignore[attr-defined]
     if dtype == pl.Duration:
         return column.dt.total_days(fractional=True)
-    if dtype == pl.Datetime:
+    if isinstance(dtype, pl.Datetime):
+        if offset := _OFFSET.fullmatch(dtype.time_zone or ""):  # polars knows only zones with a name
+            ahead = datetime.strptime(offset[0], "%z").utcoffset()
+            column = column.cast(pl.Datetime(dtype.time_unit)) + ahead
         return column.dt.to_string("%Y-%m-%d %H:%M:%S").str.strip_suffix(" 00:00:00")
+    if isinstance(dtype, pl.Extension) and dtype.ext_name() == "pandas.period":
+        return _period_labels(column.ext.storage(), json.loads(dtype.ext_metadata() or "")["freq"])
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         return _python_cells(column.to_list()).alias(column.name)
     return column.cast(pl.String)
+
+
+def _period_labels(counts: pl.Series, frequency: str) -> pl.Series:
+    """As pandas prints them."""
+    if (unit := frequency.partition("-")[0]) == "Q":
+        return (counts // 4 + 1970).cast(pl.String) + "Q" + (counts % 4 + 1).cast(pl.String)
+    if unit not in _PERIOD_UNITS:
+        raise RiskcardError(f"it holds pandas periods of {frequency!r}", "unreadable_column", [counts.name])
+    labels = counts.fill_null(0).to_numpy().astype(f"datetime64[{_PERIOD_UNITS[unit]}]").astype(str)
+    return pl.Series(counts.name, labels, pl.String).set(counts.is_null(), None)
 
 
 def cell_text(cell: Any) -> str:

@@ -8,41 +8,22 @@ from statistics import median_high, mode
 
 import polars as pl
 
-from riskcard.errors import RiskcardError
+from riskcard.errors import RiskcardError, listing
 from riskcard.messages import Note
-from riskcard.schema.text import WIDER_BLANKS, as_text, loose_key, text_key
-from riskcard.tables.grid import FIELDS, LINE, cell_columns, without_empty_rows
+from riskcard.schema.text import as_text, loose_key, text_key
+from riskcard.tables.grid import without_empty_rows
+from riskcard.tables.headers import has_row_names, is_data, is_more_header
 from riskcard.tables.notes import Notes
-from riskcard.tables.spellings import FAILURE, UNCALCULATED, tidy
+from riskcard.tables.rows import Row, always_worded, numeric_columns, rows_of
+from riskcard.tables.spellings import UNCALCULATED
 
 _HEAD_ROWS = 100
-_NUMBER = re.compile(r"[^\w]{0,3}\d[\d.,'’\s/:-]*(?:[eE][-+]?\d+)?[^\w]{0,3}")
+_HEADER_LINES = 8  # at most
 _PROSE = re.compile(r":|^[*#(©`-]|^(?:\S+ ){4}|(?i:\b(?:rows|records|end of)\b)")
 TOTAL = r"(?i)^\s*(?:(?:.*\s)?(?:sub-?)?totals?(?:\W.*)?|sum|summe|gesamt|totaal|totale|average|mean)\W*$"
 _PLAIN_TOTAL = re.compile(
     r"(?i)(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totaal|totale|average|mean)\W*"
 )
-
-
-@dataclass(frozen=True)
-class Row:
-    line: int
-    fields: int
-    cells: dict[str, str]  # the filled ones, by grid column
-
-    @cached_property
-    def numbers(self) -> set[str]:
-        """The columns where it holds something like a number or a date."""
-        return {column for column, cell in self.cells.items() if _NUMBER.fullmatch(cell)}
-
-    @cached_property
-    def words(self) -> set[str]:
-        """The columns where it holds text that is no number, no blank and no failed calculation."""
-        return {
-            column
-            for column, cell in self.cells.items()
-            if not (_NUMBER.fullmatch(cell) or cell.lower() in WIDER_BLANKS or re.match(FAILURE, cell))
-        }
 
 
 @dataclass(frozen=True)
@@ -53,12 +34,8 @@ class Layout:
     ends_filled: bool  # whether the last column is never blank, so that a shifted row would overflow
     numeric: frozenset[str]
     sample: tuple[Row, ...]
-
-    def is_units(self, row: Row) -> bool:
-        """Words without digits where numbers are due, and nothing where text is."""
-        if row.numbers or row.words - self.numeric or any(re.search(r"\d", row.cells[c]) for c in row.words):
-            return False
-        return len(row.words) > 1 or bool(row.words and _always_worded(self.sample[1:]) - self.numeric)
+    heads: tuple[Row, ...]  # the header as written, and the lines of labels or units under it
+    index: tuple[str, ...]  # the column of row names, if there is one
 
     def is_total(self, row: Row) -> bool:
         """A client may be called Total, so the row must also lack text that every other row has."""
@@ -68,7 +45,7 @@ class Layout:
         if any(other.cells.get(label) == row.cells[label] and len(other.words) > 1 for other in self.sample):
             return False
         others = self._ordinary
-        lacking = _always_worded(others) - {label}
+        lacking = always_worded(others) - {label}
         plain = bool(_PLAIN_TOTAL.fullmatch(row.cells[label]))
         return (plain and len(lacking) > 1) or (bool(lacking) and self._dwarfs(row, others, 1.0))
 
@@ -76,7 +53,7 @@ class Layout:
         """At the table's end, a total or an average is known by less."""
         others = [other for other in (*self._ordinary, *above) if other.line < row.line]
         if not row.words:
-            telling = len(row.numbers) > 1 and len(others) > 2 and bool(_always_worded(others))
+            telling = len(row.numbers) > 1 and len(others) > 2 and bool(always_worded(others))
             return telling and self._dwarfs(row, others, 1.9)
         column, *more = row.words
         label = row.cells[column]
@@ -111,10 +88,6 @@ class Layout:
         return set_apart or bool(row.words & self.numeric) or any(map(_PROSE.search, row.cells.values()))
 
 
-def _always_worded(rows: Sequence[Row]) -> set[str]:
-    return set.intersection(*(row.words for row in rows)) if rows else set()
-
-
 def _size(cell: str) -> float:
     """Roughly, whichever mark is the decimal one."""
     found = re.search(r"(\d[\d.,'’\s]*?)(?:[.,](\d{1,2}|\d{4,}))?\D*$", cell[:50])
@@ -123,20 +96,6 @@ def _size(cell: str) -> float:
     if small := re.search(r"^\D*0[.,](\d+)", cell[:50]):
         return float(f"0.{small[1]}")
     return float(re.sub(r"\D", "", found[1]) + "." + (found[2] or "0"))
-
-
-def rows_of(grid: pl.DataFrame) -> list[Row]:
-    """A few rows of a grid, for looking at one by one."""
-    columns = cell_columns(grid)
-    cells = tidy(pl.concat([grid[name] for name in columns])).to_list()
-    return [
-        Row(
-            line,
-            fields,
-            {name: cell for name, cell in zip(columns, cells[k :: len(grid)], strict=True) if cell},
-        )
-        for k, (line, fields) in enumerate(zip(grid[LINE], grid[FIELDS], strict=True))
-    ]
 
 
 def table_likeness(grid: pl.DataFrame, expected: Collection[str]) -> tuple[int, bool, bool]:
@@ -149,22 +108,41 @@ def table_likeness(grid: pl.DataFrame, expected: Collection[str]) -> tuple[int, 
     return _matches(rows[position], set(map(loose_key, expected))), with_numbers >= 5, with_numbers > 0
 
 
-def find_layout(grid: pl.DataFrame, expected: Collection[str], notes: Notes) -> Layout | None:
+def find_layout(
+    grid: pl.DataFrame, expected: Collection[str], notes: Notes, row_names: bool
+) -> Layout | None:
     """None for a grid with nothing in it. `expected` are names that the header is likely to hold."""
     if not (rows := _head(grid)):
         return None
     position = _header_position(rows, expected)
     header, sample = rows[position], rows[position + 1 :]
+    heads = [header]
+    while sample and len(heads) < _HEADER_LINES and is_more_header(sample[0], header, sample[1:]):
+        heads.append(sample.pop(0))
+    if not _matches(header, set(map(loose_key, expected))) and is_data(header, sample):
+        raise RiskcardError(
+            f"The table has no header: line {header.line} holds values like those below it, such as "
+            f"{listing([*header.cells.values()][:3])}. Add a line of column names above the first row.",
+            "no_header",
+        )
+    index: tuple[str, ...] = ()
+    if row_names and has_row_names(header, sample):
+        shifted = {str(int(column) + 1): name for column, name in header.cells.items()}
+        header, index = Row(header.line, header.fields + 1, shifted), (unnamed(0),)
+        text = (
+            "The header is one cell shorter than every row, so the first column was taken for row names, "
+            "as R writes them. If it is another column that lacks a name, add it."
+        )
+        notes.add(Note(text, "row_names", index))
     titles = [row.line for row in rows[:position] if not "".join(row.cells.values()).startswith("sep=")]
     notes.add_lines(
         Note("Skipped as text above the table:", "skipped_rows"), pl.Series(titles, dtype=pl.Int64)
     )
     fields = max(header.fields, mode(row.fields for row in sample) if sample else 0)
     names = _names(header, {column for row in sample for column in row.cells if int(column) < header.fields})
-    numbers, words = [row.numbers for row in sample], [row.words for row in sample]
-    numeric = {name for name in names if sum(name in n for n in numbers) > sum(name in w for w in words)}
+    numeric = frozenset(numeric_columns(sample) & names.keys())
     ends_filled = all([*names][-1] in row.cells for row in sample) and [*names][-1] in header.cells
-    return Layout(header, names, fields, ends_filled, frozenset(numeric), tuple(sample))
+    return Layout(header, names, fields, ends_filled, numeric, tuple(sample), tuple(heads), index)
 
 
 def _head(grid: pl.DataFrame) -> list[Row]:

@@ -5,19 +5,29 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from riskcard.errors import RiskcardError
+
 Stated = str | tuple[str, ...]  # "number", "category", or levels in order
 
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
-    cells: pl.DataFrame  # text as written; only Parquet and frames have columns of numbers
+    cells: pl.DataFrame  # text as written; text files and workbooks have no columns of numbers
     lines: pl.Series  # where each row starts in the file; in Parquet and frames, its number
     separator: str | None = None  # None unless the file is text
     unit: str = "line"  # what `lines` count
     types: Mapping[str, Stated] = field(default_factory=dict)  # those that the source itself declares
-    index: tuple[str, ...] = ()  # the columns that were a frame's index
+    index: tuple[str, ...] = ()  # the columns that were a frame's index, or R's row names
+    unread: Mapping[str, str] = field(default_factory=dict)  # columns that could not be read, and why
 
     def column(self, name: str) -> pl.Series:
+        if name in self.unread:
+            raise RiskcardError(
+                f"The column {name!r} cannot be read ({self.unread[name]}). "
+                "Export it again as plain numbers, text or dates.",
+                "unreadable_column",
+                [name],
+            )
         return self.cells.get_column(name)
 
     def place(self, row: int | pl.Series) -> str:

@@ -1,22 +1,23 @@
 """Any supported file or frame as untyped cells. A whole table is its batches joined, and no more."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import polars as pl
 
 from riskcard.errors import RiskcardError
 from riskcard.messages import Note, Remedy
 from riskcard.schema.spec import FileOptions
 from riskcard.tables import limits
 from riskcard.tables.body import body_rows
-from riskcard.tables.delimited import find_separator, text_grids
-from riskcard.tables.frames import frame_table, header_names
+from riskcard.tables.delimited import find_separator, may_have_row_names, text_grids
+from riskcard.tables.disguises import check_not_markup, check_not_spaced
+from riskcard.tables.frames import frame_table
 from riskcard.tables.notes import Notes
 from riskcard.tables.parquet import parquet_batches
 from riskcard.tables.raw import RawTable, whole_table
 from riskcard.tables.source import file_format, is_path, local_file, source_name, text_encoding
+from riskcard.tables.statistical import statistical_table
 from riskcard.tables.workbook import sheet_grid
 
 
@@ -55,26 +56,42 @@ def _checked(batches: Iterable[RawTable], most_rows: int | None) -> Iterator[Raw
 def _batches(
     file: Path, options: FileOptions, expected: Collection[str], notes: Notes, most_rows: int | None
 ) -> Iterator[RawTable]:
-    kind, separator = file_format(file), None
-    if kind == "parquet":
-        yield from _numbered(parquet_batches(file, most_rows))
-        return
-    grids: Iterable[pl.DataFrame]
-    if kind == "workbook":
-        grids = [sheet_grid(file, options.sheet, expected, notes)]
+    kind = file_format(file)
+    if kind == "text":
+        yield from _text_batches(file, options, expected, notes)
+    elif kind == "workbook":
+        yield from _sheet_batches(file, options, expected, notes)
+    elif kind == "parquet":
+        yield from parquet_batches(file, expected, notes, most_rows)
     else:
-        encoding = options.encoding or text_encoding(file)
-        if not options.encoding and encoding == "cp1252":
-            remedy = Remedy("If accents look wrong, name the encoding", "encoding")
-            notes.add(Note("Read the text as Windows-1252.", "encoding", (), remedy, "detail"))
-        separator = options.separator or find_separator(file, encoding)
-        grids = text_grids(file, encoding, separator)
-    for cells, lines in body_rows(grids, expected, notes):
-        yield RawTable(cells, lines, separator)
+        yield statistical_table(file, kind, options.encoding, notes, most_rows)
 
 
-def _numbered(batches: Iterable[pl.DataFrame]) -> Iterator[RawTable]:
-    start = 1
-    for cells in batches:
-        cells.columns = header_names(cells.columns)
-        yield RawTable(cells, pl.int_range(start, start := start + len(cells), eager=True))
+def _text_batches(
+    file: Path, options: FileOptions, expected: Collection[str], notes: Notes
+) -> Iterator[RawTable]:
+    encoding = options.encoding or text_encoding(file)
+    if not options.encoding and encoding == "cp1252":
+        remedy = Remedy("If accents look wrong, name the encoding", "encoding")
+        notes.add(Note("Read the text as Windows-1252.", "encoding", (), remedy, "detail"))
+    with file.open(encoding=encoding, errors="replace") as stream:
+        sample = stream.read(limits.LONGEST_CELL).removeprefix("\ufeff")
+    check_not_markup(sample)
+    if not options.separator:
+        check_not_spaced(sample, expected)
+    separator = options.separator or find_separator(sample)
+    grids = text_grids(file, encoding, separator)
+    for table in body_rows(grids, expected, notes, may_have_row_names(sample, separator)):
+        yield replace(table, separator=separator)
+
+
+def _sheet_batches(
+    file: Path, options: FileOptions, expected: Collection[str], notes: Notes
+) -> Iterator[RawTable]:
+    grid, hidden = sheet_grid(file, options.sheet, expected, notes)
+    for table in body_rows([grid], expected, notes):
+        notes.add_lines(
+            Note("Rows that the sheet hides or filters out are used like any other:", "hidden_rows"),
+            table.lines.filter(table.lines.is_in(hidden.implode())),
+        )
+        yield table

@@ -1,5 +1,6 @@
 """Where a table comes from: a file that can be read twice, with its format and encoding, or a frame."""
 
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -17,14 +18,23 @@ from riskcard.errors import RiskcardError
 from riskcard.messages import Remedy
 from riskcard.schema.frame_kinds import FrameKind
 
-Format = Literal["text", "workbook", "parquet"]
+Format = Literal["text", "workbook", "parquet", "sav", "por", "dta", "xport", "sas7bdat"]
 
 _SIGNATURES: dict[bytes, Format] = {
-    b"PK\x03\x04": "workbook",
-    b"\xd0\xcf\x11\xe0": "workbook",
-    b"PAR1\x15": "parquet",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
+    rb"PAR1\x15": "parquet",
+    rb"\$FL[23]@\(#\)": "sav",
+    rb".{40}ASCII SPSS PORT FILE": "por",
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01": "dta",  # before Stata 13: release, byte order and 1
+    rb"HEADER RECORD\*{7}LIB": "xport",
+    rb"\x00{12}\xc2\xea\x81\x60": "sas7bdat",
 }
-_FOREIGN = {b"\x1f\x8b": "compressed", b"%PDF": "a PDF", b"SQLite format": "a database"}
+_FOREIGN = {
+    b"\x1f\x8b": "compressed",
+    b"%PDF": "a PDF",
+    b"SQLite format": "a database",
+    b"**COMPRESSED**": "from SAS's PROC CPORT, which only SAS can read",
+}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference; more choices make for wrong guesses
 _SAMPLE_BYTES = 4_000_000
 NAME_ENCODING = Remedy("Save it as UTF-8, or name its encoding", "encoding")
@@ -78,13 +88,13 @@ def local_file(path: str | PathLike[str]) -> Iterator[Path]:
 def file_format(file: Path) -> Format:
     """By content, since exports often carry the wrong suffix and standard input has none."""
     with file.open("rb") as stream:
-        start = stream.read(16)
+        start = stream.read(64)
     for signature, kind in _FOREIGN.items():
         if start.startswith(signature):
             raise RiskcardError(
                 f"The file is {kind}. Give a plain CSV, a workbook or Parquet.", "file_format"
             )
-    return next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), "text")
+    return next((kind for signature, kind in _SIGNATURES.items() if re.match(signature, start)), "text")
 
 
 def text_encoding(file: Path) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from riskcard.errors import RiskcardError, listing, unknown
 from riskcard.messages import Note, Remedy
@@ -17,7 +17,8 @@ from riskcard.tables.frames import cell_text
 from riskcard.tables.grid import grid_of
 from riskcard.tables.layout import table_likeness
 from riskcard.tables.notes import Notes
-from riskcard.tables.xlsx import archive_sizes, hidden_cells
+from riskcard.tables.ods import ods_details
+from riskcard.tables.xlsx import archive_sizes, sheet_details
 
 _DAMAGE = (
     CalamineError,
@@ -32,8 +33,10 @@ _DAMAGE = (
 _SAMPLE_ROWS = 100
 
 
-def sheet_grid(file: Path, sheet: str | None, expected: Collection[str], notes: Notes) -> pl.DataFrame:
-    """The named sheet, or else the first that best resembles a table with the expected columns."""
+def sheet_grid(
+    file: Path, sheet: str | None, expected: Collection[str], notes: Notes
+) -> tuple[pl.DataFrame, pl.Series]:
+    """The named sheet, or else the first most like a table with the expected columns; and its hidden rows."""
     try:
         _check_size(file)
         with (
@@ -43,7 +46,9 @@ def sheet_grid(file: Path, sheet: str | None, expected: Collection[str], notes: 
             names = _candidates(book, sheet)
             name = names[0]
             if len(names) > 1:
-                name = max(names, key=lambda n: table_likeness(_grid(file, book, n, _SAMPLE_ROWS), expected))
+                name = max(
+                    names, key=lambda n: table_likeness(_grid(file, book, n, _SAMPLE_ROWS)[0], expected)
+                )
                 others = listing(other for other in names if other != name)
                 notes.add(
                     Note(
@@ -88,13 +93,19 @@ def _candidates(book: CalamineWorkbook, wanted: str | None) -> list[str]:
     raise unknown("sheet", wanted, names)
 
 
-def _grid(file: Path, book: CalamineWorkbook, name: str, most: int | None = None) -> pl.DataFrame:
-    hidden = hidden_cells(file, name)
+def _text(cell: object) -> str:
+    return cell.value if isinstance(cell, CellError) else cell_text(cell)
+
+
+def _grid(
+    file: Path, book: CalamineWorkbook, name: str, most: int | None = None
+) -> tuple[pl.DataFrame, pl.Series]:
     tells_merges = not _is_ods(file)
+    misread, hidden = ods_details(file, name) if _is_ods(file) else sheet_details(file, name)
     sheet = book.get_sheet_by_name(name, load_merged_cells=tells_merges)
     top, left = sheet.start or (0, 0)
-    rows = [[""] * left + [cell_text(cell) for cell in row] for row in sheet.to_python(nrows=most)]
-    for (row, column), text in hidden.items():
+    rows = [[""] * left + [*map(_text, row)] for row in sheet.to_python(nrows=most, preserve_errors=True)]
+    for (row, column), text in misread.items():
         if 0 <= row - top < len(rows):
             rows[row - top] += [""] * (column + 1 - len(rows[row - top]))
             rows[row - top][column] = text
@@ -104,4 +115,4 @@ def _grid(file: Path, book: CalamineWorkbook, name: str, most: int | None = None
         if column == last_column < width and first >= top:  # one value shown across several rows
             for cells in rows[first - top + 1 : last - top + 1]:
                 cells[column] = rows[first - top][column]
-    return grid_of(rows, range(top + 1, top + 1 + len(rows)))
+    return grid_of(rows, range(top + 1, top + 1 + len(rows))), pl.Series(hidden, dtype=pl.Int64)

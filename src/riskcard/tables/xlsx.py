@@ -1,4 +1,4 @@
-"""What calamine does not tell of an xlsx sheet: its errors, uncalculated formulas, percents and extent."""
+"""What calamine does not tell of an xlsx sheet: uncalculated formulas, percents, hidden rows and extent."""
 
 import re
 import zipfile
@@ -14,6 +14,7 @@ _SPECIAL = re.compile(
     rb'<(?:\w+:)?c (?=[^>]*\br="([A-Z]{1,3})(\d{1,9})")(?:(?=[^>]*\bt="(\w+)"))?[^>]*(?<!/)>\s*'
     rb"(<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[^>]*>))?\s*(?:<(?:\w+:)?v>([^<]*))?"
 )
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row (?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d{1,9})"')
 _NUMBER = re.compile(
     rb'<(?:\w+:)?c (?=[^>]*\br="([A-Z]{1,3})(\d{1,9})")(?![^>]*\bt="[^n])'
     rb'(?:(?=[^>]*\bs="(\d+)"))?[^>]*(?<!/)>\s*'
@@ -29,31 +30,30 @@ def archive_sizes(file: Path) -> dict[str, int]:
         return {entry.filename: entry.file_size for entry in archive.infolist()}
 
 
-def hidden_cells(file: Path, sheet: str) -> dict[tuple[int, int], str]:
-    """Text by row and column, from 0, for cells that calamine would give as blank or as a false number."""
+def sheet_details(file: Path, sheet: str) -> tuple[dict[tuple[int, int], str], list[int]]:
+    """Text by row and column, from 0, for cells that calamine would misread; and the hidden rows, from 1."""
     if "xl/workbook.xml" not in archive_sizes(file):
-        return {}
+        return {}, []
     with zipfile.ZipFile(file) as archive:
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         xml = archive.read(_sheet_path(archive, book, sheet))
         styles = _percent_styles(archive)
     _check_extent(xml, sheet)
-    return _mixed_percents(xml, styles) | _failures(xml, book)
+    hidden = [*map(int, _HIDDEN_ROW.findall(xml))]
+    return _mixed_percents(xml, styles) | _uncalculated(xml, book), hidden
 
 
-def _failures(xml: bytes, book: ElementTree.Element) -> dict[tuple[int, int], str]:
-    if not re.search(rb't="e"|[<:]f[ >/]', xml):
+def _uncalculated(xml: bytes, book: ElementTree.Element) -> dict[tuple[int, int], str]:
+    if not re.search(rb"[<:]f[ >/]", xml):
         return {}
-    errors, formulas = {}, {}
+    formulas = {}
     for letters, row, kind, formula, value in map(re.Match.groups, _SPECIAL.finditer(xml)):
-        if kind == b"e":
-            errors[int(row) - 1, _column(letters)] = (value or b"#ERROR!").decode(errors="replace")
-        elif formula:  # a formula may rightly give empty text
+        if formula and kind != b"e":  # a formula may rightly give empty text
             formulas[int(row) - 1, _column(letters)] = value or (b"text" if kind == b"str" else b"")
     # Some writers store 0 for every formula, and ask the spreadsheet to calculate on opening.
     deferred = any(part.get("fullCalcOnLoad") in ("1", "true") for part in book.iterfind("{*}calcPr"))
     placeholders = deferred and set(formulas.values()) == {b"0"}
-    return errors | {cell: UNCALCULATED for cell, value in formulas.items() if placeholders or not value}
+    return {cell: UNCALCULATED for cell, value in formulas.items() if placeholders or not value}
 
 
 def _percent_styles(archive: zipfile.ZipFile) -> set[bytes]:
