@@ -16,7 +16,7 @@ def is_more_header(row: Row, header: Row, below: Sequence[Row]) -> bool:
     below = [other for other in below if other.cells != header.cells]
     alike, odd = _compare(row, below)
     numeric = numeric_columns(below)
-    if alike or row.numbers & numeric:
+    if alike or row.numbers & numeric or (below and row.cells == below[0].cells):
         return False
     if not odd & numeric:
         return len(odd) > 2
