@@ -28,6 +28,17 @@ def parquet_batches(
     file: Path, expected: Collection[str], notes: Notes, most_rows: int | None
 ) -> Iterator[RawTable]:
     """A column that cannot be read is left out with a note, or if it is `expected`, refused when used."""
+    unset = _ANY_ZONE not in os.environ
+    try:
+        yield from _batches(file, expected, notes, most_rows)
+    finally:
+        if unset:  # not between batches, while other threads are at work in polars
+            os.environ.pop(_ANY_ZONE, None)
+
+
+def _batches(
+    file: Path, expected: Collection[str], notes: Notes, most_rows: int | None
+) -> Iterator[RawTable]:
     with _reading():
         table = pl.scan_parquet(file, glob=False, hive_partitioning=False)
         schema = table.collect_schema()
@@ -66,18 +77,13 @@ def parquet_batches(
 
 @contextmanager
 def _reading() -> Iterator[None]:
-    """Without this setting polars opens no file that has a zone such as +05:30. The user's is put back."""
-    unset = _ANY_ZONE not in os.environ
-    os.environ.setdefault(_ANY_ZONE, "1")
+    os.environ.setdefault(_ANY_ZONE, "1")  # or polars opens no file that has a zone such as +05:30
     try:
         yield
     except _FAILURES as error:
         raise RiskcardError(
             f"The Parquet file is damaged ({_reason(error)}). Export it again.", "damaged_file"
         ) from None
-    finally:
-        if unset:
-            os.environ.pop(_ANY_ZONE, None)
 
 
 def _reason(error: BaseException) -> str:
