@@ -20,6 +20,7 @@ WRITERS = {
     "por": pyreadstat.write_por,
     "dta": pyreadstat.write_dta,
     "old dta": lambda *given: pyreadstat.write_dta(*given, version=10),
+    "sas7bdat": pyreadstat.write_sas7bdat,
     "xpt": pyreadstat.write_xport,
     "old xpt": lambda *given: pyreadstat.write_xport(*given, file_format_version=5),
 }
@@ -33,6 +34,12 @@ def test_each_format_is_known_by_its_content(tmp_path, kind):
     with pytest.raises(RiskcardError) as caught:
         read_table(write(tmp_path, path.read_bytes()[:100]))
     assert caught.value.code == "damaged_file"
+
+
+def test_a_transport_file_that_lost_its_last_rows(tmp_path):
+    pyreadstat.write_xport(pd.concat([PLAIN] * 20), path := tmp_path / "table.xpt")
+    with pytest.raises(RiskcardError, match="cut short"):
+        read_table(write(tmp_path, path.read_bytes()[:-100]))
 
 
 def test_spss_labels_and_missing_values(tmp_path):
@@ -86,7 +93,7 @@ def test_stata_labels_and_extended_missing_values(tmp_path):
 
 
 def test_sas_labels_come_from_a_catalog_beside_the_file(tmp_path, monkeypatch):
-    # Only SAS writes these files.
+    # pyreadstat cannot write a catalog.
     about = SimpleNamespace(variable_value_labels={}, variable_measure={}, variable_to_label={"sex": "SEXF"})
     formats = SimpleNamespace(value_labels={"SEXF": {1.0: "Male", 2.0: "Female"}})
     monkeypatch.setattr(

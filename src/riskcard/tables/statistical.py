@@ -18,6 +18,7 @@ from riskcard.tables.raw import RawTable, Stated
 from riskcard.tables.spellings import tidy
 
 _MAKERS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "xport": "SAS", "sas7bdat": "SAS"}
+_XPORT_RECORD = 80  # bytes
 _Labels = Mapping[Any, str]  # by code
 
 
@@ -25,6 +26,8 @@ def statistical_table(
     file: Path, kind: str, encoding: str | None, notes: Notes, most_rows: int | None
 ) -> RawTable:
     """The whole file, since whether labels cover a column depends on all of it."""
+    if kind == "xport" and file.stat().st_size % _XPORT_RECORD:  # it does not say how many rows it has
+        raise RiskcardError("The SAS file is cut short. Copy or export it again.", "damaged_file")
     frame, labels, measures = _read(file, kind, encoding, most_rows)
     columns, types = [], {}
     for position, column in enumerate(frame):
