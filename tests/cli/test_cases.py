@@ -170,7 +170,9 @@ def test_label_vs_probability(fit, method):
 
 def test_unit_slip_at_score(fit):
     case = fit("unit_slip_at_score")
-    result, trained = case.scored, pl.read_csv(case.data / "train.csv")["debt"]
+    refused, trained = case.scored, pl.read_csv(case.data / "train.csv")["debt"]
+    assert (refused.code, refused.out) == (2, "") and "100 times larger" in refused.err
+    result = run("score", case.folder / "model.json", case.data / "score.csv", "--accept-shift", "debt")
     slipped = pl.read_csv(case.data / "score.csv")["debt"] > 2
     assert result.scores["flags"].filter(slipped).fill_null("").str.contains("debt").all()
     assert "'debt'" in result.err and f"{trained.min():g} to {trained.max():g}" in result.err

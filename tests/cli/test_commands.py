@@ -147,7 +147,7 @@ def test_ctrl_c_while_writing_replaces_no_file(three_classes, tmp_path, monkeypa
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("riskcard.tables.outputs.write_batches", interrupt)
+    monkeypatch.setattr("riskcard.tables.outputs.write_table", interrupt)
     (tmp_path / "model.json").write_text("old")
     assert (
         riskcard("fit", three_classes, "--target", "kind", "--method", "naive-bayes", "--out", tmp_path)

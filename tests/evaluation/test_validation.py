@@ -67,6 +67,8 @@ def test_remembering_a_client_earns_nothing(argument):
     rng = np.random.default_rng(1)
     clients = np.arange(400) % 100
     X, y = rng.normal(size=(100, 4))[clients], rng.integers(2, size=100)[clients]
+    assert validate(KNeighborsClassifier(1), X, y, **QUICK).auc.estimate < 0.6  # copies are held together
+    X = X + rng.normal(scale=0.01, size=X.shape)
     assert validate(KNeighborsClassifier(1), X, y, **QUICK).auc.estimate > 0.9
     found = validate(KNeighborsClassifier(1), X, y, **QUICK, **{argument: clients})
     assert found.auc.low < 0.5 < found.auc.high
@@ -185,7 +187,7 @@ def test_recurrence_knowledge_and_band_stability():
     assert plain.knowledge_effect is None
     assert found.knowledge_effect.auc.estimate == pytest.approx(found.auc.estimate - plain.auc.estimate)
     high = found.repeat_probabilities[:, :600, 1] >= 0.5
-    assert found.band_stability([0.5]) == pytest.approx((high[0] == high[1]).mean())
+    assert 0.8 < found.band_stability([0.5]) < (high[0] == high[1]).mean()
     assert pickle.loads(pickle.dumps(found)).auc == found.auc
 
 

@@ -6,7 +6,6 @@ from riskcard.errors import RiskcardError
 from riskcard.portfolio.training import read_portfolio
 from riskcard.schema.spec_file import parse_spec
 from riskcard.workflows.draft import draft_spec
-from riskcard.workflows.study import run_study
 
 ROWS = 60
 RNG = np.random.default_rng(0)
@@ -120,14 +119,6 @@ def test_an_id_that_lost_its_zeros_stays_in_one_fold(read):
     )
 
 
-@pytest.mark.parametrize("more", [{}, {"id": list(range(ROWS))}])
-def test_copied_rows_stay_in_one_fold(read, more):
-    twice = np.random.default_rng(2).normal(size=(4, 30)).repeat(2, axis=1)
-    portfolio = read(**dict(zip(("debt", "spend", "a", "b"), twice, strict=True)), **more)
-    assert portfolio.groups.tolist() == np.arange(2, 62, 2).repeat(2).tolist()
-    assert "as the same client, on lines 3, 5" in said(portfolio)
-
-
 def test_rows_that_are_alike_by_chance_stay_apart(read):
     assert read(debt=[1, 2, 3] * 20, spend=[1, 2, 3, 4, 5] * 12).groups is None
 
@@ -212,35 +203,6 @@ def test_ordered_levels(read):
 def test_a_bad_weight_names_its_line(read, cell):
     with pytest.raises(RiskcardError, match=r"weight 'w' is .* on line 3"):
         read("weight = 'w'", w=["1", cell] + ["2"] * 58)
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [[5.0 + k % 2 + k / 100 for k in range(ROWS)], ["price", None, "service", None] * 15, [7, None] * 30],
-)
-def test_an_input_that_gives_the_outcome_away_is_named(read, cells):
-    assert "'x' may leak" in said(read(x=cells))
-
-
-@pytest.mark.parametrize(
-    ("cells", "left"),
-    [
-        (["price", None, None, None, "service", None] * 10, BASE["left"]),
-        (["closed", "open"] * 30, BASE["left"]),
-        ([*range(50), *[None] * 10], BASE["left"][:50] + [None] * 10),
-    ],
-)
-def test_a_column_written_after_the_outcome_is_left_out_unless_the_spec_insists(read, cells, left):
-    portfolio = read(late=cells, left=left)
-    assert portfolio.inputs.columns == ["debt", "spend"] and "'late' may leak" in said(portfolio)
-    assert parse_spec(draft_spec(portfolio)).ignore == ("late",)
-    assert "late" in read("factors.f = ['late']", late=cells, left=left).inputs.columns
-
-
-def test_a_suspect_that_stays_is_named_in_the_verdict(read):
-    portfolio = read("validation.repeats = 1", loss=[k + 1 if k % 6 in (0, 2) else 0 for k in range(ROWS)])
-    assert "all 20 rows where it is not 0" in said(portfolio)
-    assert "'loss' cannot leak" in run_study(portfolio).verdict
 
 
 def test_noise_is_not_called_a_leak(read):

@@ -60,7 +60,7 @@ def test_another_unit_is_never_taken_at_face_value(tmp_path, cells, expected):
     [
         ["007", "012", "345"],
         ["NA", "None", "EU"],
-        ["1", "2", "3+", "3+", "3+", "1", "2"],
+        ["1", "2", "many", "many", "many", "1", "2"],
         ["12A", "12B", "14C"],
         ["12345678901234567890", "12345678901234567891"],
         ["M", "F", "M"],

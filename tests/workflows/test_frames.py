@@ -73,7 +73,7 @@ def test_a_frame_gives_the_commands_risks_notes_and_verdict(name, library, tmp_p
     assert (study.verdict.worded(as_option), study.supported) == (record["verdict"], record["supported"])
     assert [*map(in_lines, study.notes)] == [note for note in record["notes"] if "Windows-1252" not in note]
     written = pl.read_csv(tmp_path / "scores.csv", infer_schema_length=None)
-    assert list(study.scores.columns) == written.columns
+    assert [*study.scores.columns, "line"] == written.columns
     for column in ("risk", "risk_low", "risk_out_of_fold"):
         np.testing.assert_allclose(study.scores[column], written[column], atol=1e-12)
     if (later := folder / "score.csv").exists():

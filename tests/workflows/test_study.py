@@ -43,7 +43,7 @@ def test_the_verdict(rows, strength, offset, words, tmp_path):
     )
     study = study_of(table, Spec(target="quit"), tmp_path)
     assert words in study.verdict
-    assert study.supported == bool(strength)
+    assert study.supported == (words == "very well")
 
 
 def test_the_spec_reaches_the_estimator():

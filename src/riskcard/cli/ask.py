@@ -24,11 +24,12 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.spec in (None, "-") or arguments.data == "-":
         raise RiskcardError("ask reads answers from standard input, so it needs DATA and --spec as files.")
 
+    from riskcard.workflows.doubts import without_sure_faults
     from riskcard.workflows.interview import Interview
     from riskcard.workflows.spec_editing import append_statement
 
     with announcing_compilation():
-        interview, saved = Interview(portfolio_from(arguments)), 0
+        interview, saved = Interview(without_sure_faults(portfolio_from(arguments))), 0
         note(*interview.notes)
         for number in range(1, arguments.questions + 1):
             if (prompt := interview.next()) is None:

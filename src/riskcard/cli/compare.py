@@ -6,8 +6,10 @@ from pathlib import Path
 from riskcard.cli.options import (
     DATA_HELP,
     add_data_options,
+    add_validation_options,
     add_worker_options,
     portfolio_from,
+    validation_keywords,
     worker_keywords,
 )
 from riskcard.report.console import announcing_compilation, close_with
@@ -27,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help=f"the folder for {', '.join(COMPARISON_FILES)}"
     )
+    add_validation_options(parser)
     add_worker_options(parser)
 
 
@@ -40,7 +43,10 @@ def run(arguments: argparse.Namespace) -> None:
     methods = None if arguments.methods is None else arguments.methods.replace(",", " ").split()
     with announcing_compilation():
         result = compare_methods(
-            portfolio_from(arguments), methods, metric=arguments.metric, **worker_keywords(arguments)
+            portfolio_from(arguments, **validation_keywords(arguments)),
+            methods,
+            metric=arguments.metric,
+            **worker_keywords(arguments),
         )
     written = result.write(arguments.out) if arguments.out else []
     print_comparison(result.comparison)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from riskcard.errors import RiskcardError
 from riskcard.messages import Remedy
-from riskcard.report.console import say
+from riskcard.report.console import note, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,6 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
         from riskcard.export.sql import card_sql
 
         content = card_sql(saved, arguments.dialect, arguments.table, arguments.keep).encode()
+    note(*filter(None, [saved.warning]))
     if out is None:
         sys.stdout.buffer.write(content)
     else:

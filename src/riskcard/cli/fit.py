@@ -7,8 +7,11 @@ import riskcard
 from riskcard.cli.options import (
     DATA_HELP,
     add_data_options,
+    add_shift_option,
+    add_validation_options,
     add_worker_options,
     data_keywords,
+    validation_keywords,
     worker_keywords,
 )
 from riskcard.core.registry import METHODS
@@ -23,16 +26,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, required=True, metavar="DIR", help=f"the folder for {', '.join(STUDY_FILES)}"
     )
     parser.add_argument("--method", metavar="NAME", help=f"one of {', '.join(METHODS)} (default: risk)")
+    add_shift_option(parser)
+    add_validation_options(parser)
     add_worker_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from riskcard.report.terminal import print_study
 
-    keywords = data_keywords(arguments) | worker_keywords(arguments)
+    keywords = data_keywords(arguments) | validation_keywords(arguments) | worker_keywords(arguments)
+    keywords |= {"method": arguments.method, "accept_shift": arguments.accept_shift}
     with announcing_compilation():
-        study = riskcard.fit(
-            arguments.data, spec=arguments.spec, method=arguments.method, out=arguments.out, **keywords
-        )
+        study = riskcard.fit(arguments.data, spec=arguments.spec, out=arguments.out, **keywords)
     print_study(study)
     close_with(study.notes, [arguments.out / name for name in STUDY_FILES])

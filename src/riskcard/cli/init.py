@@ -17,9 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from riskcard.workflows.doubts import guarded_sample, open_doubts, without_sure_faults
     from riskcard.workflows.draft import draft_spec
 
-    portfolio = portfolio_from(arguments)
+    portfolio = without_sure_faults(portfolio_from(arguments))
+    doubted = [name for doubt in open_doubts(portfolio, guarded_sample(portfolio)) for name in doubt.columns]
     note(*portfolio.notes)
     sys.stdout.flush()
-    sys.stdout.buffer.write(draft_spec(portfolio).encode())  # TOML is UTF-8, whatever the terminal's encoding
+    sys.stdout.buffer.write(draft_spec(portfolio, doubted).encode())  # TOML is always UTF-8

@@ -12,6 +12,7 @@ _ROLES = {
     "id": ("COL", "the column that names the client"),
     "group": ("COL", "the column that names the owner of several ids, whose rows stay in one fold"),
     "period": ("COL", "the column that says when each row was recorded"),
+    "subperiod": ("COL", "the quarter, month or week, where the period holds only the year"),
     "weight": ("COL", "the column that says how many cases each row stands for"),
     "value": ("COL", "the column that ranks the portfolio by value at risk"),
 }
@@ -22,7 +23,7 @@ _FILE_OPTIONS = {
     "decimal": ("MARK", "'.' or ',': settles numbers such as 1,234"),
     "date_order": ("ORDER", "dmy, mdy or ymd: settles dates such as 03/04/05"),
 }
-DATA_HELP = "a CSV, TSV, xlsx, xls, ods or Parquet file, or - for standard input"
+DATA_HELP = "a CSV, TSV, xlsx, xls, ods, Parquet, SPSS, Stata or SAS file, or - for standard input"
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -49,6 +50,23 @@ def add_worker_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://HOST:8786")
 
 
+def add_shift_option(parser: argparse.ArgumentParser) -> None:
+    meaning = "go on though this input seems rescaled, recoded or emptied since training; repeatable"
+    parser.add_argument("--accept-shift", metavar="COL", action="append", help=meaning)
+
+
+def add_validation_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("how accuracy is measured")
+    meaning = "repeated, loo or forward (default: repeated, unless forward is clearly lower)"
+    group.add_argument("--scheme", metavar="NAME", help=meaning)
+    meaning = "copies, interpolated or similar: such rows are real and separate clients; repeatable"
+    group.add_argument("--skip-challenge", metavar="KIND", action="append", help=meaning)
+
+
+def validation_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {"scheme": arguments.scheme, "skip_challenge": arguments.skip_challenge}
+
+
 def file_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in _FILE_OPTIONS}
 
@@ -62,8 +80,8 @@ def worker_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"n_jobs": arguments.jobs, "scheduler": arguments.scheduler, "progress": True}
 
 
-def portfolio_from(arguments: argparse.Namespace) -> "Portfolio":
+def portfolio_from(arguments: argparse.Namespace, **more: Any) -> "Portfolio":
     from riskcard.portfolio.training import read_portfolio
     from riskcard.workflows.options import spec_with
 
-    return read_portfolio(arguments.data, spec_with(arguments.spec, data_keywords(arguments)))
+    return read_portfolio(arguments.data, spec_with(arguments.spec, data_keywords(arguments) | more))

@@ -6,6 +6,7 @@ from pathlib import Path
 import riskcard
 from riskcard.cli.options import (
     add_file_options,
+    add_shift_option,
     file_keywords,
 )
 from riskcard.report.console import close_with
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help=f"the folder for {', '.join(REVIEW_FILES)}"
     )
+    add_shift_option(parser)
     add_file_options(parser)
 
 
@@ -28,6 +30,12 @@ def run(arguments: argparse.Namespace) -> None:
     from riskcard.report.terminal import print_review
 
     tables = arguments.data, arguments.previous
-    review = riskcard.review(arguments.model, *tables, out=arguments.out, **file_keywords(arguments))
+    review = riskcard.review(
+        arguments.model,
+        *tables,
+        out=arguments.out,
+        accept_shift=arguments.accept_shift or (),
+        **file_keywords(arguments),
+    )
     print_review(review)
     close_with(review.notes, [arguments.out / name for name in REVIEW_FILES])

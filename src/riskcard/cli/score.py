@@ -8,6 +8,7 @@ import riskcard
 from riskcard.cli.options import (
     DATA_HELP,
     add_file_options,
+    add_shift_option,
     file_keywords,
 )
 from riskcard.report.console import note
@@ -24,12 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     for role in ("id", "period"):
         parser.add_argument(f"--{role}", metavar="COL", help=f"the {role} column, if not as in training")
+    add_shift_option(parser)
     add_file_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     out = sys.stdout.buffer if arguments.out is None or str(arguments.out) == "-" else arguments.out
-    roles = {"id": arguments.id, "period": arguments.period}
+    roles = {"id": arguments.id, "period": arguments.period, "accept_shift": arguments.accept_shift or ()}
     riskcard.score(
         arguments.model, arguments.data, out=out, on_note=note, **roles, **file_keywords(arguments)
     )

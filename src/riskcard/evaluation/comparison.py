@@ -8,12 +8,12 @@ from riskcard.errors import RiskcardError, unknown
 from riskcard.evaluation.effort import too_slow
 from riskcard.evaluation.intervals import TAIL
 from riskcard.evaluation.results import METRICS, Validation
-from riskcard.evaluation.sample import gather
+from riskcard.evaluation.sample import gather, guarded
 from riskcard.evaluation.standings import Comparison, LeftOut, Standing
 from riskcard.evaluation.validation import Plan
 from riskcard.evaluation.workers import Workers, WorkersError
 from riskcard.messages import Note
-from riskcard.progress import Callback, as_callback
+from riskcard.progress import Callback
 from riskcard.schema.frame import as_frame
 
 _SHARED = ("event", "costs", "threshold", "base_rate", "codes", "factors", "directions", "knowledge")
@@ -69,19 +69,23 @@ def compare(
     >>> riskcard.compare(X, y, methods, groups=demo.table["client"], repeats=1).best.name
     'risk'
     """
-    if metric not in METRICS:
-        raise unknown("metric", metric, METRICS)
     if stray := [name for name in shared if name not in _SHARED]:
         raise unknown("argument", stray[0], _SHARED)
-    sample = gather(X, as_frame(X), y, sample_weight, groups, ids, periods)
-    plan = Plan(
-        sample, scheme, folds, repeats, random_state, Workers(n_jobs, scheduler, as_callback(progress))
-    )
+    sample = guarded(gather(X, as_frame(X), y, sample_weight, groups, ids, periods))
+    plan = Plan(sample, scheme, folds, repeats, random_state, Workers.of(n_jobs, scheduler, progress))
+    return compare_on(plan, methods, metric, shared)
+
+
+def compare_on(
+    plan: Plan, methods: Sequence[Any] | Mapping[str, Any] | None, metric: str, shared: Mapping[str, Any]
+) -> Comparison:
+    if metric not in METRICS:
+        raise unknown("metric", metric, METRICS)
     notes = plan.splits.notes  # a mistake in the folds is no one method's failure
     done: dict[str, Validation] = {}
     left_out = []
     for name, method in _by_name(methods).items():
-        reason = too_slow(name, sample, plan.splits) if methods is None else None
+        reason = too_slow(name, plan.sample, plan.splits) if methods is None else None
         model = named_estimator(method, shared) if isinstance(method, str) else method
         try:
             if reason is None:

@@ -1,10 +1,12 @@
 """Whether inputs have moved since training by more than so few clients would show by chance."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from riskcard.evaluation.ageing import rises_within_clients
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.frame import UNSEEN
@@ -16,12 +18,43 @@ _BINS = 5
 _LEAST_EXPECTED = 4.0  # clients in a cell, for the chi-squared approximation
 
 
+@dataclass(frozen=True)
+class Sizes:
+    """Of a number's values other than 0, whatever their sign: the scale that it is on."""
+
+    low: float  # the 5th percentile
+    median: float
+    high: float  # the 99th
+    zeros: float  # the share of values that are 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.low <= self.median <= self.high or not self.median:
+            raise ValueError("the sizes of an input must rise")
+
+    @classmethod
+    def of(cls, values: Floats) -> "Sizes | None":
+        known = np.abs(values[~np.isnan(values)])
+        if not known.any():
+            return None
+        low, median, high = np.quantile(known[known > 0], [0.05, 0.5, 0.99]).tolist()
+        return cls(low, median, high, float(np.mean(known == 0)))
+
+    @classmethod
+    def guessed(cls, column: Column) -> "Sizes | None":
+        """For a model with no profile of its training rows."""
+        if column.low < 0 or column.typical <= 0:
+            return None
+        return cls(column.low or column.typical / 20, column.typical, column.high, float(column.low == 0))
+
+
 @dataclass(frozen=True, eq=False)
 class Histogram:
     """Shares of clients: one per level or span between cuts, then one for new levels and one for blank."""
 
     cuts: Floats  # a number equal to a cut is in the lower span
     shares: Floats
+    sizes: Sizes | None = None
+    rises: bool = False  # whether it grew from each row of a client to its next, as tenure does
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +85,7 @@ class Drift:
     cells: tuple[str, ...]
     before: tuple[float, ...]
     after: tuple[float, ...]
+    ageing: bool = False  # it has moved only as time moves it, which raises no alert
 
     @property
     def description(self) -> str:
@@ -63,20 +97,27 @@ class Drift:
 
 
 def profile_inputs(
-    schema: Schema, matrix: Floats, clients: Ints, weights: Floats | None = None
+    schema: Schema, matrix: Floats, clients: Ints, weights: Floats | None = None, times: Floats | None = None
 ) -> TrainingProfile:
     matrix, (shares, count) = schema.amounts(matrix), _client_shares(clients, weights)
     histograms = []
     for column, values in zip(schema.columns, matrix.T, strict=False):
         cuts = np.zeros(0) if column.levels else _cuts(values, shares)
-        histograms.append(Histogram(cuts, _histogram(column, cuts, values, shares)))
+        sizes = None if column.levels else Sizes.of(values)
+        rises = times is not None and not column.levels and rises_within_clients(values, clients, times)
+        histograms.append(Histogram(cuts, _histogram(column, cuts, values, shares), sizes, rises))
     return TrainingProfile(count, tuple(histograms))
 
 
 def find_drift(
-    schema: Schema, summary: TrainingProfile, matrix: Floats, clients: Ints, weights: Floats | None = None
+    schema: Schema,
+    summary: TrainingProfile,
+    matrix: Floats,
+    clients: Ints,
+    weights: Floats | None = None,
+    ageing: Collection[str] = (),
 ) -> list[Drift]:
-    """Every input, the clearest change first."""
+    """Every input, the clearest change first. `ageing` are those known to rise with time."""
     matrix, (shares, count) = schema.amounts(matrix), _client_shares(clients, weights)
     size = 1 / (1 / count + 1 / summary.clients)
     found = []
@@ -94,8 +135,14 @@ def find_drift(
             name for name, kept in zip(_cell_names(column, histogram.cuts), used, strict=True) if kept
         )
         alert = p_value < FALSE_ALERTS and index >= LEAST_INDEX
+        rose = np.cumsum(before - after)[:-2].sum() > 0
+        aged = bool(alert and rose and (histogram.rises or column.name in ageing))
         shown = tuple(before[used].tolist()), tuple(after[used].tolist())
-        found.append(Drift(column.name, alert, p_value, index, (len(cells) - 1) / size, cells, *shown))
+        found.append(
+            Drift(
+                column.name, alert and not aged, p_value, index, (len(cells) - 1) / size, cells, *shown, aged
+            )
+        )
     return sorted(found, key=lambda drift: (not drift.alert, drift.p_value, -drift.index))
 
 

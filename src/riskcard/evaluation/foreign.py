@@ -67,7 +67,10 @@ class Foreign:
             model, prefix = CalibratedClassifierCV(model, ensemble=False), ""
         routed = self.routing and _routes(model, arguments)
         with config_context(enable_metadata_routing=routed):
-            table, outcome = _safe_indexing(sample.table, rows), sample.classes[sample.labels[rows]]
+            table, outcome = (
+                _safe_indexing(sample.table, sample.table_rows[rows]),
+                sample.classes[sample.labels[rows]],
+            )
             return model.fit(
                 table, outcome, **{prefix * (not routed) + key: value for key, value in arguments.items()}
             )

@@ -38,7 +38,7 @@ def fit_fold(
         speakable = kept & ~np.isin(names.codes, names.codes[held])
     if isinstance(model, Foreign):
         fitted = model.fit(sample, names, training, speakable & (sample.labels != NO_OUTCOME))
-        table = _safe_indexing(sample.table, held)
+        table = _safe_indexing(sample.table, sample.table_rows[held])
         probabilities[:, np.searchsorted(sample.classes, fitted.classes_)] = fitted.predict_proba(table)
         return FoldResult(probabilities, np.searchsorted(sample.classes, fitted.predict(table)))
     fitted = _fit_ours(model, sample, names, np.flatnonzero(kept), speakable)

@@ -12,7 +12,7 @@ from riskcard.evaluation import curves, metrics
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.intervals import Estimate, Measure
 from riskcard.messages import Note, for_command
-from riskcard.numerics.arrays import Floats
+from riskcard.numerics.arrays import Floats, logit, sigmoid
 from riskcard.views import Displayed
 
 METRICS = {"auc": "AUC", "log_loss": "Log loss", "brier": "Brier score", "error": "Error"}
@@ -231,9 +231,12 @@ class Validation(Accuracy):
     @cached_property
     def repeat_probabilities(self) -> Floats:
         """[repeat, row of the table, class], with NaN for rows that were not validated."""
-        probabilities = np.full((self.repeats, self.table_rows, len(self.classes)), np.nan)
-        probabilities[:, self.held_out.rows] = self.held_out.probabilities
-        return probabilities
+        sums, rows = np.zeros((self.repeats, self.table_rows, len(self.classes))), self.held_out.rows
+        np.add.at(
+            sums.swapaxes(0, 1), rows, self.held_out.probabilities.swapaxes(0, 1)
+        )  # a count is many rows
+        cases = np.bincount(rows, minlength=self.table_rows)
+        return sums / np.where(cases, cases, np.nan)[:, None]
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -245,16 +248,22 @@ class Validation(Accuracy):
         return self.interactions.get((min(first, second), max(first, second)), 0.0)
 
     def band_changes(self, cuts: Sequence[float]) -> Floats | None:
-        """Shares of rows by [band in one repeat, band in another]; None where there is only one repeat."""
+        """Shares of rows by [band under one fit, band under a fit to other clients]; None with one repeat.
+
+        Two repeats' models share most of their rows. By the jackknife, a fresh sample would vary a row's
+        log-odds folds − 1 times as much as they do, so the repeats are spread out by that much.
+        """
         held, size = self._ranked, len(cuts) + 1
         if (repeats := len(held.risks)) < 2:
             return None
-        times = np.eye(size)[np.searchsorted(cuts, held.risks, side="right")].sum(axis=0)
+        odds = logit(held.risks.clip(1e-6, 1 - 1e-6))
+        risks = sigmoid(odds.mean(axis=0) + np.sqrt(held.folds.max()) * (odds - odds.mean(axis=0)))
+        times = np.eye(size)[np.searchsorted(cuts, risks, side="right")].sum(axis=0)
         pairs = (times.T * held.weights) @ times - np.diag(held.weights @ times)
         return pairs.clip(0) / (repeats * (repeats - 1))
 
     def band_stability(self, cuts: Sequence[float]) -> float | None:
-        """How often a row keeps its band when the model is fitted to a different fold."""
+        """How often a row keeps its band when the model is fitted to as many other clients."""
         changes = self.band_changes(cuts)
         return None if changes is None else float(changes.trace())
 
@@ -265,6 +274,11 @@ class Validation(Accuracy):
             return None
         plain = self._without_knowledge()
         return KnowledgeEffect(*((self.measure(m) - plain.measure(m)).plain() for m in ("auc", "log_loss")))
+
+    @property
+    def whom(self) -> str:
+        """Whom the figures are about."""
+        return "clients in later periods" if self.scheme == "forward" else "unseen clients"
 
     @property
     def description(self) -> str:

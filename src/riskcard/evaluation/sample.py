@@ -1,7 +1,7 @@
 """The table under validation: its outcomes, and whose and from when each row is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +10,14 @@ from numpy.typing import NDArray
 
 from riskcard.core.folds import row_keys
 from riskcard.errors import RiskcardError, listing
+from riskcard.evaluation.copies import Patterns, merged
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.frame import Frame, as_column, check_order
 from riskcard.schema.knowledge import Clients, Statement
 from riskcard.schema.outcome import NO_OUTCOME, check_weights, code_outcome
+
+_LUMP = 2.0  # a weight that holds at least two cases
+_MOST_CASES = 20_000  # into which counts are split; past that, each piece holds several
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +34,18 @@ class Sample:
     ids: NDArray[Any] | None
     groups: NDArray[Any] | None
     periods: NDArray[Any] | None
+    origins: Ints | None = None  # each row's place in the user's table, where counts were split into cases
+    together: Ints | None = None  # what folds keep together, where that is not just the clients named
+    copies: int = 0  # clients that only repeat another
+
+    @property
+    def table_rows(self) -> Ints:
+        return np.arange(len(self.frame)) if self.origins is None else self.origins
 
     @cached_property
     def clients(self) -> Clients:
         """What folds keep together."""
-        for names in (self.groups, self.ids):
+        for names in (self.together, self.groups, self.ids):
             if names is not None:
                 return Clients(names, self.periods)
         return Clients(self.frame.index, self.periods)
@@ -67,8 +78,44 @@ class Sample:
         names = Clients(self.frame.index if self.ids is None else self.ids, self.periods)
         subjects = (client for item in knowledge for client, _ in item.subjects)
         if self.ids is None and self.groups is not None and not all(name in names for name in subjects):
-            return self.clients
+            return Clients(self.groups, self.periods)
         return names
+
+
+def guarded(sample: Sample) -> Sample:
+    """With copies of a row as one client, or else with a row that counts several cases split into them."""
+    rows, codes = sample.rows, sample.clients.codes
+    if (patterns := Patterns.of(sample.known, sample.labels[rows], sample.weights[rows])) is None:
+        return sample
+    # Identical rows would otherwise be dealt into folds in lumps, each lump of one outcome.
+    counts = sample.ids is None and sample.groups is None and (sample.weights[rows] >= _LUMP).any()
+    if not (patterns.repeat or counts):
+        return sample
+    if not patterns.are_copies():
+        return _in_cases(sample) if counts and codes.max() + 1 == len(codes) else sample
+    alike = np.arange(len(codes)) + len(codes)
+    alike[rows] = patterns.pattern
+    groups = merged(codes, alike)
+    if not (copies := len(np.unique(codes[rows])) - len(np.unique(groups[rows]))):
+        return sample
+    return replace(sample, together=groups, copies=copies)
+
+
+def _in_cases(sample: Sample) -> Sample:
+    unit = max(sample.weights[sample.rows].sum() / _MOST_CASES, 1.0)
+    pieces = np.where(sample.labels == NO_OUTCOME, 1, np.maximum(sample.weights // unit, 1)).astype(np.int64)
+    origins = np.repeat(np.arange(len(pieces)), pieces)
+    labels = sample.labels[origins]
+    return replace(
+        sample,
+        frame=sample.frame.take(origins),
+        labels=labels,
+        weights=(sample.weights / pieces)[origins],
+        rows=np.flatnonzero(labels != NO_OUTCOME),
+        together=np.arange(len(origins)),
+        periods=None if sample.periods is None else sample.periods[origins],
+        origins=origins,
+    )
 
 
 def gather(table: Any, frame: Frame, y: Any, weights: Any, groups: Any, ids: Any, periods: Any) -> Sample:

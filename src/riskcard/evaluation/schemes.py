@@ -73,7 +73,16 @@ def _client_notes(sample: Sample) -> list[Note]:
         )
     text = f"Only one client has the outcome {listing(lone)}, so no fold can predict it."
     notes = [Note(text, "lone_class", level="warning")] * bool(len(lone))
-    if sample.groups is None and sample.known_clients.max() + 1 < len(sample.rows):
+    if sample.copies:
+        text = (
+            f"Found {counted(sample.copies, 'copied row')}. "
+            "Each stays in one fold with the row that it repeats."
+        )
+        notes.append(Note(text, "copied_rows"))
+    elif sample.origins is not None:
+        text = f"Weights count cases, so the rows are validated as {counted(len(sample.rows), 'case')}."
+        notes.append(Note(text, "counts", level="detail"))
+    elif sample.groups is None and sample.known_clients.max() + 1 < len(sample.rows):
         notes.append(Note("Ids repeat, so the rows of each id stay in one fold.", "grouped", level="detail"))
     return notes
 

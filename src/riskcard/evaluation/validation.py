@@ -13,13 +13,13 @@ from riskcard.evaluation.foreign import Foreign
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.refit import FoldResult, fit_fold
 from riskcard.evaluation.results import Validation
-from riskcard.evaluation.sample import Sample, gather
+from riskcard.evaluation.sample import Sample, gather, guarded
 from riskcard.evaluation.schemes import Splits, make_splits
 from riskcard.evaluation.workers import Workers
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.numerics.threads import thread_limit
-from riskcard.progress import Callback, as_callback
+from riskcard.progress import Callback
 from riskcard.schema.frame import Frame, as_frame
 
 
@@ -41,6 +41,8 @@ def validate(
     progress: Callback | bool = False,
 ) -> Validation:
     """Measure accuracy on unseen clients, by refitting the whole model in every fold.
+
+    Copies of a row stay in one fold, whatever ids they carry, and counts validate as their cases would.
 
     Parameters
     ----------
@@ -85,10 +87,8 @@ def validate(
     (148, 84, True)
     """
     frame = as_frame(X) if isinstance(model, Classifier) else _any_frame(X)
-    sample = gather(X, frame, y, sample_weight, groups, ids, periods)
-    plan = Plan(
-        sample, scheme, folds, repeats, random_state, Workers(n_jobs, scheduler, as_callback(progress))
-    )
+    sample = guarded(gather(X, frame, y, sample_weight, groups, ids, periods))
+    plan = Plan(sample, scheme, folds, repeats, random_state, Workers.of(n_jobs, scheduler, progress))
     return plan.validate(model)
 
 
@@ -134,7 +134,7 @@ class Plan:
                 decisions[repeat, splits.folds[repeat] == fold] = result.decisions
         rows = splits.rows
         clients = np.unique(sample.clients.codes[rows], return_inverse=True)[1]
-        known = (rows, sample.labels[rows], sample.weights[rows], clients)
+        known = (sample.table_rows[rows], sample.labels[rows], sample.weights[rows], clients)
         held_out = HeldOut(*known, rule.positive, probabilities, decisions, splits.folds, model.base_rate)
         if model.base_rate is not None:
             text = f"Accuracy is judged with the rows weighed to the base rate of {100 * model.base_rate:g}%."
@@ -147,7 +147,7 @@ class Plan:
             rule.threshold,
             rule.costs,
             self.scheme,
-            len(sample.frame),
+            int(sample.table_rows[-1]) + 1,
             {pair: count / len(results) for pair, count in pairs.most_common()},
             (*splits.notes, *notes),
             partial(self._ranked, model, title) if self.scheme == "loo" else None,

@@ -10,7 +10,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from riskcard.errors import RiskcardError
 from riskcard.numerics.threads import thread_count, thread_limit
-from riskcard.progress import Callback, reported
+from riskcard.progress import Callback, as_callback, reported
 
 Result = TypeVar("Result")
 
@@ -29,6 +29,12 @@ class Workers:
     n_jobs: int | None = None
     scheduler: str | None = None  # the address of a Dask scheduler
     progress: Callback | None = None
+
+    @classmethod
+    def of(
+        cls, n_jobs: int | None = None, scheduler: str | None = None, progress: Callback | bool = False
+    ) -> "Workers":
+        return cls(n_jobs, scheduler, as_callback(progress))
 
     def __post_init__(self) -> None:
         if self.n_jobs is not None:

@@ -1,8 +1,10 @@
 """What the SQL and the workbook share."""
 
 from riskcard.core.card import Card
-from riskcard.core.fitted import FittedModel
 from riskcard.errors import RiskcardError
+from riskcard.export.model_file import SavedModel
+from riskcard.schema.columns import Column
+from riskcard.schema.text import TRUTHS, WIDER_BLANKS, level_spellings, text_key
 
 # Every character but the space that `text_key` takes for one.
 OTHER_SPACES = (
@@ -20,7 +22,46 @@ OTHER_SPACES = (
 )
 
 
-def require_card(fitted: FittedModel) -> Card:
+# The commonest failed calculations, which count as blank.
+_FAILURES = {
+    "#div/0!",
+    "#value!",
+    "#ref!",
+    "#name?",
+    "#num!",
+    "#null!",
+    "inf",
+    "-inf",
+    "infinity",
+    "-infinity",
+}
+
+
+def blank_words(column: Column) -> str:
+    """The keys that Python reads as blank, each between two bars, for a search that needs no list."""
+    known, blanks = (
+        level_spellings(column.levels, column.kind == "ordered") if column.levels else ({}, WIDER_BLANKS)
+    )
+    return f"|{'|'.join(sorted((blanks | _FAILURES) - known.keys()))}|"
+
+
+def number_words(column: Column) -> dict[str, float]:
+    """The keys that stand for a number of this column: its limits and bands, or no and yes."""
+    truths = {word: float(truth) for word, truth in TRUTHS.items() if column.is_binary and not word.isdigit()}
+    return ({} if column.unit else truths) | {text_key(text): value for text, value in column.limits}
+
+
+def require_card(saved: SavedModel) -> Card:
+    fitted = saved.fitted
+    for column in () if saved.reading is None else saved.reading.columns:
+        if column.short_clock and column.name in fitted.schema.names:
+            raise RiskcardError(
+                f"{column.name!r} has 4:05 for minutes and seconds, "
+                "which a database or a spreadsheet takes for "
+                "hours and minutes. Write it as 0:04:05, and fit again.",
+                "no_card",
+                [column.name],
+            )
     if (card := fitted.card) is None:
         raise RiskcardError(
             "Only a card can be exported: a 'risk', 'alrm' or 'logistic' model of two classes, not a "

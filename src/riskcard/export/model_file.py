@@ -16,6 +16,7 @@ from riskcard.core.fitted import FittedModel, estimator_of
 from riskcard.core.registry import METHODS, find_method
 from riskcard.errors import RiskcardError, suggestion
 from riskcard.evaluation.drift import TrainingProfile
+from riskcard.evaluation.fingerprints import Fingerprints
 from riskcard.evaluation.intervals import Estimate
 from riskcard.export.checks import check_fitted
 from riskcard.export.migrations import migrated
@@ -27,6 +28,13 @@ from riskcard.tables.write import replacing
 
 FORMAT, VERSION = "riskcard model", 2
 HOLDS_ROWS = "A saved {} model holds the training rows. Guard its file as you guard the data."
+
+
+@dataclass(frozen=True)
+class StoredVerdict:
+    code: str
+    text: str
+    supported: bool
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,6 +51,10 @@ class SavedModel:
         The estimator's arguments, in their JSON form.
     accuracy : dict of Estimate, optional
         As validated, by metric.
+    verdict : StoredVerdict, optional
+        What validation made of the model.
+    trained_on : Fingerprints, optional
+        By which a review knows the outcomes that the model learnt from.
     trained_until : str, optional
         The last period whose outcomes the model learnt from.
     reading : Reading, optional
@@ -69,6 +81,8 @@ class SavedModel:
     spec: Spec = field(default_factory=Spec)
     parameters: dict[str, Any] = field(default_factory=dict)  # the estimator's, as `to_json` gives them
     accuracy: dict[str, Estimate] = field(default_factory=dict)  # as validated, by metric
+    verdict: StoredVerdict | None = None
+    trained_on: Fingerprints | None = None
     trained_until: str | None = None  # the last period whose outcomes the model learnt from
     reading: Reading | None = None  # how the training file's columns were typed
     summary: TrainingProfile | None = None  # of the training rows, for finding drift
@@ -92,6 +106,25 @@ class SavedModel:
         model = estimator_of(model)
         parameters = {name: to_json(name, value) for name, value in model.get_params(deep=False).items()}
         return cls(fitted=model.fitted_, parameters=parameters, **more)
+
+    @property
+    def warning(self) -> Note | None:
+        """A bad verdict, for whatever uses the model to repeat."""
+        if self.verdict is not None:
+            text, code = f"When this model was fitted: {self.verdict.text}", self.verdict.code
+            return None if code == "supported" else Note(text, "bad_verdict", level="warning")
+        if (auc := self.accuracy.get("auc")) is None or auc.low > 0.5:
+            return None
+        text = (
+            f"When this model was fitted, the data could not support it (AUC {auc:.2f}): "
+            "do not act on its risks."
+        )
+        return Note(text, "bad_verdict", level="warning")
+
+    @property
+    def supported(self) -> bool:
+        """True too for a model that was never validated."""
+        return self.warning is None if self.verdict is None else self.verdict.supported
 
     @property
     def notice(self) -> Note | None:
@@ -210,6 +243,8 @@ def read_model(path: str | PathLike[str]) -> SavedModel:
             check_fitted(saved.fitted)
             if saved.summary is not None:
                 saved.summary.check(saved.fitted.schema)
+            if saved.trained_on is not None:
+                saved.trained_on.check()
     except ValidationError as error:
         raise _damaged(path, _first_problem(error)) from None
     except (ValueError, TypeError, LookupError, ArithmeticError) as error:

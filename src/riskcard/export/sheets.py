@@ -15,9 +15,11 @@ _STYLES: dict[str, dict[str, Any]] = {
     "risk": {"num_format": "0.0%", "bold": True, "align": "left"},
     "result": {"bold": True},
     "flag": {"font_color": "#A33A00"},
-    "number entry": {"bg_color": "#FFF8D6", "border": 4, "align": "left"},
     "text entry": {"bg_color": "#FFF8D6", "border": 4, "num_format": "@"},  # so that 007 keeps its zeros
 }
+_FORMATS = {"number": "General", "date": "yyyy-mm-dd", "duration": "[h]:mm:ss", "percent": "0.0#%"}
+_STYLES |= {name: {"align": "left", "num_format": pattern} for name, pattern in _FORMATS.items()}
+_STYLES |= {f"{name} entry": _STYLES["text entry"] | _STYLES[name] for name in _FORMATS}
 
 
 @dataclass(frozen=True)

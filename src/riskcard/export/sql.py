@@ -2,28 +2,41 @@
 
 import re
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
+from itertools import count
 
 import numpy as np
 from sqlglot import exp
 
 from riskcard.core.card import Card, Table
 from riskcard.errors import RiskcardError, unknown
-from riskcard.export.cards import require_card
+from riskcard.export.cards import blank_words, require_card
 from riskcard.export.model_file import SavedModel
-from riskcard.export.sql_inputs import level_keys, reading_steps
-from riskcard.export.sql_terms import Sql, call, case, is_null, joined, number, text, total
+from riskcard.export.sql_inputs import Step, level_keys, reading_steps
+from riskcard.export.sql_numbers import LARGEST, UNREAD, as_number
+from riskcard.export.sql_terms import Sql, call, case, found_in, is_null, joined, number, text, total
 from riskcard.schema.columns import Schema
 from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import BandScale, band_scale
 from riskcard.scorecard.flags import SEPARATOR, FlagRule, flag_rules
 from riskcard.scorecard.levels import level_scale
 from riskcard.scorecard.scores import carried_names, level_column, score_column
+from riskcard.tables.pairs import part_names
+from riskcard.tables.reading import ColumnReading, Reading
 
 DIALECTS = ("duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake")
 
+# By whether the model is supported. The verdict itself may quote the user's text, which no comment can hold
+# safely.
+_WARNINGS = {
+    False: "-- The data did not support this model. Do not act on its risks.\n",
+    True: "-- This model's verdict has a caveat. Read it in model.json before you act on its risks.\n",
+}
 _STEPS_A_STAGE = 12  # SQLite's parser overflows on calls nested much deeper
 
+_LONGEST_NAMES = {"postgres": 63, "snowflake": 255, "bigquery": 300}  # bytes
+
+_Parts = dict[str, tuple[str, int]]  # for an input that is half of a pair: its column, and which half
 Stage = dict[str, Sql]  # the columns of one common table expression
 
 
@@ -46,7 +59,8 @@ def card_sql(
     Returns
     -------
     str
-        A query for the `keep` columns, then risk, band, each factor's score and level, and flags.
+        A query for the `keep` columns, then risk, band, each factor's score and level, and flags. A row
+        with text that the query cannot read as a number gets a flag, and no risk.
 
     Examples
     --------
@@ -59,15 +73,17 @@ def card_sql(
     (True, True)
     """
     fitted, spec = saved.fitted, saved.spec
-    card, schema = require_card(fitted), fitted.schema
+    card, schema, reading = require_card(saved), fitted.schema, saved.reading or Reading()
+    parts: _Parts = {part: (name, k) for name in reading.pairs for k, part in enumerate(part_names(name))}
     dialect = text_key(dialect).replace("postgresql", "postgres")
     if dialect not in DIALECTS:
         raise unknown("dialect", dialect, DIALECTS)
     if keep is None:
-        keep = [name for name in (spec.id, spec.period) if name] + [*schema.names] * (spec.id is None)
+        inputs = dict.fromkeys(parts.get(name, (name, 0))[0] for name in schema.names if spec.id is None)
+        keep = [*filter(None, (spec.id, spec.period, spec.subperiod)), *inputs]
     carried = {f"keep_{i}": _source(name, dialect) for i, name in enumerate(keep)}
-    stages = {f"inputs_{i + 1}": stage for i, stage in enumerate(_reading(schema, dialect))}
-    stages |= {"points": _points(card, schema), "risk": _risk(card)}
+    stages = {f"inputs_{i + 1}": stage for i, stage in enumerate(_reading(schema, reading, parts, dialect))}
+    stages |= {"values": _values(schema), "points": _points(card, schema), "risk": _risk(card)}
     source, query = _table(table, dialect).as_("source"), exp.Select()
     for name, stage in stages.items():
         select = exp.select(*(value.as_(alias) for alias, value in (carried | stage).items())).from_(source)
@@ -75,14 +91,35 @@ def card_sql(
         source, carried = exp.to_table(f"riskcard_{name}"), {alias: exp.column(alias) for alias in carried}
     results = _results(card, band_scale(fitted, spec.bands))
     results = dict(zip(carried_names(keep, results), carried.values(), strict=True)) | results
-    query.select(*(value.as_(exp.to_identifier(name, True)) for name, value in results.items()), copy=False)
-    return query.from_(source, copy=False).sql(dialect, pretty=True, max_text_width=110) + "\n"
+    aliases = _aliases([*results], dialect)
+    query.select(
+        *(value.as_(alias) for alias, value in zip(aliases, results.values(), strict=True)), copy=False
+    )
+    warning = "" if saved.warning is None else _WARNINGS[saved.supported]
+    return warning + query.from_(source, copy=False).sql(dialect, pretty=True, max_text_width=110) + "\n"
 
 
 def _identifier(name: str, dialect: str) -> exp.Identifier:
     """Snowflake stores a name in capitals unless it had to be quoted."""
     plain = dialect == "snowflake" and re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
     return exp.to_identifier(name.upper() if plain else name, quoted=True)
+
+
+def _aliases(names: Sequence[str], dialect: str) -> list[exp.Identifier]:
+    """The results' names as the engine can hold them.
+
+    One that must be cut keeps its ending, and gains a number.
+    """
+    most, aliases = _LONGEST_NAMES.get(dialect), list[str]()
+    for name in names:
+        alias = name = re.sub(r"[^A-Za-z0-9_]", "_", name) if dialect == "bigquery" else name
+        stem, ending = (name[:-6], name[-6:]) if name.endswith(("_score", "_level")) else (name, "")
+        for k in count(1):
+            if (not most or len(alias.encode()) <= most) and alias.lower() not in map(str.lower, aliases):
+                break
+            alias = stem.encode()[: most and most - 12].decode(errors="ignore") + f"_{k}{ending}"
+        aliases.append(alias)
+    return [_identifier(alias, dialect) for alias in aliases]
 
 
 def _source(name: str, dialect: str) -> Sql:
@@ -111,11 +148,26 @@ def _input(position: int) -> Sql:
     return exp.column(f"x{position}")
 
 
-def _reading(schema: Schema, dialect: str) -> list[Stage]:
-    steps = [reading_steps(column, dialect) for column in schema.columns]
+def _reading(schema: Schema, reading: Reading, parts: _Parts, dialect: str) -> list[Stage]:
+    stored = {column.name: column for column in reading.columns}
+    sources = [parts.get(name, (name, None)) for name in schema.names]
+    steps: list[list[Step]] = [
+        reading_steps(column, dialect)
+        if column.levels
+        else [
+            partial(
+                as_number,
+                column,
+                stored.get(column.name, ColumnReading(column.name, "number")),
+                dialect,
+                part=part,
+            )
+        ]
+        for column, (_, part) in zip(schema.columns, sources, strict=True)
+    ]
     stages = []
     for start in range(0, max(map(len, steps), default=0), _STEPS_A_STAGE):
-        cells = [_input(j) if start else _source(name, dialect) for j, name in enumerate(schema.names)]
+        cells = [_input(j) if start else _source(name, dialect) for j, (name, _) in enumerate(sources)]
         stages.append(
             {
                 f"x{j}": reduce(lambda x, step: step(x), steps[j][start : start + _STEPS_A_STAGE], cell)
@@ -123,6 +175,24 @@ def _reading(schema: Schema, dialect: str) -> list[Stage]:
             }
         )
     return stages
+
+
+def _values(schema: Schema) -> Stage:
+    """A number or NULL, or a key that is empty for a blank; and the flags of cells that could not be read."""
+    stage, unread = {}, [text("")]
+    for j, column in enumerate(schema.columns):
+        x = _input(j)
+        if column.levels:
+            stage[f"x{j}"] = case([(found_in(blank_words(column), x), text(""))], x.copy())
+            continue
+        usable = call("ABS", x.copy()) < number(LARGEST)
+        if blank := [*column.blank_codes, *column.stray_codes]:
+            usable = usable.and_(x.isin(*map(number, blank)).not_())
+        stage[f"x{j}"] = case([(usable, x.copy())])
+        unread.append(
+            case([(x.eq(number(UNREAD)), text(f"{SEPARATOR}unreadable cell in {column.name}"))], text(""))
+        )
+    return stage | {"unread": joined(unread)}
 
 
 def _lookup(table: Table, schema: Schema) -> Sql:
@@ -159,10 +229,16 @@ def _points(card: Card, schema: Schema) -> Stage:
     def tables(factor: int) -> list[Sql]:
         return [_lookup(term.table, schema) for term in card.terms if term.factor == factor]
 
-    stage = {f"factor_{i}": exp.cast(total(tables(i)), "DOUBLE") for i in range(len(card.factors))}
+    stage = {
+        f"factor_{i}": case([(exp.column("unread").eq(text("")), exp.cast(total(tables(i)), "DOUBLE"))])
+        for i in range(len(card.factors))
+    }
     products = (number(p.weight) * _lookup(p.left, schema) * _lookup(p.right, schema) for p in card.products)
     flags = [case([(_broken(rule), text(SEPARATOR + rule.text))], text("")) for rule in flag_rules(schema)]
-    return stage | {"interactions": exp.cast(total(products), "DOUBLE"), "flags": joined(flags or [text("")])}
+    return stage | {
+        "interactions": exp.cast(total(products), "DOUBLE"),
+        "flags": joined([exp.column("unread"), *flags]),
+    }
 
 
 def _risk(card: Card) -> Stage:
@@ -175,9 +251,8 @@ def _risk(card: Card) -> Stage:
 
 
 def _in_words(value: Sql, words: Sequence[str], cuts: Sequence[float]) -> Sql:
-    return case(
-        ((value < number(cut), text(word)) for cut, word in zip(cuts, words, strict=False)), text(words[-1])
-    )
+    below = [(value < number(cut), text(word)) for cut, word in zip(cuts, words, strict=False)]
+    return case([*below, (is_null(value).not_(), text(words[-1]))])
 
 
 def _results(card: Card, scale: BandScale) -> Stage:

@@ -1,14 +1,15 @@
-"""Reading a warehouse column as Python reads a cell: a finite number or NULL, or else a level's key."""
+"""Reading a warehouse column of text as Python reads a cell: as a level's key."""
 
+import unicodedata
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 from sqlglot import exp
 
-from riskcard.export.cards import OTHER_SPACES
-from riskcard.export.sql_terms import Sql, call, case, joined, number, text
+from riskcard.export.cards import OTHER_SPACES, blank_words
+from riskcard.export.sql_terms import Sql, call, joined, text
 from riskcard.schema.columns import Column
-from riskcard.schema.text import text_key
+from riskcard.schema.text import FULL_WIDTH, level_spellings, text_key
 
 Step = Callable[[Sql], Sql]
 
@@ -24,17 +25,19 @@ _ESCAPES = {
 
 def level_keys(column: Column) -> dict[str, int]:
     """Each level's position by the key that `reading_steps` gives it."""
-    keys = {text_key(level).replace("ς", "σ"): i for i, level in enumerate(column.levels)}
-    # A whole number in a floating-point column reads as 3.0.
-    return keys | {
-        f"{key}.0": i for key, i in keys.items() if key.lstrip("-").isdigit() and f"{key}.0" not in keys
-    }
+    known, position = (
+        level_spellings(column.levels, column.kind == "ordered")[0],
+        {level: i for i, level in enumerate(column.levels)},
+    )
+    return {
+        unicodedata.normalize(form, key).replace("ς", "σ"): position[level]
+        for form in ("NFD", "NFC")
+        for key, level in known.items()
+    } | {key.replace("ς", "σ"): position[level] for key, level in known.items()}
 
 
 def reading_steps(column: Column, dialect: str) -> list[Step]:
     """Applied in turn. Blank text becomes the empty key."""
-    if not column.levels:
-        return [partial(_as_number, column, dialect), partial(_amount_or_code, column)]
     capitals = _capitals(column)
     steps: list[Step] = [lambda x: call("COALESCE", exp.cast(x, "TEXT"), text(""))]
     if dialect == "sqlite":
@@ -49,25 +52,6 @@ def reading_steps(column: Column, dialect: str) -> list[Step]:
     if single:
         steps.append(lambda x: call("TRANSLATE", x, text("".join(single)), text("".join(single.values()))))
     return steps + [_replace(text(old), text(new)) for old, new in capitals.items() if old not in single]
-
-
-def _as_number(column: Column, dialect: str, cell: Sql) -> Sql:
-    value = exp.cast(cell, "DOUBLE")
-    if dialect == "sqlite":  # which would read '' or 'n/a' as 0
-        return case([(value.eq(cell), value.copy())])
-    if (column.low, column.high) != (0, 1):
-        return value
-    # It may be a boolean, which some engines will not cast to a number.
-    words = exp.cast(cell, "TEXT")
-    truths = [(text("true"), number(1)), (text("false"), number(0))]
-    return case(truths, exp.cast(words, "DOUBLE"), of=words.copy())
-
-
-def _amount_or_code(column: Column, value: Sql) -> Sql:
-    usable = call("ABS", value.copy()) < number(1.7e308)
-    if blank := [*column.blank_codes, *column.stray_codes]:
-        usable = usable.and_(value.isin(*map(number, blank)).not_())
-    return case([(usable, value)])
 
 
 def _sqlite_key(capitals: dict[str, str]) -> list[Step]:
@@ -93,7 +77,10 @@ def _replace(old: Sql, new: Sql) -> Step:
 
 def _capitals(column: Column) -> dict[str, str]:
     letters = set("".join(level_keys(column)))
-    return {capital: small for capital, small in _all_capitals().items() if set(small) <= letters}
+    own = set("".join(map(text_key, column.levels)))
+    wide = {chr(code): small for code, plain in FULL_WIDTH.items() if (small := chr(plain).lower()) in own}
+    cased = letters | set(blank_words(column))
+    return {capital: small for capital, small in _all_capitals().items() if set(small) <= cased} | wide
 
 
 @cache

@@ -53,3 +53,8 @@ def call(name: str, *arguments: Sql) -> Sql:
 
 def is_null(value: Sql) -> Sql:
     return value.is_(exp.null())
+
+
+def found_in(barred: str, key: Sql) -> Sql:
+    """Whether the key is among those of a list such as |n/a|null|."""
+    return exp.StrPosition(this=text(barred), substr=joined([text("|"), key.copy(), text("|")])) > 0

@@ -1,7 +1,6 @@
 """A card as a workbook: its points table, and a sheet that scores one client by live formulas."""
 
 from collections.abc import Sequence
-from functools import reduce
 from io import BytesIO
 from typing import Any
 
@@ -10,12 +9,12 @@ import xlsxwriter
 
 from riskcard.core.card import Table
 from riskcard.core.wording import describe_product
-from riskcard.export.cards import OTHER_SPACES, require_card
+from riskcard.export.cards import require_card
 from riskcard.export.model_file import SavedModel
 from riskcard.export.sheets import Formula, Sheet
+from riskcard.export.workbook_inputs import EXCEL_1970, UNREAD, in_sheet, unit_style, write_reading
 from riskcard.numerics.arrays import sigmoid
-from riskcard.schema.columns import Column
-from riskcard.schema.text import text_key
+from riskcard.schema.units import DATE
 from riskcard.scorecard.bands import band_scale
 from riskcard.scorecard.flags import SEPARATOR, flag_rules
 from riskcard.scorecard.levels import level_scale
@@ -57,14 +56,15 @@ class _Workbook:
 
     def __init__(self, book: Any, saved: SavedModel) -> None:
         self.book, self.fitted, self.schema = book, saved.fitted, saved.fitted.schema
-        self.card, self.scale = require_card(saved.fitted), band_scale(saved.fitted, saved.spec.bands)
-        self.target = saved.spec.target or "the outcome"
+        self.card, self.scale = require_card(saved), band_scale(saved.fitted, saved.spec.bands)
+        self.target, self.warning = saved.spec.target or "the outcome", saved.warning
         self.score = Sheet(book, "Score", [36, 22, 22, 34, 48])
         self.points = Sheet(book, "Points", [36, 30, 22, 12])
         self.working = Sheet(book, "Working", [40, 22, 22, 22, 22])
         self.typical = np.array([[column.typical for column in self.schema.columns]])
         self.input_rows: list[int] = []
         self.values: list[str] = []  # the address of each input, cleaned
+        self.unread: list[str] = []  # for each, whether its entry could not be read
 
     def write(self) -> None:
         self._write_headings()
@@ -80,10 +80,12 @@ class _Workbook:
             self.score.put(row, 2, self._sum(own), "points")
         parts = self._write_factors(terms, baseline)
         risk = float(sigmoid(self.card.log_odds(self.typical))[0])
-        self._result(_RISK_ROW, "Risk", Formula(f"1/(1+EXP(-MAX(-700,MIN(700,SUM({parts})))))", risk), "risk")
+        flags, unread = self._write_flags()
+        total = f"1/(1+EXP(-MAX(-700,MIN(700,SUM({parts})))))"
+        self._result(_RISK_ROW, "Risk", Formula(f'IF({unread}<>"","",{total})', risk), "risk")
         band = self._in_words("Band", self.score.at(_RISK_ROW, 1), risk, self.scale.names, self.scale.cuts)
-        self._result(_BAND_ROW, "Band", band, "result")
-        self._result(_FLAGS_ROW, "Flags", self._write_flags(), "flag")
+        self._result(_BAND_ROW, "Band", Formula(f'IF({unread}<>"","",{band.source})', band.shown), "result")
+        self._result(_FLAGS_ROW, "Flags", flags, "flag")
 
     def _write_headings(self) -> None:
         self.score.add(
@@ -92,6 +94,8 @@ class _Workbook:
         self.score.add(
             "Type over the shaded cells, which start at typical values. Empty means blank.", style="remark"
         )
+        if self.warning is not None:
+            self.score.add(self.warning.text, style="flag")
         self.score.page.freeze_panes(_FLAGS_ROW + 1, 0)
         self.score.row = _FLAGS_ROW + 2
         self.points.add("Points", style="title")
@@ -114,25 +118,29 @@ class _Workbook:
     def _write_inputs(self) -> None:
         self.score.add("Input", "Value", "Points", "In training", "Flag", style="heading")
         start: tuple[str | float, str]
-        shown: str | float
         for column in self.schema.columns:
             if column.levels:
-                start = (column.show(column.typical), "text entry")
-                seen, shown = f"{len(column.levels)} levels", text_key(start[0])
-            else:
-                start = (column.typical, "number entry")
-                seen, shown = f"{column.show(column.low)} to {column.show(column.high)}", column.typical
+                start, seen = (column.show(column.typical), "text entry"), f"{len(column.levels)} levels"
+            else:  # in any but a cell of text, a band such as 5-10 would turn into a date as it is typed
+                style = "text" if any("-" in text for text, _ in column.limits) else unit_style(column)
+                start = (in_sheet(column, column.typical), f"{style} entry")
+                seen = f"{column.show(column.low)} to {column.show(column.high)}"
             row = self.score.add(column.name, start, None, (seen, "remark"))
-            cleaned = Formula(_cleaned(column, self.score.at(row, 1)), shown)
+            value, read = write_reading(self.working, column, self.score.at(row, 1))
             self.input_rows.append(row)
-            self.values.append(self.working.at(self.working.add(column.name, cleaned), 1))
+            self.values.append(value)
+            self.unread.append("FALSE" if read is None else f'{read}="{UNREAD}"')
 
     def _table(self, table: Table, part: str) -> str:
         """List the table, and return the address of the client's entry in it."""
         column, x = self.schema.columns[table.column], self.values[table.column]
         first, size = self.points.row, len(table.values)
+        at = f"({x}+{EXCEL_1970})" if column.unit == DATE else x
         for label, value in zip(column.levels or table.knots, table.values, strict=True):
-            self.points.add(part, column.name, (label, "value"), (value, "points"))
+            shown = (
+                (label, "value") if column.levels else (in_sheet(column, float(label)), unit_style(column))
+            )
+            self.points.add(part, column.name, shown, (value, "points"))
         blank = self.points.at(self.points.add(part, column.name, "(blank)", (table.blank, "points")), 3)
         labels, values = self.points.at(first, 2, size), self.points.at(first, 3, size)
         segment = None
@@ -143,10 +151,10 @@ class _Workbook:
         else:
             ends = "continues in a straight line" if table.extends else "stays at the nearer end's points"
             self.points.add(None, None, f"Beyond these values it {ends}.", style="remark")
-            segment = Formula(f'IF({x}="",1,MIN({size - 1},MATCH(MAX({x},MIN({labels})),{labels},1)))')
+            segment = Formula(f'IF({x}="",1,MIN({size - 1},MATCH(MAX({at},MIN({labels})),{labels},1)))')
             i = self.working.at(self.working.row, 2)
             left, right = (f"INDEX({labels},{i})", f"INDEX({labels},{i}+1)")
-            along = f"({x}-{left})/({right}-{left})"
+            along = f"({at}-{left})/({right}-{left})"
             along = along if table.extends else f"MAX(0,MIN(1,{along}))"
             found = f"INDEX({values},{i})+{along}*(INDEX({values},{i}+1)-INDEX({values},{i}))"
         for code, value in zip(table.codes, table.code_values, strict=True):
@@ -197,8 +205,18 @@ class _Workbook:
         word = words[int(np.searchsorted(cuts, shown, side="right"))]
         return Formula(f"INDEX({self.points.at(first, 1, len(words))},1+{passed})", word)
 
-    def _write_flags(self) -> Formula:
+    def _write_flags(self) -> tuple[Formula, str]:
+        """Also the address of those that leave the client with no risk."""
         so_far = '""'
+        for column, test in zip(self.schema.columns, self.unread, strict=True):
+            if not column.levels:
+                wording, running = (self.working.at(self.working.row, k) for k in range(2))
+                self.working.add(
+                    f"unreadable cell in {column.name}",
+                    Formula(f'{so_far}&IF({test},"{SEPARATOR}"&{wording},"")'),
+                )
+                so_far = running
+        unread = so_far
         by_input: list[list[str]] = [[] for _ in self.values]
         for rule in flag_rules(self.schema):
             x, column = self.values[rule.position], rule.column
@@ -214,11 +232,10 @@ class _Workbook:
             self.working.add(rule.text, Formula(f'IF({broken},{wording},"")'), appended)
             by_input[rule.position].append(raised)
             so_far = running
-        for row, x, raised_cells in zip(self.input_rows, self.values, by_input, strict=True):
-            unread = f'AND({x}="",TRIM({self.score.at(row, 1)})<>"")'
-            flag = f'IF({unread},"cannot be read, so counts as blank",{"&".join(raised_cells)})'
+        for row, test, raised_cells in zip(self.input_rows, self.unread, by_input, strict=True):
+            flag = f'IF({test},"cannot be read: type a plain number",{"&".join(raised_cells)})'
             self.score.put(row, 4, Formula(flag), "flag")
-        return Formula(f"MID({so_far},{len(SEPARATOR) + 1},32767)")
+        return Formula(f"MID({so_far},{len(SEPARATOR) + 1},32767)"), unread
 
     def _offer_levels(self, position: int) -> str:
         """List an input's levels, offer them in its cell, and return their address."""
@@ -231,13 +248,3 @@ class _Workbook:
             row, 1, row, 1, {"validate": "list", "source": f"={levels}", "show_error": False}
         )
         return levels
-
-
-def _cleaned(column: Column, cell: str) -> str:
-    """A number or a level's key; empty text for a blank."""
-    if not column.levels:
-        value = f'IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{cell}*1,IFERROR(VALUE({cell}&""),""))'
-        blank = ",".join(map(repr, [*column.blank_codes, *column.stray_codes]))
-        return f'IF(ISNUMBER(MATCH({value},{{{blank}}},0)),"",{value})' if blank else value
-    spaced = reduce(lambda inner, code: f'SUBSTITUTE({inner},_xlfn.UNICHAR({code})," ")', OTHER_SPACES, cell)
-    return f"LOWER(TRIM({spaced}))"

@@ -7,7 +7,10 @@ import polars as pl
 
 from riskcard.errors import RiskcardError, listing
 from riskcard.messages import Note, Remedy
+from riskcard.portfolio.label_shapes import are_class_codes, are_serial_codes, check_understood
+from riskcard.portfolio.protected import is_protected
 from riskcard.portfolio.roles import named_columns
+from riskcard.schema.periods import is_dated, within_year
 from riskcard.schema.spec import Spec
 from riskcard.tables.layout import is_unnamed
 from riskcard.tables.levels import id_text
@@ -31,12 +34,23 @@ _NUMBER_HEADER = re.compile(
     f".+ (?:{_TAG})|.+ id .+|contract|policy|loan|card|(?:tele)?phone|mobile|msisdn|iban|cif|duns|ssn|vat"
 )
 _CODE_HEADER = re.compile(".+ (?:id|key|code|ref)|id .+|(?:post|zip)?code|zip")
+# The standard classifications, whose codes many clients share.
+_CLASS_HEADER = re.compile(
+    r"^(?:(?:primary|secondary|main|principal|admitting|ms|apr) )?(?:icd|drg|cpt|dx|diag|diagnosis|"
+    r"procedure|sic|naics|nace|mcc|isco)"
+    r"(?: ?(?:\d+|cm|code|cd))*$"
+)
 _POSTCODE_HEADER = re.compile("(?:.+ )?(?:zip|(?:post|postal|zip) ?code)")
 _REMARKS_HEADER = re.compile("(?:.+ )?(?:note|remark|comment)s?")
 _PERIOD_HEADER = re.compile(
     "(?:(?:report|reporting|fiscal|financial|snapshot|observation|as of|year) ?)?"
     "(?:period|quarter|qtr|month|week|year|date|fy|snapshot|as of)(?: end| ending)?(?: date)?"
 )
+_PART_HEADER = re.compile(
+    "(?:(?:report|reporting|fiscal|financial|calendar) )?"
+    "(?:q|qtr|quarter|quartal|mo|month|monat|mois|wk|week|half|period)(?: no)?"
+)
+_YEAR, _MOST_PARTS = r"(?i)^(?:fy ?)?(?:19|20)\d\d$", 60
 _PERIOD_NUMBER = r"^(?:19|20)\d\d(?:[01]\d(?:[0-3]\d)?)?$"
 _WHOLE = r"^(?:\d+(?:\.0+)?|\d[.,]\d+E\+[1-9]\d)$"  # a spreadsheet saves a long id as 1.2345E+15
 _SHORT_SERIAL, _LONG_SERIAL = 5, 7  # digits, under a telling header and under any
@@ -61,11 +75,22 @@ def with_detected_roles(
         del free[period]
         text = f"Took {period!r} as the period, so it is no input."
         notes.add(Note(text, "period", [period], as_input(readings[period])))
+    subperiod = spec.subperiod or (period and _find_subperiod(table, period, free))
+    if subperiod and not spec.subperiod:
+        del free[subperiod]
+        text = f"Took {subperiod!r} and {period!r} together as the period, so it is no input."
+        notes.add(Note(text, "period", [subperiod], as_input(readings[subperiod])))
+    if protected := [name for name in free if is_protected(_words(name), table.column(name), free[name])]:
+        text = f"Left out {listing(protected)}: no decision should rest on race, ethnicity or religion."
+        notes.add(Note(text, "protected", protected, as_input(*map(free.pop, protected))))
+    for name in free:
+        if free[name].kind == "category" and not names_clients(name):
+            check_understood(table, name)
     remarks = [n for n in free if free[n].kind == "category" and _REMARKS_HEADER.fullmatch(_words(n))]
     ids = find_ids(
         table,
         {name: free[name] for name in free if name not in remarks},
-        period,
+        [name for name in (period, subperiod) if name],
         one_is_known=spec.id is not None,
     )
     ids += [name for name in table.index if name in free and name not in ids and free[name].kind != "date"]
@@ -98,8 +123,24 @@ def with_detected_roles(
         names = [name for name in reasons if reasons[name] == reason]
         remedy = as_input(*map(readings.__getitem__, names))
         notes.add(Note(f"Left out {listing(names, 30)}: {reason}.", "left_out", names, remedy))
-    found = {"id": client, "group": group, "period": period, "ignore": (*spec.ignore, *reasons)}
+    found: dict[str, object] = {"id": client, "group": group, "period": period, "subperiod": subperiod}
+    found["ignore"] = (*spec.ignore, *protected, *reasons)
     return spec.model_copy(update=found)
+
+
+def _find_subperiod(table: RawTable, period: str, free: Mapping[str, ColumnReading]) -> str | None:
+    """The quarter, month or week, where the period holds bare years."""
+    if not id_text(table.column(period).unique()).drop_nulls().str.contains(_YEAR).all():
+        return None
+    for name in free:
+        if len(parts := table.column(name).unique()) > _MOST_PARTS or not _is_filled(table.column(name)):
+            continue
+        labels = id_text(parts).drop_nulls()
+        # Bare numbers say nothing of themselves, and "Jan" may be a month of birth.
+        named = _PART_HEADER.fullmatch(_words(name)) or labels.str.contains(r"(?i)^[qh][1-4]$").all()
+        if named and len(labels) > 1 and all(is_dated(within_year("2000", part, name)) for part in labels):
+            return name
+    return None
 
 
 def _find_group(table: RawTable, client: str, ids: Sequence[str]) -> str | None:
@@ -132,6 +173,11 @@ def _check_filled_down(table: RawTable, ids: Sequence[str]) -> None:
             )
 
 
+def names_clients(header: str) -> bool:
+    """Whether the header itself says that the column is an id."""
+    return any(pattern.fullmatch(_words(header)) for pattern in (_CLIENT_HEADER, _ID_HEADER, _NUMBER_HEADER))
+
+
 def _words(header: str) -> str:
     """`customerID` and `Customer_Id` both give `customer id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.replace("#", " no"))
@@ -154,7 +200,7 @@ def _is_period(cells: pl.Series, column: ColumnReading) -> bool:
 
 
 def find_ids(
-    table: RawTable, readings: Mapping[str, ColumnReading], period: str | None, one_is_known: bool = False
+    table: RawTable, readings: Mapping[str, ColumnReading], period: Sequence[str], one_is_known: bool = False
 ) -> list[str]:
     """The columns that name rows or clients and describe nothing; the best for grouping folds first."""
     ranked = []
@@ -167,7 +213,11 @@ def find_ids(
         labels = id_text(table.column(name))
         if column.kind == "number" and 2 * labels.str.contains(_WHOLE).sum() <= labels.count():
             continue
-        periods = None if period is None or one_is_known else table.column(period)
+        periods = (
+            None
+            if not period or one_is_known
+            else table.cells.select(pl.struct(period)).to_series().alias("\0")
+        )
         if (rank := _id_rank(words, labels, column, periods)) is not None and not (
             one_is_known and rank == 3
         ):
@@ -205,6 +255,8 @@ def _id_rank(words: str, labels: pl.Series, column: ColumnReading, periods: pl.S
             return 0
         if _ID_HEADER.fullmatch(words):
             return 1
+    if _CLASS_HEADER.search(words) or (column.kind != "number" and are_class_codes(filled)):
+        return None
     if _CODE_HEADER.fullmatch(words) and distinct > max(10, rows / 5):
         return 2
     if column.kind == "number":
@@ -220,7 +272,7 @@ def _id_rank(words: str, labels: pl.Series, column: ColumnReading, periods: pl.S
         return 2 if _COUNTER_HEADER.fullmatch(words) and counts else None
     if distinct > max(20, rows / 2):
         return 2 if _are_names(filled) else None
-    coded = distinct >= max(20, rows / 15) and filled.str.contains(r"^[\w./-]*\d\d[\w./-]*$").all()
+    coded = distinct >= max(20, rows / 15) and are_serial_codes(filled)
     once_a_period = (
         periods is not None and distinct >= 10 and pl.DataFrame([labels, periods]).is_unique().all()
     )
@@ -235,13 +287,18 @@ def _are_names(labels: pl.Series) -> bool:
 def coded_columns(
     readings: Mapping[str, ColumnReading], table: RawTable, stated: Collection[str]
 ) -> list[str]:
-    """Whole numbers under a header such as `region_code`, whose size means nothing."""
+    """Numbers under a header such as `region_code` or `icd9`, whose size means nothing."""
     return [
         name
         for name, column in readings.items()
         if column.kind == "number"
         and not column.binary
         and name not in stated
-        and _CODE_HEADER.fullmatch(_words(name))
-        and id_text(table.column(name)).str.contains(_WHOLE).all()
+        and _holds_codes(_words(name), table.column(name))
     ]
+
+
+def _holds_codes(words: str, cells: pl.Series) -> bool:
+    if _CLASS_HEADER.search(words):
+        return bool(id_text(cells).str.contains(r"^\d{3,6}(?:\.\d{1,2})?$").mean() >= 0.8)  # type: ignore[operator]
+    return bool(_CODE_HEADER.fullmatch(words) and id_text(cells).str.contains(_WHOLE).all())

@@ -1,7 +1,7 @@
 """A table of clients with its columns' roles resolved, ready to fit or to score."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,11 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from riskcard.evaluation.copies import merged
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import Spec
+from riskcard.tables.levels import id_text
 from riskcard.tables.reading import Reading
 from riskcard.tables.source import Source
 
@@ -34,7 +36,7 @@ class Portfolio:
     carried: Mapping[str, pl.Series] = field(default_factory=dict)  # the id and period, as written
     unreadable: Mapping[str, pl.Series] = field(default_factory=dict)  # by input: cells that count as blank
     groups: NDArray[Any] | None = None  # rows that are alike in this stay in one fold
-    leaks: tuple[str, ...] = ()  # inputs that all but give the outcome away
+    stated: Spec = field(default_factory=Spec)  # as the user gave it, before anything was detected
 
     @cached_property
     def clients(self) -> Clients:
@@ -43,8 +45,45 @@ class Portfolio:
 
     @cached_property
     def frame(self) -> Frame:
-        return as_frame(self.inputs)
+        units = {c.name: (c.shown_in, c.limits) for c in self.reading.columns if c.shown_in or c.limits}
+        return replace(as_frame(self.inputs), units=units)
 
     def place(self, row: int) -> str:
         """Such as "Line 9": the name of a row that has no id."""
         return f"{self.source.unit.title()} {self.lines[row]}"
+
+    def without(self, names: Collection[str]) -> "Portfolio":
+        """With these inputs ignored."""
+        spec = self.spec.model_copy(update={"ignore": (*self.spec.ignore, *names)})
+        return self._lacking(names, spec)
+
+    def with_clients_from(self, name: str) -> "Portfolio":
+        """With an input as the id or, if there is one already, as the group."""
+        labels = id_text(
+            self.inputs[name].cast(pl.String) if self.inputs[name].dtype == pl.Enum else self.inputs[name]
+        )
+        cells = np.array(labels.to_list(), dtype=object)
+        if self.spec.id is not None:
+            return self.grouped(Clients(cells).codes)._lacking(
+                [name], self.spec.model_copy(update={"group": name})
+            )
+        named = replace(self.grouped(Clients(cells).codes), ids=cells, carried={name: labels, **self.carried})
+        return named._lacking([name], self.spec.model_copy(update={"id": name}))
+
+    def grouped(self, groups: Ints) -> "Portfolio":
+        """With these rows kept together too."""
+        before = self.clients if self.groups is None else Clients(self.groups)
+        return replace(self, groups=merged(before.codes, groups))
+
+    def with_notes(self, *notes: Note) -> "Portfolio":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def _lacking(self, names: Collection[str], spec: Spec) -> "Portfolio":
+        columns = tuple(column for column in self.reading.columns if column.name not in names)
+        return replace(
+            self,
+            spec=spec,
+            inputs=self.inputs.drop(names),
+            reading=replace(self.reading, columns=columns),
+            unreadable={name: cells for name, cells in self.unreadable.items() if name not in names},
+        )

@@ -13,18 +13,20 @@ from riskcard.portfolio.roles import ROLES, find_column, role_columns
 from riskcard.schema.columns import Column
 from riskcard.schema.spec import FileOptions, Spec
 from riskcard.schema.text import match_name, match_names
+from riskcard.schema.units import DURATION
 from riskcard.tables.infer import infer_columns
 from riskcard.tables.levels import id_text
 from riskcard.tables.notes import Notes
+from riskcard.tables.pairs import split_pairs
 from riskcard.tables.raw import RawTable
-from riskcard.tables.reading import ColumnReading
+from riskcard.tables.reading import ColumnReading, Reading
 from riskcard.tables.typed import Typed, Typist
 
 _ID_SAMPLE_ROWS = 1_000
 
 
 def expected_columns(saved: SavedModel) -> list[str]:
-    return [*saved.fitted.schema.names, *role_columns(saved.spec)]
+    return [*saved.fitted.schema.names, *(saved.reading or Reading()).pairs, *role_columns(saved.spec)]
 
 
 class Replay:
@@ -40,11 +42,14 @@ class Replay:
     ) -> None:
         """`chosen` may name the file's id and period, where they differ from training's."""
         self._names_in = saved.fitted.schema.names_in
+        pairs = match_names((saved.reading or Reading()).pairs, first.cells.columns)
+        self._pairs = {found: trained for trained, found in pairs.items()}
+        first = split_pairs(first, self._pairs)
         self._sources = _sources(saved, first.cells.columns)
         self.spec = _roles_present(saved.spec, chosen or Spec(), first, [*self._sources.values()], notes)
         self._spellings = {
             found: trained
-            for role in ("id", "period")
+            for role in ("id", "period", "subperiod")
             if (found := getattr(self.spec, role)) and (trained := getattr(saved.spec, role))
             if match_name(trained, first.cells.columns) == found
         }
@@ -58,7 +63,7 @@ class Replay:
 
     def inputs(self, table: RawTable) -> Typed:
         """Under the model's own names. Columns that it does not use are blank."""
-        typed = self._typist(table)
+        typed = self._typist(split_pairs(table, self._pairs))
         blank = pl.Series(dtype=pl.Float64).extend_constant(None, len(table.lines))
         values = {n: typed.values[self._sources[n]] if n in self._sources else blank for n in self._names_in}
         lost = {n: typed.unreadable[s] for n, s in self._sources.items() if s in typed.unreadable}
@@ -71,7 +76,11 @@ class Replay:
 
 def carried_columns(table: RawTable, spec: Spec) -> dict[str, pl.Series]:
     """The id and the period as the file spells them."""
-    return {name: id_text(table.column(name)) for name in (spec.id, spec.period) if name is not None}
+    return {
+        name: id_text(table.column(name))
+        for name in (spec.id, spec.period, spec.subperiod)
+        if name is not None
+    }
 
 
 def _sources(saved: SavedModel, columns: Sequence[str]) -> dict[str, str]:
@@ -94,6 +103,8 @@ def _reading(column: Column, stored: ColumnReading | None) -> ColumnReading:
         return ColumnReading(column.name, column.kind, column.levels)
     if stored is not None and stored.kind in ("number", "date"):
         return stored
+    if column.unit == DURATION:
+        return ColumnReading(column.name, "number", unit=DURATION)
     return ColumnReading(
         column.name, "number", fractions=abs(column.typical) <= 1, binary=column.is_binary, dates=True
     )
@@ -108,10 +119,12 @@ def _roles_present(spec: Spec, chosen: Spec, first: RawTable, inputs: Sequence[s
         elif getattr(spec, role) and not roles[role]:
             text = f"The table has no column {getattr(spec, role)!r}, the {role} in training."
             notes.add(Note(text, "missing_role", [getattr(spec, role)]))
+    if chosen.period or not roles["period"]:
+        roles["subperiod"] = None
     if not roles["id"]:
         head = first.part(0, _ID_SAMPLE_ROWS)
         spare = [name for name in columns if name not in {*inputs, *roles.values()}]
-        if ids := find_ids(head, infer_columns(head, spare, {}), roles["period"]):
+        if ids := find_ids(head, infer_columns(head, spare, {}), [*filter(None, [roles["period"]])]):
             roles["id"] = ids[0]
             text = f"Took {ids[0]!r} as the client id, and carried it to the scores."
             notes.add(Note(text, "id", ids[:1], level="detail"))

@@ -1,6 +1,7 @@
 """The values of the columns that are no inputs: ids, periods, weights and amounts."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from riskcard.errors import RiskcardError, listing
 from riskcard.numerics.arrays import Flags, Floats
-from riskcard.schema.periods import DateOrder, find_date_order, period_order, unambiguous
+from riskcard.schema.periods import DateOrder, find_date_order, period_order, unambiguous, within_year
 from riskcard.schema.spec import Spec
 from riskcard.tables.infer import infer_columns
 from riskcard.tables.levels import id_text, period_text, recode
@@ -46,6 +47,11 @@ def row_weights(values: pl.Series, known: Flags, table: RawTable) -> Floats:
     return np.nan_to_num(weights, nan=1.0)
 
 
+def _joined(header: str, label: str) -> str:
+    year, _, part = label.partition("|")
+    return within_year(year, part, header) if part else year
+
+
 def client_ids(table: RawTable, spec: Spec) -> NDArray[Any] | None:
     if spec.id is None:
         return None
@@ -61,6 +67,13 @@ def period_labels(
         return None, None
     check_calculated(table, spec.period)
     labels = recode(table.column(spec.period), period_text)
+    if spec.subperiod is not None:
+        both = pl.select(
+            pl.concat_str(
+                labels, recode(table.column(spec.subperiod), period_text), separator="|", ignore_nulls=True
+            )
+        ).to_series()
+        labels = recode(both.set(labels.is_null(), None), partial(_joined, spec.subperiod))
     distinct = labels.drop_nulls().unique(maintain_order=True).to_list()
     with naming_cell(table, spec.period):
         order = find_date_order(distinct, given, usual)

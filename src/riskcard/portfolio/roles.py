@@ -1,6 +1,6 @@
 """Which column plays which part, as the spec says."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from riskcard.errors import RiskcardError, listing, suggestion
@@ -8,7 +8,7 @@ from riskcard.messages import Remedy
 from riskcard.schema.spec import Spec
 from riskcard.schema.text import match_name
 
-ROLES = ("target", "id", "group", "period", "weight", "value")
+ROLES = ("target", "id", "group", "period", "subperiod", "weight", "value")
 
 
 def named_columns(spec: Spec) -> list[str]:
@@ -60,7 +60,7 @@ def with_real_names(spec: Spec, columns: Sequence[str]) -> Spec:
         name: replace(factor, inputs=real(factor.inputs, f"in the factor {name!r}"))
         for name, factor in spec.factors.items()
     }
-    for key in ("ignore", "actionable"):
+    for key in ("ignore", "actionable", "accept_shift"):
         update[key] = tuple(dict.fromkeys(real(getattr(spec, key), f"under {key}")))
     for key in ("types", "codes", "directions"):
         entries = getattr(spec, key)
@@ -68,6 +68,21 @@ def with_real_names(spec: Spec, columns: Sequence[str]) -> Spec:
     spec = spec.model_copy(update=update)
     _check_roles(spec)
     return _without_ignored(spec)
+
+
+def with_parts(spec: Spec, parts: Mapping[str, Sequence[str]]) -> Spec:
+    """The spec with each of these inputs replaced by its parts."""
+
+    def each(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(part for name in names for part in parts.get(name, [name]))
+
+    update: dict[str, object] = {"actionable": each(spec.actionable)}
+    update["factors"] = {
+        name: replace(factor, inputs=each(factor.inputs)) for name, factor in spec.factors.items()
+    }
+    for key in ("types", "codes", "directions"):
+        update[key] = {part: value for name, value in getattr(spec, key).items() for part in each([name])}
+    return spec.model_copy(update=update) if parts else spec
 
 
 def _check_roles(spec: Spec) -> None:

@@ -10,18 +10,20 @@ import polars as pl
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.messages import Note, Remedy
 from riskcard.portfolio import roles
-from riskcard.portfolio.cautions import hindsight, suspected_leaks, too_few_events
-from riskcard.portfolio.detection import as_input, coded_columns, with_detected_roles
+from riskcard.portfolio.detection import coded_columns, names_clients, with_detected_roles
 from riskcard.portfolio.groups import fold_groups
 from riskcard.portfolio.labels import training_outcome
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import carried_columns
 from riskcard.portfolio.role_values import amount_readings, client_ids, period_labels, row_weights
+from riskcard.portfolio.split_rows import check_rows_whole
 from riskcard.schema.knowledge import Statement
 from riskcard.schema.periods import DateOrder, unambiguous
 from riskcard.schema.spec import Spec
+from riskcard.schema.text import match_names
 from riskcard.tables.infer import infer_columns, note_mixed_cells
 from riskcard.tables.notes import Notes, quoted
+from riskcard.tables.pairs import pair_columns, part_names, split_pairs
 from riskcard.tables.raw import RawTable
 from riskcard.tables.read import read_table
 from riskcard.tables.reading import ColumnReading, Reading
@@ -33,7 +35,8 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     """`data` is a path, "-" for standard input, or a frame."""
     notes = Notes((source := Source.of(data)).unit)
     table = read_table(data, spec.file, roles.named_columns(spec), notes)
-    spec = roles.with_real_names(spec, table.cells.columns)
+    table, spec, pairs = _with_pairs_split(table, spec, notes)
+    spec = stated = roles.with_real_names(spec, table.cells.columns)
     target = str(spec.target)
     outcome, event = training_outcome(table, target, spec.event, notes)
     spec, readings = _inputs_and_roles(spec, table, notes)
@@ -49,19 +52,11 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
             "one_class",
             [target],
         )
-    spec, inputs = _without_hindsight(
-        spec,
-        inputs,
-        hindsight(inputs, outcome, trained_on),
-        {column.name: column for column in readings},
-        notes,
-    )
-    leaks = suspected_leaks(inputs, outcome, trained_on)
+    check_rows_whole(table, inputs, known, spec)
     periods, date_order = period_labels(table, spec, spec.file.date_order)
     knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
     carried = carried_columns(table, spec)
     _note_repeats(table, spec, carried, notes)
-    groups = fold_groups(table, spec, inputs, trained_on, notes)
     return Portfolio(
         source=source,
         spec=spec.model_copy(update={"event": event, "knowledge": knowledge}),
@@ -72,13 +67,42 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         weights=weights,
         values=None if spec.value is None else typed.values[spec.value].to_numpy(),
         lines=table.lines.to_numpy(),
-        reading=Reading(tuple(map(typist.settled, inputs.columns)), table.separator, date_order),
-        notes=(*notes, *too_few_events(inputs, outcome, trained_on, target), *leaks.values()),
+        reading=Reading(tuple(map(typist.settled, inputs.columns)), table.separator, date_order, pairs),
+        notes=tuple(notes),
         carried=carried,
         unreadable={name: cells for name, cells in typed.unreadable.items() if name in inputs.columns},
-        groups=groups,
-        leaks=tuple(leaks),
+        groups=fold_groups(table, spec),
+        stated=stated,
     )
+
+
+def _with_pairs_split(table: RawTable, spec: Spec, notes: Notes) -> tuple[RawTable, Spec, tuple[str, ...]]:
+    """Whatever the spec says of such an input, it says of both parts.
+
+    One that it calls a category stays whole.
+    """
+    whole = [
+        *roles.role_columns(spec),
+        *spec.ignore,
+        *(name for name, kind in spec.types.items() if kind != "number"),
+    ]
+    kept = match_names(whole, table.cells.columns).values()
+    pairs = pair_columns(
+        table, [name for name in table.cells.columns if name not in kept and not names_clients(name)]
+    )
+    for name in pairs:
+        remedy = Remedy("If it is no measurement, say so", "types", {name: "category"})
+        notes.add(
+            Note(
+                f"Read {name!r} as two numbers: {listing(part_names(name))}.",
+                "pair",
+                [name],
+                remedy,
+                "detail",
+            )
+        )
+    parts = {said: part_names(name) for said, name in match_names(roles.stated_inputs(spec), pairs).items()}
+    return split_pairs(table, {name: name for name in pairs}), roles.with_parts(spec, parts), tuple(pairs)
 
 
 def _inputs_and_roles(spec: Spec, table: RawTable, notes: Notes) -> tuple[Spec, list[ColumnReading]]:
@@ -98,23 +122,6 @@ def _inputs_and_roles(spec: Spec, table: RawTable, notes: Notes) -> tuple[Spec, 
         remedy = Remedy("If it is a number, say so", "types", {name: "number"})
         notes.add(Note(f"Read {name!r} as codes, not amounts.", "coded", [name], remedy))
     return spec, list(readings.values())
-
-
-def _without_hindsight(
-    spec: Spec,
-    inputs: pl.DataFrame,
-    signs: Mapping[str, str],
-    readings: Mapping[str, ColumnReading],
-    notes: Notes,
-) -> tuple[Spec, pl.DataFrame]:
-    """A column stays if the spec makes it an input, or if there is no other."""
-    late = [name for name in signs if name not in roles.stated_inputs(spec)]
-    if len(late) == inputs.width:
-        return spec, inputs
-    for name in late:
-        text = f"{name!r} may leak the outcome, and is left out: {signs[name]}."
-        notes.add(Note(text, "hindsight", [name], as_input(readings[name]), "warning"))
-    return spec.model_copy(update={"ignore": (*spec.ignore, *late)}), inputs.drop(late)
 
 
 def _in_order(values: pl.Series, column: ColumnReading, table: RawTable) -> pl.Series:

@@ -18,11 +18,12 @@ from riskcard.numerics.arrays import Floats
 from riskcard.report.charts.model_charts import heaviest_first
 from riskcard.report.overview import Overview, overview
 from riskcard.report.roster import Roster
-from riskcard.report.words import spoken, with_dates
+from riskcard.report.words import spoken
 from riskcard.scorecard.scores import has_risk
 from riskcard.workflows.changes import Move
 from riskcard.workflows.review import Review
 from riskcard.workflows.study import Study
+from riskcard.workflows.verdict import Challenge
 
 MOST_CLIENTS = 10
 _MOST_NAMES = 40
@@ -62,9 +63,10 @@ class ListedClient:
 @dataclass(frozen=True, eq=False)
 class Summary:
     verdict: Note
+    warning: str | None  # that the model is not to be trusted, for every view to repeat
     title: str
     facts: list[tuple[str, str]]  # the rows, the outcomes, and the columns by role
-    accuracy: Accuracy | None  # None for a review with no new outcomes
+    accuracy: Accuracy | None  # None for a review with too few new outcomes
     factors: list[CardFactor]  # the heaviest first
     interactions: list[Interaction] | None  # in the card's order; None for a method that looks for none
     knowledge: Knowledge | None
@@ -77,6 +79,8 @@ class Summary:
 @dataclass(frozen=True, eq=False)
 class StudySummary(Summary):
     description: str  # of the validation
+    whom: str  # validation's figures are about
+    challenges: tuple[Challenge, ...]
     band_changes: Floats | None  # shares of rows by [band under one fit, band under another]
 
 
@@ -92,7 +96,10 @@ def summarise_study(study: Study) -> StudySummary:
     return StudySummary(
         **_shared(study, _roster(study, out_of_fold=validation.probabilities), validation),
         accuracy=validation,
+        warning=None if study.supported else study.verdict.plain,
         description=validation.description,
+        whom=validation.whom,
+        challenges=study.challenges,
         band_changes=validation.band_changes(study.scale.cuts) if has_risk(study.fitted) else None,
     )
 
@@ -101,7 +108,10 @@ def summarise_review(review: Review) -> ReviewSummary:
     moves = () if review.changes is None else review.changes.moves
     return ReviewSummary(
         **_shared(review, _roster(review, reviewed=review.current), None),
-        accuracy=None if review.outcomes is None else review.outcomes.accuracy,
+        warning=review.saved.warning and review.saved.warning.text,
+        accuracy=None
+        if review.outcomes is None or review.outcomes.calibration_held is None
+        else review.outcomes.accuracy,
         rises=[move for move in moves if move.risk > move.risk_before],
         falls=[move for move in reversed(moves) if move.risk < move.risk_before],
         alerts=[drift for drift in review.drift if drift.alert],
@@ -127,7 +137,7 @@ def _shared(result: Study | Review, roster: Roster, validation: Validation | Non
 
 
 def _roster(result: Study | Review, **more: Any) -> Roster:
-    fitted, portfolio = with_dates(result.saved.fitted, result.portfolio.reading), result.portfolio
+    fitted, portfolio = result.saved.fitted, result.portfolio
     if portfolio.spec.target is None:  # a later table need not have the outcome's column, but views name it
         portfolio = replace(
             portfolio, spec=portfolio.spec.model_copy(update={"target": result.saved.spec.target})
@@ -147,7 +157,7 @@ def _facts(roster: Roster) -> list[tuple[str, str]]:
     facts = [("Rows", f"{len(roster.matrix):,}, of {clients}"), ("Outcomes", outcomes)]
     facts += [
         (role.title(), name)
-        for role in ("id", "group", "period", "weight", "value")
+        for role in ("id", "group", "period", "subperiod", "weight", "value")
         if (name := getattr(spec, role))
     ]
     for kind, title in (("number", "Numbers"), ("category", "Categories"), ("ordered", "Ordered")):

@@ -1,7 +1,6 @@
 """What `fit`, `compare` and `review` print. Users' text is never read as markup."""
 
 from collections.abc import Iterable, Sequence
-from math import exp
 from typing import Any
 
 from rich.console import Console
@@ -15,6 +14,7 @@ from riskcard.evaluation.standings import Comparison
 from riskcard.messages import as_option
 from riskcard.report.console import printable
 from riskcard.report.summary import Knowledge, ReviewSummary, Summary, summarise_review, summarise_study
+from riskcard.report.words import odds, odds_interval
 from riskcard.scorecard.bands import percent
 from riskcard.workflows.changes import Changes
 from riskcard.workflows.review import Review
@@ -77,13 +77,21 @@ def print_study(study: Study) -> None:
     screen.headline(summary.verdict.worded(as_option))
     screen.heading(summary.title)
     screen.table(["", ""], summary.facts)
-    screen.heading("Accuracy on unseen clients, with 95% intervals")
+    screen.heading(f"Accuracy on {summary.whom}, with 95% intervals")
     _print_accuracy(screen, summary)
     screen.line(summary.description)
     if summary.band_changes is not None:
         screen.line(
-            f"A row keeps its band from one repeat to another {summary.band_changes.trace():.0%} of the time."
+            "Refitted to other clients, "
+            f"a row would keep its band {summary.band_changes.trace():.0%} of the time."
         )
+    if summary.challenges:
+        screen.heading("Challenges")
+        rows = [
+            (f"Validated {c.test}", f"{c.before.estimate:.2f} to {c.after.estimate:.2f}", c.outcome)
+            for c in summary.challenges
+        ]
+        screen.table(["", "AUC", ""], rows)
     _print_model(screen, summary)
     if summary.knowledge is not None:
         _print_knowledge(screen, summary.knowledge)
@@ -104,11 +112,12 @@ def _print_model(screen: _Screen, summary: Summary) -> None:
         effects = [
             (
                 f.label,
-                f"multiplies the odds by {exp(min(f.spread, 50)):.3g}" if f.has_evidence else "no evidence",
+                f"odds {odds(f.spread)}" if f.has_evidence else "no evidence",
+                odds_interval(f),
             )
             for f in summary.factors[:_MOST_ROWS]
         ]
-        screen.table(["Factor", "One standard deviation worse"], effects)
+        screen.table(["Factor", "One standard deviation worse", "Plausibly"], effects)
         screen.more(len(summary.factors))
     if summary.interactions is not None:
         screen.heading("Interactions")
@@ -137,6 +146,8 @@ def _print_knowledge(screen: _Screen, knowledge: Knowledge) -> None:
 def _print_riskiest(screen: _Screen, summary: Summary) -> None:
     bands = ", ".join(f"{band.clients:,} {band.name}" for band in summary.overview.bands)
     screen.heading(f"Riskiest of {counted(summary.overview.clients, 'current client')} ({bands})")
+    if summary.warning:
+        screen.line(summary.warning)
     rows = [
         (
             c.name,
@@ -186,6 +197,7 @@ def print_review(review: Review) -> None:
     if review.outcomes is not None:
         screen.heading("Outcomes")
         screen.line(review.outcomes.verdict)
+    if review.outcomes is not None and review.outcomes.calibration_held is not None:
         _print_accuracy(screen, summary)
 
 

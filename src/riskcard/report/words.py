@@ -1,16 +1,12 @@
 """Names and amounts as a reader of the report would say them."""
 
-from dataclasses import asdict, replace
-from math import exp, isnan
-
-import numpy as np
+from dataclasses import replace
+from math import exp
 
 from riskcard.core.card import CardFactor
-from riskcard.core.fitted import FittedModel
-from riskcard.schema.columns import Column, Schema
+from riskcard.schema.columns import Schema
 from riskcard.schema.factors import LEVELS
 from riskcard.scorecard.levels import level_scale
-from riskcard.tables.reading import Reading
 
 # Beside an input's name, a bare "High" would read as the input's value and not as its risk.
 _PLAIN_LEVELS = ("Lower risk", "Average", "Higher risk")
@@ -33,20 +29,6 @@ def spoken_schema(schema: Schema) -> Schema:
         return schema
     columns = tuple(replace(column, name=name) for column, name in zip(schema.columns, names, strict=True))
     return Schema(columns, names, schema.named)
-
-
-class DateColumn(Column):
-    """An input whose numbers are days since 1970."""
-
-    def show(self, value: float) -> str:
-        return "blank" if isnan(value) else str(np.datetime64(round(value), "D"))
-
-
-def with_dates(fitted: FittedModel, reading: Reading) -> FittedModel:
-    """A model knows a date only as a number; how the file was read tells which numbers those are."""
-    dates = {column.name for column in reading.columns if column.kind == "date"}
-    columns = tuple(DateColumn(**asdict(c)) if c.name in dates else c for c in fitted.schema.columns)
-    return replace(fitted, schema=replace(fitted.schema, columns=columns))
 
 
 def level_words(factor: CardFactor) -> tuple[str, ...]:
@@ -87,3 +69,8 @@ def odds(push: float) -> str:
         return "× 999+" if push > 0 else "× <0.001"
     ratio = exp(push)
     return f"× {ratio:.{0 if ratio >= 10 else 1 if ratio >= 0.95 else 2 if ratio >= 0.01 else 3}f}"
+
+
+def odds_interval(factor: CardFactor) -> str:
+    """What one standard deviation of a factor plausibly does to the odds; "" where the method cannot say."""
+    return "" if factor.interval is None else " to ".join(map(odds, factor.interval)).replace("to × ", "to ")

@@ -12,6 +12,7 @@ from riskcard.numerics.arrays import Flags, Floats, Ints, plain
 from riskcard.schema.codes import LEAST_SENTINEL, stray_codes
 from riskcard.schema.frame import UNSEEN, Frame, code_text, level_positions, recoded
 from riskcard.schema.text import TRUTHS, WIDER_BLANKS, match_name, match_names, text_key
+from riskcard.schema.units import Limits, with_unit
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Column:
     codes: tuple[float, ...] = ()
     code_shares: tuple[float, ...] = ()
     blank_codes: tuple[float, ...] = ()
+    unit: str = ""  # see `with_unit`
+    limits: Limits = ()
 
     def __post_init__(self) -> None:
         if (self.kind == "number") == bool(self.levels):
@@ -77,7 +80,7 @@ class Column:
             return "a new level" if value == UNSEEN else self.levels[int(value)]
         if value in self.codes:
             return f"code {value:.12g}"
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        return next((text for text, own in self.limits if own == value), None) or with_unit(value, self.unit)
 
 
 @dataclass(frozen=True)

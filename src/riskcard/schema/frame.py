@@ -1,7 +1,7 @@
 """Any table a user passes, as one array. Nothing is learnt here, so folds can share a frame."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from numbers import Number
@@ -25,6 +25,7 @@ from riskcard.schema.text import (
     no_and_yes,
     text_key,
 )
+from riskcard.schema.units import DATE, DURATION, Limits
 
 Levels = tuple[str, ...] | None
 
@@ -46,6 +47,7 @@ class Frame:
     notes: tuple[Note, ...] = ()
     labelled: bool = False  # whether `index` stays with the rows when a table is cut, as row numbers do not
     library: str = "polars"  # whose frames results come back in
+    units: Mapping[str, tuple[str, Limits]] = field(default_factory=dict)  # by name, as a `Column` has them
 
     def __len__(self) -> int:
         return len(self.values)
@@ -154,7 +156,9 @@ def code_text(
         raise TypeError("Every cell of the argument must be a string, a number or blank.") from None
     keys = {cell: None if blank(cell) else text_key(cell) for cell in distinct}
     if order is None:
-        order = sorted((as_text(cell) for cell in keys if keys[cell]), key=lambda text: (text.lower(), text))
+        order = sorted(
+            (as_text(cell) for cell in keys if keys[cell]), key=lambda text: (text_key(text), text)
+        )
     spellings: dict[str | None, str] = {}
     for level in order:
         spellings.setdefault(text_key(level), as_text(level))
@@ -227,7 +231,21 @@ def _from_data_frame(table: nw.DataFrame[Any]) -> Frame:
         frame = _of_numbers(names, values, index, named)
     else:
         frame = _assemble(names, [_from_series(series) for series in table.iter_columns()], index, named)
+        units = {
+            name: (unit, ())
+            for name, series in zip(names, table.iter_columns(), strict=True)
+            if (unit := _time_unit(series))
+        }
+        frame = replace(frame, units=units)
     return replace(frame, labelled=labels is not None, library=table.implementation.value)
+
+
+def _time_unit(series: nw.Series[Any]) -> str:
+    dtype = series.dtype
+    first = next(iter(series.drop_nulls().head(1)), None) if dtype == nw.Object else None
+    if dtype in (nw.Date, nw.Datetime) or isinstance(first, date):
+        return DATE
+    return DURATION if dtype == nw.Duration or isinstance(first, timedelta) else ""
 
 
 def _client_level(index: Any) -> Any:

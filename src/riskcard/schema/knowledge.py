@@ -13,6 +13,7 @@ from riskcard.errors import RiskcardError, suggestion, unknown
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.schema.factors import Group, factor_position
 from riskcard.schema.frame import code_text
+from riskcard.schema.ids import case_tells_apart, id_key
 from riskcard.schema.periods import period_order
 from riskcard.schema.text import as_text, is_blank, text_key
 
@@ -147,8 +148,27 @@ class Clients:
     @cached_property
     def codes(self) -> Ints:
         """A number per client. A row with no id is a client of its own."""
-        codes = self.ids if self.ids.dtype.kind in "iuf" else code_text(self.ids.tolist(), blank=is_blank)[0]
+        if self.ids.dtype.kind in "iuf":
+            codes = self.ids
+        elif self.by_case:
+            cells = self.ids.tolist()
+            order = sorted({id_key(cell, True) for cell in set(cells) if not is_blank(cell)})
+            place = {key: float(i) for i, key in enumerate(order)}
+            codes = np.array([place.get(id_key(cell, True), np.nan) for cell in cells])
+        else:
+            codes = self._loose[0]
         return np.unique(codes, return_inverse=True, equal_nan=False)[1].astype(np.int64)
+
+    @cached_property
+    def _loose(self) -> tuple[Floats, tuple[str, ...]]:
+        return code_text(self.ids.tolist(), blank=is_blank)
+
+    @cached_property
+    def by_case(self) -> bool:
+        """Whether the table shows that ids which differ only in letter case are different clients."""
+        if self.ids.dtype.kind in "iuf" or len(set(self.ids.tolist())) == len(self._loose[1]):
+            return False
+        return case_tells_apart(self.ids.tolist(), None if self.periods is None else self.periods.tolist())
 
     @cached_property
     def times(self) -> Floats | None:
@@ -159,11 +179,11 @@ class Clients:
         rows: dict[str, list[int]] = {}
         for row, client in enumerate(self.ids.tolist()):
             if not is_blank(client):
-                rows.setdefault(text_key(client), []).append(row)
+                rows.setdefault(id_key(client, self.by_case), []).append(row)
         return rows
 
     def __contains__(self, client: Name) -> bool:
-        return text_key(client) in self._rows
+        return id_key(client, self.by_case) in self._rows
 
     def rows_of(self, client: Name, period: Name | None) -> Ints:
         """The client's rows in that period, or in its latest. With no periods, all its rows."""
@@ -172,7 +192,7 @@ class Clients:
             raise RiskcardError(
                 f"A statement names the unknown client {as_text(client)!r}. {hint}", "unknown_client"
             )
-        rows = np.array(self._rows[text_key(client)], dtype=np.int64)
+        rows = np.array(self._rows[id_key(client, self.by_case)], dtype=np.int64)
         if self.periods is None or self.times is None:
             if period is not None:
                 raise RiskcardError(

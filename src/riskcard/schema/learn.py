@@ -50,6 +50,8 @@ def learn_schema(
             if step > 1 and blank:
                 median = column_medians(plain(values[:, [j]]), weights)[0]
             columns[j] = Column(name, "number", (), low, high, mean, spread, float(median), blank / total)
+            if name in frame.units:
+                columns[j] = replace(columns[j], unit=frame.units[name][0], limits=frame.units[name][1])
             if j in special:
                 columns[j] = _with_codes(columns[j], special[j], frame.values[:, j], weights, keep_codes)
         elif column := _text_column(frame, j, weights, blank / total):

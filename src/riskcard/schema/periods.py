@@ -191,3 +191,14 @@ def _start_of_numbers(numbers: list[str], key: str) -> date | None:
     if int(other) in (int(year) + 1, (int(year) + 1) % 100) and not 1 <= int(other) <= 12:
         return date(_year(year), 1, 1)  # a financial year such as 2013/14
     return date(_year(year), int(other), 1)
+
+
+def within_year(year: str, part: str, header: str) -> str:
+    """One label from a year and a part of it.
+
+    A bare number is in the unit that its column's header begins.
+    """
+    if not part.isdigit():
+        return f"{year} {part}"
+    unit = next((word[0] for word in re.findall(r"[a-z]+", header.lower()) if word[0] in "qwh"), None)
+    return f"{year}-{int(part):02}" if unit is None else f"{year} {unit.upper()}{int(part)}"

@@ -107,7 +107,10 @@ class Bands(_Section):
 
 
 class ValidationOptions(_Section):
-    scheme: Literal["repeated", "loo", "forward"] = "repeated"
+    scheme: Literal["repeated", "loo", "forward"] | None = (
+        None  # repeated, unless a challenge finds otherwise
+    )
+    skip_challenge: tuple[Literal["copies", "interpolated", "similar"], ...] = ()
     folds: int | None = Field(default=None, ge=2)
     repeats: int | None = Field(default=None, ge=1, le=1000)
 
@@ -118,6 +121,7 @@ class Spec(_Section):
     id: str | None = None
     group: str | None = None
     period: str | None = None
+    subperiod: str | None = None  # the quarter, month or week, where `period` holds years
     weight: str | None = None
     value: str | None = None
     method: str = "risk"
@@ -125,6 +129,7 @@ class Spec(_Section):
     threshold: float | None = Field(default=None, gt=0, lt=1)
     ignore: tuple[str, ...] = ()
     actionable: tuple[str, ...] = ()
+    accept_shift: tuple[str, ...] = ()
     costs: Costs | None = None
     bands: Bands = Bands()
     file: FileOptions = FileOptions()

@@ -23,8 +23,8 @@ _SECTIONS: dict[str, Any] = {
     "file": FileOptions,
     "validation": ValidationOptions,
 }
-_LISTS = ("ignore", "actionable", "inputs", "levels", "names")
-_NAMES = ("target", "id", "group", "period", "weight", "value", "label", "sheet")
+_LISTS = ("ignore", "actionable", "accept_shift", "skip_challenge", "inputs", "levels", "names")
+_NAMES = ("target", "id", "group", "period", "subperiod", "weight", "value", "label", "sheet")
 _KEYWORDS = ("method", "scheme", "date_order")
 _STATEMENTS = {"riskier": Riskier, "safer": Riskier, "level": KnownLevel, "value": KnownValue}
 _EXPECTED = {

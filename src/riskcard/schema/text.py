@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from numbers import Real
 
 # Blank in any column. `NA` and `None` are not here: they may be North America, or a plan.
@@ -14,6 +14,7 @@ WIDER_BLANKS = BLANKS | {
     *("-", "--", "---", "–", "—", ".", "..", "?"),
 }
 _NO_AND_YES = (("no", "yes"), ("false", "true"), ("n", "y"), ("0", "1"), ("f", "t"))
+FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # each with its plain letter, digit or sign
 TRUTHS = {word: bool(truth) for pair in _NO_AND_YES for truth, word in enumerate(pair)}
 
 
@@ -38,7 +39,8 @@ def as_text(cell: object) -> str:
 
 def text_key(cell: object) -> str:
     """Levels, labels and client ids match when their keys are equal."""
-    return as_text(cell).lower()
+    text = as_text(cell)
+    return (text if text.isascii() else text.translate(FULL_WIDTH)).lower()
 
 
 def no_and_yes(levels: Iterable[str]) -> tuple[str, ...]:
@@ -57,8 +59,26 @@ def level_spellings(levels: Sequence[str], ordered: bool) -> tuple[dict[str, str
     known = {text_key(level): level for level in levels}
     if len(known) == 2 and no_and_yes(known):
         by_truth = {TRUTHS[key]: level for key, level in known.items()}
-        return {key: by_truth[truth] for key, truth in TRUTHS.items()}, WIDER_BLANKS
+        spellings = {key: by_truth[truth] for key, truth in TRUTHS.items()}
+        return spellings | {"0.0": by_truth[False], "1.0": by_truth[True]}, WIDER_BLANKS
+    others = [(other, level) for key, level in known.items() for other in _other_spellings(key, known)]
+    claims = Counter(other for other, _ in others)
+    # 7.0 is the level 7, even where 007 is one too.
+    kept = {other: level for other, level in others if claims[other] == 1 or other == f"{level}.0"}
+    known = kept | known
     return known, frozenset((BLANKS | {"na"} if ordered else BLANKS) - known.keys())
+
+
+def _other_spellings(key: str, keys: Collection[str]) -> set[str]:
+    """What a database or a spreadsheet makes of a level that it takes for a number, or for yes or no."""
+    if re.fullmatch(r"-?[0-9]{1,15}(?:\.[0-9]{1,6})?", key):
+        return {as_text(float(key)), repr(float(key)), *[f"{key}.00"] * ("." not in key)}
+    if key not in TRUTHS or (len(key) == 1 and not {"y", "n"} <= {*keys}):
+        return set()
+    numbered = any(other[0].isdigit() for other in keys if other)
+    return {
+        word for word, truth in TRUTHS.items() if truth == TRUTHS[key] and not (numbered and word.isdigit())
+    }
 
 
 def loose_key(name: object) -> str:

@@ -9,6 +9,7 @@ import polars as pl
 from riskcard.core.card import Card, Table
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.schema.columns import Schema
+from riskcard.schema.units import DATE, DURATION, affixes
 
 MOST_REASONS = 4
 NO_REASON = -1
@@ -98,7 +99,18 @@ def word_reasons(schema: Schema, matrix: Floats, inputs: Ints, given: Ints) -> p
         return reasons
     chosen, columns = inputs[rows], schema.columns
     values = matrix[rows, chosen]
-    shown = _word_numbers(values)
+    befores, scales, afters = zip(*(affixes(column.unit) for column in columns), strict=True)
+    shown = _word_numbers(values * np.array(scales)[chosen])
+    if any(column.unit for column in columns):
+        sign = pl.when(pl.Series(values < 0)).then(pl.lit("-")).otherwise(pl.lit(""))
+        parts = (
+            pl.Series(befores).gather(chosen),
+            shown.str.strip_prefix("-"),
+            pl.Series(afters).gather(chosen),
+        )
+        shown = shown.zip_with(
+            pl.Series(np.isnan(values)), pl.select(pl.concat_str(sign, *parts)).to_series()
+        )
     if len(texts := np.flatnonzero(schema.level_counts[chosen])):
         # Each text column lists blank, a new level and then its levels, so that code + 2 finds the word.
         words = [c.show(code) for c in columns for code in (np.nan, *range(-1, len(c.levels)))]
@@ -106,8 +118,11 @@ def word_reasons(schema: Schema, matrix: Floats, inputs: Ints, given: Ints) -> p
         places = first[chosen[texts]] + np.nan_to_num(values[texts], nan=-2).astype(np.int64)
         shown = shown.scatter(texts, pl.Series(words).gather(places))
     for j, column in enumerate(columns):
-        for code in column.codes:
-            shown = shown.scatter(np.flatnonzero((chosen == j) & (values == code)), column.show(code))
+        if (timed := column.unit in (DATE, DURATION)) or column.codes or column.limits:
+            own = (chosen == j) & (timed | np.isin(values, [*column.codes, *(x for _, x in column.limits)]))
+            distinct, places = np.unique(values[own], return_inverse=True)
+            worded = pl.Series([*map(column.show, distinct.tolist())], dtype=pl.String)
+            shown = shown.scatter(np.flatnonzero(own), worded.gather(places))
     before = pl.Series([f"{column.name} is " for column in columns]).gather(chosen)
     after = pl.Series([f" (typical {column.show(column.typical)})" for column in columns]).gather(chosen)
     context = pl.Series([*(f", given {column.name}" for column in columns), ""]).gather(given[rows])

@@ -32,6 +32,9 @@ class DecimalMarks:
         proved = self._proved.get(name) or everywhere
         return self.given or (next(iter(proved)) if len(proved) == 1 else None)
 
+    def used(self, name: str) -> Mark | None:
+        return self._used[name][0] if name in self._used else self.known(name)
+
     def is_point(self, name: str) -> bool:
         return self.given == "." or (not self.given and self._proved.get(name) == {"."})
 

@@ -14,6 +14,7 @@ import polars as pl
 from riskcard.errors import RiskcardError
 from riskcard.schema.frame_kinds import FrameKind, data_frame, named_cells
 from riskcard.schema.text import as_text, is_empty
+from riskcard.schema.units import DURATION
 from riskcard.tables import limits
 from riskcard.tables.layout import check_distinct, unnamed
 from riskcard.tables.raw import RawTable, Stated
@@ -120,6 +121,8 @@ def _python_cells(cells: Sequence[Any]) -> pl.Series:
 
 def _declared_type(series: nw.Series[Any]) -> Stated | None:
     """An ordered categorical keeps its order, and a categorical of numbers stays one."""
+    if series.dtype == nw.Duration:
+        return DURATION
     if isinstance(series.dtype, nw.Enum):
         levels = tuple(map(as_text, series.dtype.categories))
         return levels if len(levels) > 1 else None

@@ -10,15 +10,20 @@ from riskcard.errors import RiskcardError
 from riskcard.messages import Note
 from riskcard.schema.periods import is_dated
 from riskcard.schema.text import TRUTHS, WIDER_BLANKS, no_and_yes
+from riskcard.schema.units import DURATION
+from riskcard.tables.durations import duration_days, has_short_clock
 from riskcard.tables.levels import level_text, recode
+from riskcard.tables.measures import measured_values
 from riskcard.tables.notes import Notes
-from riskcard.tables.numbers import Numbers, number_values, parse_numbers
+from riskcard.tables.numbers import Numbers, parse_numbers
 from riskcard.tables.raw import RawTable, Stated
-from riskcard.tables.reading import ColumnReading
+from riskcard.tables.reading import MOST_LIMITS, ColumnReading
 from riskcard.tables.spellings import FAILURE, tidy
 
 _SAMPLE_ROWS = 20_000  # enough to tell text from numbers; the rest are still read, and strays noted
 _FEW_LEVELS = 12
+_MOST_TRIED = 50
+_LETTERED_CODE = r"^[A-Z]{1,2}[0-9]{2,}(?:\.[0-9]+)?$"  # V45 among 428 and 250.01
 _MOST_EXAMINED = 10_000  # distinct cells
 
 
@@ -57,28 +62,52 @@ def _infer(cells: pl.Series, stated: Stated | None) -> ColumnReading:
         return ColumnReading(name, "ordered", stated)
     if stated == "category":
         return _category(cells)
+    if stated == DURATION:
+        return ColumnReading(name, "number", unit=DURATION)
     filled = cells.drop_nulls()
     sample = filled.gather_every(max(len(filled) // _SAMPLE_ROWS, 1))
     if not stated and cells.dtype == pl.String and _are_codes(sample):
         return _category(cells)
     numbers = parse_numbers(sample, point_is_known=True)  # the type does not depend on the decimal mark
     column = _number(name, numbers)
-    read = number_values(numbers, replace(column, binary=False), None)
+    read, bounds = measured_values(numbers, replace(column, binary=False), None)
     values, strays = read.drop_nulls(), _strays(numbers, read)
+    if bounds and numbers.text is not None:
+        exact = len(values) - numbers.text.is_in([*bounds]).sum()
+        # Bands alone are levels, and very many are something else, such as phone numbers.
+        if not stated and (not exact or len(bounds) > MOST_LIMITS):
+            return _category(cells)
+        column = replace(column, binary=False)
+    if len(strays) and (timed := _durations(name, numbers, strays)):
+        return timed
+    if not stated and len(strays) > 1 and 5 * strays.str.contains(_LETTERED_CODE).sum() >= 4 * len(strays):
+        return _category(cells)
     if len(strays) > len(values) and _are_dates(strays):
         return ColumnReading(name, "date")
     truths = strays.str.to_lowercase().is_in(list(TRUTHS)).all() and values.is_in([0.0, 1.0]).all()
     if stated and truths:
         return replace(column, binary=True)
-    if stated and values.is_empty() and len(strays):
+    if stated and len(strays) > len(values):
+        share = "mostly" if len(values) else "only"
         raise RiskcardError(
-            f"{name!r} must hold numbers, but holds only text such as {strays[0]!r}.", "not_numbers", [name]
+            f"{name!r} must hold numbers, but holds {share} text such as {strays[0]!r}.",
+            "not_numbers",
+            [name],
         )
     return (
         column
         if stated or _are_numbers(values, strays) or (truths and len(strays) < len(values))
         else _category(cells)
     )
+
+
+def _durations(name: str, numbers: Numbers, strays: pl.Series) -> ColumnReading | None:
+    """Where one unit will not do: a clock, 1h 30m, or minutes in some cells and hours in others."""
+    if numbers.text is None or not any(map(duration_days, strays.head(_MOST_TRIED))):
+        return None
+    texts = numbers.text.drop_nulls()
+    column = ColumnReading(name, "number", unit=DURATION, short_clock=has_short_clock(texts.to_list()))
+    return column if measured_values(numbers, column, None)[0].count() >= 0.8 * len(texts) else None
 
 
 def _are_codes(cells: pl.Series) -> bool:
@@ -113,7 +142,7 @@ def _strays(numbers: Numbers, read: pl.Series) -> pl.Series:
 def _are_numbers(values: pl.Series, strays: pl.Series) -> bool:
     if len(strays) >= max(len(values), 1):
         return False
-    # In 1, 2, 3, 4+ the text is a level like the others, not a slip.
+    # In 1, 2, 3, many the text is a level like the others, not a slip.
     repeated = len(strays) - strays.n_unique() >= max(2, len(values) // 20)
     return not (repeated and values.n_unique() <= _FEW_LEVELS)
 

@@ -1,5 +1,6 @@
 """Numbers as people write them: 1.234,5 or $1,200 or (45%) or 12 kg."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ _SHAPE = (
     r"(?P<digits>[.,][0-9]+|[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
     r"(?P<close>[-)])? ?(?P<after>%|\p{Sc}|[\p{L}°][\p{L}/.]{0,11})? ?(?P<last>[-)])?$"
 )
+_PLURAL = r"(\w\w)s$"
 _MULTIPLES = ("k", "m", "mm", "mn", "mio", "b", "bn", "thousand", "million", "billion")
 
 
@@ -140,7 +142,9 @@ def number_values(numbers: Numbers, column: ColumnReading, mark: Mark | None) ->
             (values / 100).zip_with(bare, values) if column.unit else (values * 100).zip_with(percent, values)
         )
         units, bare = units.set(bare | percent, column.unit), (bare | percent) & (not column.unit)
-    fits = bare | (units.str.to_lowercase() == column.unit.lower())
+    fits = bare | (
+        units.str.to_lowercase().str.replace(_PLURAL, "${1}") == re.sub(_PLURAL, r"\1", column.unit.lower())
+    )
     if not column.unit:
         fits |= units.str.contains(f"^{_CURRENCY}$") | ((units == "%") & column.fractions)
     elif (units == column.unit).any():  # beside 45% a bare 30 is in doubt, and so is 500 beside 10k

@@ -7,7 +7,7 @@ import polars as pl
 
 from riskcard.errors import RiskcardError
 
-Stated = str | tuple[str, ...]  # "number", "category", or levels in order
+Stated = str | tuple[str, ...]  # "number", "category", "duration", or levels in order
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,18 +5,16 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypeGuard
 
-import polars as pl
 from charset_normalizer import from_bytes
 
 from riskcard.errors import RiskcardError
 from riskcard.messages import Remedy
-from riskcard.schema.frame_kinds import FrameKind
 
 Format = Literal["text", "workbook", "parquet", "sav", "por", "dta", "xport", "sas7bdat"]
 
@@ -47,17 +45,16 @@ class Source:
     name: str  # a file's, without its folder
     path: Path | None = None
     unit: str = "line"  # what its rows are counted in
-    kind: FrameKind = field(default_factory=FrameKind)
 
     @classmethod
     def of(cls, data: Any) -> "Source":
         if is_path(data):
             return cls(source_name(data), Path(data).absolute())
-        return cls("the data frame", None, "row", FrameKind.of(data))
+        return cls("the data frame", None, "row")
 
-    def in_kind(self, table: pl.DataFrame) -> Any:
-        """A row for each of the source's, as its kind of frame. A pandas index is not repeated as columns."""
-        return self.kind.table(table.drop(self.kind.index_names, strict=False).to_dict())
+    @property
+    def is_file(self) -> bool:
+        return self.path is not None
 
 
 def is_path(data: Any) -> TypeGuard[str | PathLike[str]]:

@@ -10,12 +10,14 @@ from riskcard.errors import RiskcardError, counted
 from riskcard.messages import Note
 from riskcard.schema.periods import DateOrder, PeriodError, find_date_order
 from riskcard.schema.spec import FileOptions
+from riskcard.schema.units import DURATION
 from riskcard.tables.decimal import DecimalMarks
 from riskcard.tables.levels import day_values, level_values
+from riskcard.tables.measures import measured_values
 from riskcard.tables.notes import Notes
-from riskcard.tables.numbers import Numbers, number_values, parse_numbers
+from riskcard.tables.numbers import Numbers, parse_numbers
 from riskcard.tables.raw import RawTable
-from riskcard.tables.reading import ColumnReading
+from riskcard.tables.reading import MOST_LIMITS, ColumnReading
 from riskcard.tables.spellings import UNCALCULATED, tidy
 
 _WANTED = {"number": "a number", "date": "a date", "category": "a level", "ordered": "a level"}
@@ -39,6 +41,7 @@ class Typist:
         self._marks = DecimalMarks(options.decimal, {name: c.decimal for name, c in earlier.items()})
         self._usual_orders = {name: column.date_order for name, column in earlier.items()}
         self._orders: dict[str, DateOrder | None] = {}
+        self._limits: dict[str, dict[str, float]] = {}
 
     def __call__(self, table: RawTable) -> Typed:
         numbers = {}
@@ -56,10 +59,13 @@ class Typist:
         return Typed(pl.DataFrame(values), unreadable)
 
     def settled(self, name: str) -> ColumnReading:
-        """The column's reading, with the decimal mark and the order of dates that this file used."""
+        """The column's reading, with the decimal mark, the order of dates and the limits that this file
+        used.
+        """
         column = next(column for column in self._columns if column.name == name)
-        mark = self._marks.known(name) if column.kind == "number" else None
-        return replace(column, decimal=mark, date_order=self._orders.get(name))
+        mark = self._marks.used(name) if column.kind == "number" else None
+        limits = tuple(sorted(self._limits.get(name, {}).items())[:MOST_LIMITS])
+        return replace(column, decimal=mark, date_order=self._orders.get(name), limits=limits)
 
     def _read(
         self, column: ColumnReading, table: RawTable, numbers: Numbers | None
@@ -69,7 +75,9 @@ class Typist:
             return day_values(cells, self._date_order(column.name, table))
         if numbers is None:
             return level_values(cells, column)
-        values = number_values(numbers, column, self._marks.settle(column.name, numbers, table))
+        values, self._limits[column.name] = measured_values(
+            numbers, column, self._marks.settle(column.name, numbers, table)
+        )
         if numbers.text is None:
             return values, None
         lost = values.is_null() & numbers.text.is_not_null()
@@ -89,6 +97,7 @@ class Typist:
     def _note(self, column: ColumnReading, table: RawTable, lost: pl.Series) -> None:
         check_calculated(table, column.name)
         wanted = _WANTED[column.kind] + (f" in {column.unit}" if column.unit else "")
+        wanted = "a length of time" if column.unit == DURATION else wanted
         self._notes.add_lines(
             Note(
                 f"{column.name!r} counts as blank where it is not {wanted}:",

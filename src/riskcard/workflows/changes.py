@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from riskcard.export.model_file import SavedModel
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.portfolio.timeline import last_period
 from riskcard.schema.factors import group_inputs
+from riskcard.schema.ids import case_tells_apart, id_key
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.text import as_text, is_blank, text_key
 from riskcard.scorecard.bands import BandScale
@@ -52,8 +54,10 @@ class Snapshot:
     clients: Clients
     matrix: Floats
 
-    def positions(self) -> dict[str, int]:
-        return {text_key(name): i for i, name in enumerate(self.clients.ids.tolist()) if not is_blank(name)}
+    def positions(self, by_case: bool) -> dict[str, int]:
+        return {
+            id_key(name, by_case): i for i, name in enumerate(self.clients.ids.tolist()) if not is_blank(name)
+        }
 
 
 def find_changes(saved: SavedModel, scale: BandScale, before: Snapshot, now: Snapshot) -> Changes:
@@ -61,10 +65,8 @@ def find_changes(saved: SavedModel, scale: BandScale, before: Snapshot, now: Sna
     fitted, names = saved.fitted, scale.names
     old_risk, new_risk = (fitted.probabilities(side.matrix)[:, fitted.positive] for side in (before, now))
     old_band, new_band = scale.place(old_risk), scale.place(new_risk)
-    was, is_now = _matchable(before.positions(), now.positions())
-    pairs = np.array([(was[key], i) for key, i in is_now.items() if key in was], dtype=np.int64).reshape(
-        -1, 2
-    )
+    was, is_now = _matchable(before, now)
+    pairs = same_clients(before, now)
     transitions = np.zeros((len(names), len(names)), dtype=np.int64)
     np.add.at(transitions, (old_band[pairs[:, 0]], new_band[pairs[:, 1]]), 1)
     old, new = pairs[old_band[pairs[:, 0]] != new_band[pairs[:, 1]]].T
@@ -97,8 +99,20 @@ def find_changes(saved: SavedModel, scale: BandScale, before: Snapshot, now: Sna
     )
 
 
-def _matchable(*sides: dict[str, int]) -> list[dict[str, int]]:
-    """007 in one table is 7 in the other, unless some table tells the two apart."""
+def same_clients(before: Snapshot, now: Snapshot) -> Ints:
+    """[client, side]: the positions of each one that is in both."""
+    was, is_now = _matchable(before, now)
+    return np.array([(was[key], i) for key, i in is_now.items() if key in was], dtype=np.int64).reshape(-1, 2)
+
+
+def _matchable(*snapshots: Snapshot) -> list[dict[str, int]]:
+    """007 in one table is 7 in the other, and ACME is Acme, unless some table tells the two apart."""
+    ids = [snapshot.clients.ids.tolist() for snapshot in snapshots]
+    named = [[name for name in side if not is_blank(name)] for side in ids]
+    by_case = any(len({*map(text_key, side)}) < len(side) for side in named) or case_tells_apart(
+        [*chain(*ids)]
+    )
+    sides = [snapshot.positions(by_case) for snapshot in snapshots]
     bare = [{re.sub(LEADING_ZEROS, r"\1", key): i for key, i in side.items()} for side in sides]
     return bare if [*map(len, bare)] == [*map(len, sides)] else [*sides]
 

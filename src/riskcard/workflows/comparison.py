@@ -1,18 +1,21 @@
 """Every method on one table's folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from riskcard.evaluation.comparison import compare
+from riskcard.evaluation.comparison import compare_on
 from riskcard.evaluation.standings import Comparison
+from riskcard.evaluation.workers import Workers
 from riskcard.export.model_file import json_text
 from riskcard.messages import Note, by_harm
 from riskcard.portfolio.portfolio import Portfolio
+from riskcard.schema.spec import Spec
 from riskcard.tables.outputs import write_outputs
 from riskcard.views import page_of
-from riskcard.workflows.estimators import fold_arguments, shared_arguments
+from riskcard.workflows.challenges import challenge
+from riskcard.workflows.estimators import plan_of, shared_arguments, with_able_method
 from riskcard.workflows.files import COMPARISON_FILES
 
 
@@ -32,8 +35,18 @@ class MethodStudy:
 
 
 def compare_methods(
-    portfolio: Portfolio, methods: Sequence[str] | None = None, **options: Any
+    portfolio: Portfolio, methods: Sequence[str] | None = None, metric: str = "auc", **workers: Any
 ) -> MethodStudy:
-    """Each at its defaults, with the spec's event, costs and knowledge. `options` go to `compare`."""
-    options |= fold_arguments(portfolio) | shared_arguments(portfolio.spec)
-    return MethodStudy(portfolio, compare(portfolio.frame, portfolio.outcome, methods, **options))
+    """Each at its defaults, with the spec's event, costs and knowledge, on what the challenges leave
+    standing.
+
+    Otherwise the method that best exploits a leak would win.
+    """
+    pool = Workers.of(**workers)
+    usual = portfolio.spec.model_fields_set - {"method", "settings"}
+    plain = Spec.model_construct(**{name: getattr(portfolio.spec, name) for name in usual})
+    tested = challenge(replace(with_able_method(replace(portfolio, spec=plain)), notes=portfolio.notes), pool)
+    portfolio = tested.portfolio
+    return MethodStudy(
+        portfolio, compare_on(plan_of(portfolio, pool), methods, metric, shared_arguments(portfolio.spec))
+    )

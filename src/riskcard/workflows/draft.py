@@ -1,5 +1,6 @@
 """A commented spec for a table, which changes nothing until it is edited."""
 
+from collections.abc import Collection
 from typing import Any
 
 import polars as pl
@@ -46,8 +47,11 @@ _OPTIONAL = """\
 """
 
 
-def draft_spec(portfolio: Portfolio) -> str:
-    """TOML that states every role and type as it was found. What the spec already held is kept."""
+def draft_spec(portfolio: Portfolio, doubted: Collection[str] = ()) -> str:
+    """TOML that states every role and type as it was found. What the spec already held is kept.
+
+    A stated type is not challenged, so those of the `doubted` inputs are left as comments.
+    """
     spec, columns = portfolio.spec, portfolio.reading.columns
     known = [label for label in portfolio.outcome.tolist() if label is not None]
     heading = f"{counted(len(portfolio.outcome), 'row')}, {len(known):,} with an outcome"
@@ -62,7 +66,9 @@ def draft_spec(portfolio: Portfolio) -> str:
         lines.append(_entry(role, stated.pop(role, example), meaning, active=bool(getattr(spec, role))))
     lines.append(_entry("ignore", stated.pop("ignore", []), "columns to leave out"))
     lines.append(_entry("actionable", stated.pop("actionable", []), "inputs that you could change"))
-    for key in [key for key in ("method", "base_rate", "threshold") if key in stated]:
+    for key in [
+        key for key in ("subperiod", "method", "base_rate", "threshold", "accept_shift") if key in stated
+    ]:
         lines.append(_entry(key, stated.pop(key)))
     if spec.base_rate is None:
         lines.append(
@@ -73,7 +79,7 @@ def draft_spec(portfolio: Portfolio) -> str:
         '# "number", "category", or the levels in order, as in ["low", "medium", "high"].',
         "[types]",
     ]
-    lines += [_type_line(column, portfolio.inputs[column.name]) for column in columns]
+    lines += [_type_line(column, portfolio.inputs[column.name], column.name in doubted) for column in columns]
     stated.pop("types", None)
     if stated:
         lines += ["", tomlkit.dumps(_without_nulls(stated)).strip()]
@@ -89,7 +95,7 @@ def _event_line(classes: list[Any], event: Any) -> str:
     return _entry("event", classes[0] if event is None else event, choices, active=event is not None)
 
 
-def _type_line(column: ColumnReading, values: pl.Series) -> str:
+def _type_line(column: ColumnReading, values: pl.Series, doubted: bool) -> str:
     filled = values.drop_nulls()
     blanks = f"; {values.null_count():,} blank" if values.null_count() else ""
     if filled.is_empty():
@@ -103,7 +109,7 @@ def _type_line(column: ColumnReading, values: pl.Series) -> str:
         more = f" and {len(levels) - _SHOWN_LEVELS:,} more" * (len(levels) > _SHOWN_LEVELS)
         found = f"{_shown(*levels[:_SHOWN_LEVELS])}{more}{blanks}"
     kind = {"ordered": list(column.levels), "date": "number"}.get(column.kind, column.kind)
-    return _entry(column.name, kind, found)
+    return _entry(column.name, kind, found, active=not doubted)
 
 
 def _entry(key: str, value: Any, comment: str = "", active: bool = True) -> str:

@@ -6,6 +6,9 @@ from typing import Any
 from riskcard.core.registry import find_method
 from riskcard.errors import RiskcardError, listing, unknown
 from riskcard.evaluation.comparison import named_estimator
+from riskcard.evaluation.sample import Sample, gather, guarded
+from riskcard.evaluation.validation import Plan
+from riskcard.evaluation.workers import Workers
 from riskcard.messages import Note, Remedy
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.schema.outcome import code_outcome
@@ -27,7 +30,9 @@ def spec_estimator(spec: Spec) -> Any:
 
 def fit_estimator(portfolio: Portfolio) -> Any:
     """Fitted to every row with an outcome."""
-    rows = portfolio.weights, portfolio.ids, portfolio.periods
+    # As in the folds: statements need the clients' names, and otherwise the groups say whose rows are alike.
+    ids = portfolio.ids if portfolio.spec.knowledge or portfolio.groups is None else portfolio.groups
+    rows = portfolio.weights, ids, portfolio.periods
     return spec_estimator(portfolio.spec).fit(portfolio.frame, portfolio.outcome, *rows)
 
 
@@ -45,10 +50,16 @@ def shared_arguments(spec: Spec) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value} | {"event": spec.event}
 
 
-def fold_arguments(portfolio: Portfolio) -> dict[str, Any]:
-    """For `validate` and `compare`."""
-    rows = {"ids": portfolio.ids, "periods": portfolio.periods, "sample_weight": portfolio.weights}
-    return rows | {"groups": portfolio.groups} | portfolio.spec.validation.model_dump()
+def sample_of(portfolio: Portfolio) -> Sample:
+    rows = portfolio.weights, portfolio.groups, portfolio.ids, portfolio.periods
+    return gather(portfolio.inputs, portfolio.frame, portfolio.outcome, *rows)
+
+
+def plan_of(portfolio: Portfolio, workers: Workers) -> Plan:
+    """The folds that the spec asks for."""
+    sample, options = sample_of(portfolio), portfolio.spec.validation
+    sample = sample if "copies" in options.skip_challenge else guarded(sample)
+    return Plan(sample, options.scheme or "repeated", options.folds, options.repeats, 0, workers)
 
 
 def with_able_method(portfolio: Portfolio) -> Portfolio:

@@ -1,5 +1,6 @@
 """Whether a saved model's accuracy and calibration held once later outcomes came in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import hypot, log
 
@@ -7,69 +8,127 @@ import numpy as np
 
 from riskcard.core.fitted import FittedModel
 from riskcard.errors import counted
+from riskcard.evaluation.fingerprints import Fingerprints, Rows
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.metrics import auc_trials
 from riskcard.evaluation.results import Accuracy
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note
-from riskcard.numerics.arrays import Floats, Ints, logit
+from riskcard.numerics.arrays import Flags, Floats, Ints, logit
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import later_than
+from riskcard.schema.knowledge import Clients
 from riskcard.schema.outcome import NO_OUTCOME
 
 # Enough outcomes show up any gap, however slight. Smaller ones than these are no reason to fit again.
 _AUC_THAT_MATTERS, _ODDS_THAT_MATTER = 0.02, log(1.25)
 
 
+_MOST_CASES = 1_000_000
+_FEWEST_OUTCOMES, _FEWEST_OF_A_CLASS = 20, 5  # for any verdict, and for one on the ranking
+
+
 @dataclass(frozen=True, eq=False)
 class OutcomeCheck:
-    """Accuracy on outcomes that came after training; `SavedModel.accuracy` has what validation promised."""
+    """Accuracy on outcomes that training never saw; `SavedModel.accuracy` has what validation promised."""
 
     accuracy: Accuracy
-    ranking_held: bool | None  # None where there is nothing to compare
-    calibration_held: bool
+    ranking_held: bool | None  # None where it cannot be judged
+    calibration_held: bool | None
     verdict: str
 
 
-def judge_outcomes(
-    saved: SavedModel, portfolio: Portfolio, matrix: Floats, notes: list[Note]
-) -> OutcomeCheck | None:
-    """None until there are outcomes that the model did not learn from."""
-    fitted, clients = saved.fitted, portfolio.clients
+def outcome_rows(fitted: FittedModel, portfolio: Portfolio, matrix: Floats) -> tuple[Ints, Rows]:
+    """The positions of the rows whose outcome counts, and those rows."""
     position = {label: i for i, label in enumerate(fitted.classes)}
     labels = np.array([position.get(cell, NO_OUTCOME) for cell in portfolio.outcome.tolist()])
-    weights = np.ones(len(labels)) if portfolio.weights is None else portfolio.weights
-    known = (labels != NO_OUTCOME) & (weights > 0)
-    rows = np.flatnonzero(known & later_than(clients, saved.trained_until))
-    if _trained_on(fitted, matrix[rows], labels[rows], weights[rows]):
-        rows = rows[:0]
-    if seen := known.sum() - len(rows):
-        text = (
-            f"Accuracy leaves out {counted(seen, 'outcome')} in {portfolio.source.name} "
-            "that training covered."
-        )
-        notes.append(Note(text, "old_outcomes", level="detail"))
-    if not len(rows):
+    rows = np.flatnonzero((labels != NO_OUTCOME) & (portfolio.weights is None or portfolio.weights > 0))
+    return rows, Rows(
+        matrix[rows], labels[rows], None if portfolio.ids is None else portfolio.clients.take(rows)
+    )
+
+
+def judge_outcomes(
+    saved: SavedModel, tables: Sequence[tuple[Portfolio, Floats]], notes: list[Note]
+) -> OutcomeCheck | None:
+    """None until the tables hold outcomes that the model did not learn from.
+
+    One in two tables counts once.
+    """
+    fitted, parts, weights = saved.fitted, list[Rows](), []
+    for portfolio, matrix in tables:
+        places, rows = outcome_rows(fitted, portfolio, matrix)
+        if not len(places):
+            continue
+        own = np.ones(len(places)) if portfolio.weights is None else portfolio.weights[places]
+        new = ~_seen(saved, portfolio, places, rows, own, notes)
+        if old := int(np.sum(~new)):
+            text = (
+                f"Accuracy leaves out {counted(old, 'outcome')} in {portfolio.source.name} that training saw."
+            )
+            notes.append(Note(text, "old_outcomes", level="detail"))
+        for other in parts:
+            if new.any():
+                new[new] = ~Fingerprints.of(other).seen(rows.take(new))
+        if new.any():
+            parts.append(rows.take(new))
+            weights.append(own[new])
+    if not parts:
         return None
-    if saved.trained_until is None or portfolio.periods is None:
-        text = "With no periods, every outcome counts as new. Any that training saw flatter the accuracy."
-        notes.append(Note(text, "undated_outcomes", level="warning"))
-    probabilities = fitted.probabilities(matrix[rows])
-    scored = (
-        probabilities[None],
-        fitted.decide(probabilities)[None],
-        np.zeros((1, len(rows)), dtype=np.int64),
-    )
-    held = HeldOut(
-        rows, labels[rows], weights[rows], clients.take(rows).codes, fitted.positive, *scored, refitted=False
-    )
-    accuracy = Accuracy(held, fitted.classes, fitted.threshold, fitted.costs)
+    accuracy = _accuracy(fitted, parts, np.concatenate(weights))
+    cases = np.bincount(accuracy.held_out.labels, _cases(accuracy.held_out.sample_weights)).astype(np.float64)
+    if (count := round(cases.sum())) < _FEWEST_OUTCOMES:
+        text = (
+            f"{counted(count, 'new outcome')} cannot judge the model: that takes at least {_FEWEST_OUTCOMES}."
+        )
+        return OutcomeCheck(accuracy, None, None, text)
     (ranking_held, ranking), (calibration_held, calibration) = (
-        _ranking(accuracy, saved),
+        _ranking(accuracy, saved, cases),
         _calibration(accuracy),
     )
-    verdict = f"On {counted(len(rows), 'new outcome')}, {ranking}, and {calibration}."
+    verdict = f"On {counted(count, 'new outcome')}, {ranking}, and {calibration}."
     return OutcomeCheck(accuracy, ranking_held, calibration_held, verdict)
+
+
+def _cases(weights: Floats) -> Floats:
+    """Whole weights count cases. Any others only say how much each row matters."""
+    return weights if (weights == weights.round()).all() else np.ones(len(weights))
+
+
+def _seen(
+    saved: SavedModel, portfolio: Portfolio, places: Ints, rows: Rows, weights: Floats, notes: list[Note]
+) -> Flags:
+    if saved.trained_on is not None:
+        return saved.trained_on.seen(rows)
+    # A bare estimator, or a model file of version 1, has no fingerprints.
+    new = later_than(portfolio.clients, saved.trained_until)[places]
+    if _trained_on(saved.fitted, rows.matrix[new], rows.labels[new], weights[new]):
+        new[:] = False
+    if new.any() and (saved.trained_until is None or portfolio.periods is None):
+        text = (
+            "This model cannot tell its training rows from others, so every outcome counts as new. "
+            "Fit it again, and it can."
+        )
+        notes.append(Note(text, "undated_outcomes", level="warning"))
+    return ~new
+
+
+def _accuracy(fitted: FittedModel, parts: Sequence[Rows], weights: Floats) -> Accuracy:
+    probabilities = fitted.probabilities(np.concatenate([part.matrix for part in parts]))
+    order, labels = np.arange(len(weights)), np.concatenate([part.labels for part in parts])
+    names = [np.full(len(part.labels), None) if part.clients is None else part.clients.ids for part in parts]
+    # A count stands for so many cases, each a client of its own.
+    clients = Clients(np.concatenate(names)).codes
+    if (cases := _cases(weights)).max() > 1 and cases.sum() <= _MOST_CASES and parts[0].clients is None:
+        order = np.repeat(order, cases.astype(np.int64))
+        weights, clients = np.ones(len(order)), np.arange(len(order))
+    scored = (
+        probabilities[order][None],
+        fitted.decide(probabilities)[order][None],
+        np.zeros((1, len(order)), dtype=np.int64),
+    )
+    held = HeldOut(order, labels[order], weights, clients, fitted.positive, *scored, refitted=False)
+    return Accuracy(held, fitted.classes, fitted.threshold, fitted.costs)
 
 
 def _trained_on(fitted: FittedModel, matrix: Floats, labels: Ints, weights: Floats) -> bool:
@@ -81,15 +140,24 @@ def _trained_on(fitted: FittedModel, matrix: Floats, labels: Ints, weights: Floa
     return bool(np.allclose(means, [column.mean for column in fitted.schema.columns], rtol=1e-9, atol=1e-12))
 
 
-def _ranking(accuracy: Accuracy, saved: SavedModel) -> tuple[bool | None, str]:
+def _ranking(accuracy: Accuracy, saved: SavedModel, cases: Floats) -> tuple[bool | None, str]:
     if not auc_trials(accuracy.held_out):
         return None, "all alike, the ranking cannot be judged"
+    if np.sort(cases)[-2] < _FEWEST_OF_A_CLASS:
+        return None, "nearly all alike, the ranking cannot be judged"
     found, promised = accuracy.auc, saved.accuracy.get("auc")
     if promised is None:
         return None, f"AUC is {found:.2f}"
+    figures = f"AUC {found.estimate:.2f} against {promised.estimate:.2f} in validation"
+    if not saved.supported:
+        if found.low > 0.5:
+            return None, f"the model ranks better than chance, which it had not shown before ({figures})"
+        return (
+            False,
+            f"the model never ranked clients clearly better than chance, and still does not ({figures})",
+        )
     margin = hypot(found.high - found.estimate, promised.estimate - promised.low)
     held = promised.estimate - found.estimate <= max(margin, _AUC_THAT_MATTERS)
-    figures = f"AUC {found.estimate:.2f} against {promised.estimate:.2f} in validation"
     return held, f"the ranking {'held, within chance' if held else 'got worse'} ({figures})"
 
 

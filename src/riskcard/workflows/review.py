@@ -1,5 +1,6 @@
 """`review`: a later period through a saved model: who moved, what drifted, and whether accuracy held."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from riskcard.errors import RiskcardError, counted
+from riskcard.evaluation.ageing import ageing_inputs
 from riskcard.evaluation.drift import Drift, find_drift, profile_inputs
 from riskcard.export.model_file import SavedModel, as_saved, json_text
 from riskcard.messages import Note, Remedy, by_harm, for_command
@@ -26,12 +28,13 @@ from riskcard.scorecard.scores import has_risk, score_rows
 from riskcard.tables.outputs import Content, check_outputs, write_outputs
 from riskcard.tables.source import is_path
 from riskcard.views import Displayed, page_of
-from riskcard.workflows.changes import Changes, Snapshot, find_changes
+from riskcard.workflows.changes import Changes, Snapshot, find_changes, same_clients
 from riskcard.workflows.files import REVIEW_FILES
 from riskcard.workflows.options import file_options
 from riskcard.workflows.outcomes import OutcomeCheck, judge_outcomes
 from riskcard.workflows.results import in_kind
 from riskcard.workflows.scoring import scores_table
+from riskcard.workflows.screening import Lost, Screen
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,15 +95,35 @@ class Review(Displayed):
         if self.drift:
             alerts = sum(drift.alert for drift in self.drift)
             parts.append(f"{counted(alerts, 'input')} drifted" if alerts else "no input has clearly drifted")
-        if self.outcomes is None:
-            code, ending = "no_outcomes", "there are no new outcomes yet"
-        elif self.outcomes.ranking_held is False or not self.outcomes.calibration_held:
-            code, ending = "fit_again", "the new outcomes say that the model should be fitted again"
-        else:
-            code, ending = "held", "the new outcomes do not contradict the model"
+        code, ending = self._of_outcomes
         when = f" in {self.period}" if self.period else ""
         text = f"{counted(len(self.current), 'client')}{when}: {'; '.join([*parts, ending])}."
+        text += " The data never supported this model, so do not act on its risks." * (
+            not self.saved.supported
+        )
         return Note(text, code, [drift.name for drift in self.drift if drift.alert])
+
+    @property
+    def lacks_outcome(self) -> bool:
+        return self.saved.spec.target is not None and self.portfolio.spec.target is None
+
+    @property
+    def _of_outcomes(self) -> tuple[str, str]:
+        outcomes, target = self.outcomes, self.saved.spec.target
+        if outcomes is None and self.lacks_outcome:
+            return "no_outcomes", f"the table has no column {target!r}, so there are no outcomes to check"
+        if outcomes is None:
+            return "no_outcomes", "there are no new outcomes yet"
+        if outcomes.calibration_held is None:
+            return "few_outcomes", "there are too few new outcomes to judge the model"
+        if outcomes.ranking_held is False or not outcomes.calibration_held or not self.saved.supported:
+            return "fit_again", "the new outcomes say that the model should be fitted again"
+        if outcomes.ranking_held is None and "auc" in self.saved.accuracy:
+            return (
+                "few_outcomes",
+                "the new outcomes fit the average risk, but are too alike to judge the ranking",
+            )
+        return "held", "the new outcomes do not contradict the model"
 
     def to_dict(self) -> dict[str, Any]:
         """As review.json."""
@@ -137,6 +160,7 @@ def review(
     previous: Any = None,
     *,
     out: str | PathLike[str] | None = None,
+    accept_shift: Collection[str] = (),
     n_jobs: int | None = None,
     **options: Any,
 ) -> Review:
@@ -152,6 +176,8 @@ def review(
         The period before. By default, the earlier periods in `data`.
     out : path, optional
         A folder for `Review.write`.
+    accept_shift : list of str, optional
+        Inputs to score though they seem rescaled, recoded or emptied since training, which is else refused.
     n_jobs : int, optional
         The most threads to use.
     **options
@@ -176,31 +202,41 @@ def review(
     with thread_limit(n_jobs):
         portfolio = read_for_model(data, saved, chosen)
         earlier = None if previous is None else read_for_model(previous, saved, chosen)
-        result = run_review(saved, portfolio, earlier)
+        result = run_review(saved, portfolio, earlier, accept_shift)
         result = replace(result, scores=in_kind(result.table, data), inputs=inputs)
         if out is not None:
             result.write(out)
     return result
 
 
-def run_review(saved: SavedModel, portfolio: Portfolio, previous: Portfolio | None = None) -> Review:
+def run_review(
+    saved: SavedModel, portfolio: Portfolio, previous: Portfolio | None = None, accepted: Collection[str] = ()
+) -> Review:
     """Without `previous`, the portfolio's own earlier periods serve."""
     fitted, clients = saved.fitted, portfolio.clients
     scale, matrix = band_scale(fitted, saved.spec.bands), fitted.encode(portfolio.inputs)
-    notes = list(portfolio.notes)
-    under_review = _under_review(clients, previous)
+    under_review, lost = (
+        _under_review(clients, previous),
+        Lost.of(fitted.schema, portfolio.inputs, portfolio.unreadable, matrix),
+    )
+    notes = [*filter(None, [saved.warning]), *portfolio.notes]
+    notes += Screen(saved, accepted).see(matrix, lost, under_review).passed()
+    notes += Screen(saved, accepted).see(matrix, lost, ~under_review).passed(" in the earlier periods")
     now = _snapshot(clients, matrix, under_review)
     if repeats := under_review.sum() - len(now.rows):
         text = f"Each client is reviewed at its latest row; {counted(repeats, 'other row')} only scored."
         notes.append(Note(text, "latest_rows"))
-    outcomes = judge_outcomes(saved, portfolio, matrix, notes)
+    tables = [(portfolio, matrix)]
     if previous is None:
         before = _snapshot(clients, matrix, ~under_review)
     else:
         notes += [note.with_text(f"{previous.source.name}: {note.text}") for note in previous.notes]
         old_matrix = fitted.encode(previous.inputs)
         before = _snapshot(previous.clients, old_matrix, np.ones(len(old_matrix), dtype=np.bool_))
-        outcomes = outcomes or judge_outcomes(saved, previous, old_matrix, notes)
+        old_lost = Lost.of(fitted.schema, previous.inputs, previous.unreadable, old_matrix)
+        notes += Screen(saved, accepted).see(old_matrix, old_lost).passed(f" in {previous.source.name}")
+        tables.append((previous, old_matrix))
+    outcomes = judge_outcomes(saved, tables, notes)
     obstacle = _why_no_changes(saved, [portfolio, previous or portfolio], before)
     drift = _drift(saved, portfolio, before, now, notes)
     notes += [*filter(None, [obstacle]), *flag_notes(count_flags(fitted.schema, now.matrix))]
@@ -209,7 +245,7 @@ def run_review(saved: SavedModel, portfolio: Portfolio, previous: Portfolio | No
         portfolio,
         matrix,
         scale,
-        table := scores_table(portfolio, score_rows(fitted, matrix, scale)),
+        table := scores_table(portfolio, score_rows(fitted, matrix, scale), lost),
         table,
         now.rows,
         _period(now.clients),
@@ -293,4 +329,7 @@ def _drift(
         if portfolio.weights is None or not portfolio.weights[now.rows].any()
         else portfolio.weights[now.rows]
     )
-    return tuple(find_drift(schema, summary, now.matrix, np.arange(len(now.rows)), weights))
+    pairs = same_clients(before, now) if portfolio.ids is not None else np.zeros((0, 2), dtype=np.int64)
+    ageing = ageing_inputs(schema, before.matrix[pairs[:, 0]], now.matrix[pairs[:, 1]], now.matrix)
+    ageing += [column.name for column in portfolio.reading.columns if column.kind == "date"]
+    return tuple(find_drift(schema, summary, now.matrix, np.arange(len(now.rows)), weights, ageing))

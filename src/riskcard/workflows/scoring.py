@@ -2,10 +2,13 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING, Any
 
 import polars as pl
@@ -13,6 +16,7 @@ import polars as pl
 from riskcard.core.fitted import FittedModel
 from riskcard.export.model_file import SavedModel, as_saved
 from riskcard.messages import Note, by_harm
+from riskcard.numerics.arrays import Floats
 from riskcard.numerics.threads import in_threads, thread_limit
 from riskcard.portfolio.replay import Replay, expected_columns
 from riskcard.progress import Callback, Progress, as_callback
@@ -28,18 +32,34 @@ from riskcard.tables.typed import Typed
 from riskcard.tables.write import write_batches, write_csv
 from riskcard.workflows.options import file_options
 from riskcard.workflows.results import in_kind
+from riskcard.workflows.screening import Lost, Screen
 
 if TYPE_CHECKING:
     from riskcard.portfolio.portfolio import Portfolio
 
 _MOST_THREADS = 2  # scoring a batch takes twice as long as reading and writing it, and each costs memory
-_Batch = tuple[Typed, Mapping[str, pl.Series]]  # the inputs, and the columns to carry
-_Scored = tuple[pl.DataFrame, Counter[FlagRule]]
 
 
-def scores_table(portfolio: "Portfolio", scores: pl.DataFrame) -> pl.DataFrame:
-    """`score_rows`' columns after the id and period, with a flag for each cell that could not be read."""
-    return _assemble(scores, portfolio.carried, portfolio.unreadable)
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    typed: Typed
+    carried: Mapping[str, pl.Series]
+    lines: pl.Series | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Scored:
+    scores: pl.DataFrame
+    matrix: Floats
+    lost: Lost
+    flagged: Counter[FlagRule]
+
+
+def scores_table(portfolio: "Portfolio", scores: pl.DataFrame, lost: Lost) -> pl.DataFrame:
+    """`score_rows`' columns after the id and period, with a flag for each cell that had to count as blank."""
+    return _assemble(
+        scores, lost, portfolio.carried, pl.Series(portfolio.lines) if portfolio.source.is_file else None
+    )
 
 
 def score(
@@ -49,6 +69,7 @@ def score(
     out: str | PathLike[str] | IO[bytes] | None = None,
     id: str | None = None,
     period: str | None = None,
+    accept_shift: Collection[str] = (),
     n_jobs: int | None = None,
     progress: Callback | bool = False,
     on_note: Callable[[Note], object] | None = None,
@@ -66,6 +87,8 @@ def score(
         A .csv, .tsv or .parquet file to write in place of returning the scores. Memory then stays constant.
     id, period : str, optional
         The columns to carry to the scores, if they are not named as in training.
+    accept_shift : list of str, optional
+        Inputs to score though they seem rescaled, recoded or emptied since training, which is else refused.
     n_jobs : int, optional
         The most threads to use.
     progress : callable or bool
@@ -78,7 +101,8 @@ def score(
     Returns
     -------
     data frame or None
-        A row for each of the table's, in the kind of frame that came in, or in polars.
+        A row for each of the table's, in the kind of frame that came in, or in polars. A file's scores end
+        with each row's `line`.
 
     Examples
     --------
@@ -93,13 +117,18 @@ def score(
     scores = None
     chosen, notes = Spec(id=id, period=period, file=file_options(options)), Notes(Source.of(data).unit)
     with thread_limit(n_jobs):
-        batches = _counted(score_batches(data, as_saved(model), chosen, notes), as_callback(progress))
+        batches = _counted(
+            score_batches(data, as_saved(model), chosen, notes, accept_shift), as_callback(progress)
+        )
         if out is None:
             scores = in_kind(pl.concat(batches), data)
         elif isinstance(out, str | PathLike):
             write_batches(batches, out)
         else:
-            write_csv(batches, out)
+            with TemporaryFile() as waiting:  # the last batch may yet show that the table must be refused
+                write_csv(batches, waiting)
+                waiting.seek(0)
+                copyfileobj(waiting, out)
     for note in by_harm(notes):
         if on_note is not None:
             on_note(note)
@@ -108,17 +137,23 @@ def score(
     return scores
 
 
-def score_batches(data: Any, saved: SavedModel, chosen: Spec, notes: Notes) -> Iterator[pl.DataFrame]:
-    """A row of scores for each row of the table, in order. `notes` is complete after the last batch.
+def score_batches(
+    data: Any, saved: SavedModel, chosen: Spec, notes: Notes, accepted: Collection[str] = ()
+) -> Iterator[pl.DataFrame]:
+    """A row of scores for each row of the table, in order.
+
+    After the last batch `notes` is complete, or a slip is refused.
 
     `chosen` gives the file's options, and its id and period where they differ from training's.
     """
     work = partial(_score, saved.fitted, band_scale(saved.fitted, saved.spec.bands))
     flagged: Counter[FlagRule] = Counter()
-    for scores, counts in in_threads(work, _typed_batches(data, saved, chosen, notes), _MOST_THREADS):
-        flagged += counts
-        yield scores
-    for note in flag_notes(flagged):
+    screen = Screen(saved, accepted)
+    for scored in in_threads(work, _typed_batches(data, saved, chosen, notes), _MOST_THREADS):
+        flagged += scored.flagged
+        screen.see(scored.matrix, scored.lost)
+        yield scored.scores
+    for note in filter(None, [saved.warning, *screen.passed(), *flag_notes(flagged)]):
         notes.add(note)
 
 
@@ -133,27 +168,26 @@ def _counted(batches: Iterable[pl.DataFrame], progress: Callback | None) -> Iter
 
 
 def _typed_batches(data: Any, saved: SavedModel, chosen: Spec, notes: Notes) -> Iterator[_Batch]:
-    replay = None
+    replay, is_file = None, Source.of(data).is_file
     for table in read_batches(data, chosen.file, expected_columns(saved), notes):
         replay = replay or Replay(saved, table, chosen.file, notes, chosen)
-        yield replay.inputs(table), replay.carried(table)
+        yield _Batch(replay.inputs(table), replay.carried(table), table.lines if is_file else None)
 
 
 def _score(fitted: FittedModel, scale: BandScale, batch: _Batch) -> _Scored:
-    typed, carried = batch
-    matrix = fitted.encode(typed.values)
-    scores = score_rows(fitted, matrix, scale)
+    matrix = fitted.encode(batch.typed.values)
+    scores, lost = (
+        score_rows(fitted, matrix, scale),
+        Lost.of(fitted.schema, batch.typed.values, batch.typed.unreadable, matrix),
+    )
     flagged = count_flags(fitted.schema, matrix[scores["flags"].is_not_null().to_numpy()])
-    return _assemble(scores, carried, typed.unreadable), flagged
+    return _Scored(_assemble(scores, lost, batch.carried, batch.lines), matrix, lost, flagged)
 
 
 def _assemble(
-    scores: pl.DataFrame, carried: Mapping[str, pl.Series], unreadable: Mapping[str, pl.Series]
+    scores: pl.DataFrame, lost: Lost, carried: Mapping[str, pl.Series], lines: pl.Series | None
 ) -> pl.DataFrame:
-    if unreadable:
-        texts = [
-            pl.when(rows).then(pl.lit(f"unreadable cell in {name}")) for name, rows in unreadable.items()
-        ]
+    if texts := lost.flags:
         flags = pl.concat_str(*texts, "flags", separator=SEPARATOR, ignore_nulls=True)
         scores = scores.with_columns(flags=pl.when(flags != "").then(flags))
-    return with_carried(scores, carried)
+    return with_carried(scores if lines is None else scores.with_columns(line=lines.cast(pl.Int64)), carried)

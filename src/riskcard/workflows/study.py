@@ -10,11 +10,12 @@ import polars as pl
 
 from riskcard.core.fitted import FittedModel
 from riskcard.evaluation.drift import profile_inputs
+from riskcard.evaluation.fingerprints import Fingerprints
 from riskcard.evaluation.results import Validation
-from riskcard.evaluation.validation import validate
+from riskcard.evaluation.workers import Workers
 from riskcard.export.model_file import SavedModel, json_text, model_text
 from riskcard.messages import Note, as_option, by_harm, for_command
-from riskcard.numerics.arrays import Floats
+from riskcard.numerics.arrays import Flags, Floats
 from riskcard.numerics.threads import thread_limit
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import last_period
@@ -26,12 +27,15 @@ from riskcard.scorecard.flags import count_flags, flag_notes
 from riskcard.scorecard.scores import score_rows
 from riskcard.tables.outputs import Content, check_outputs, write_outputs
 from riskcard.views import Displayed, page_of
-from riskcard.workflows.estimators import fit_estimator, fold_arguments, with_able_method
+from riskcard.workflows.challenges import challenge
+from riskcard.workflows.estimators import fit_estimator, with_able_method
 from riskcard.workflows.files import STUDY_FILES
 from riskcard.workflows.options import SpecSource, spec_with
+from riskcard.workflows.outcomes import outcome_rows
 from riskcard.workflows.results import in_kind
 from riskcard.workflows.scoring import scores_table
-from riskcard.workflows.verdict import Verdict, judge
+from riskcard.workflows.screening import Lost, Screen
+from riskcard.workflows.verdict import Challenge, Verdict, judge, too_few_events
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,7 +45,7 @@ class Study(Displayed):
     Attributes
     ----------
     verdict : Verdict
-        One sentence on how far the model can be trusted.
+        A sentence or two on how far the model can be trusted.
     supported : bool
         Whether the data support a model at all.
     notes : tuple of Note
@@ -49,6 +53,10 @@ class Study(Displayed):
     model : estimator
         Fitted to every row with an outcome. To score a raw table, pass the study itself to `score`.
     validation : Validation
+        The one that the verdict quotes.
+    challenges : tuple of Challenge
+        Each doubt that the table raised: its `finding` and `test`, AUC `before` and `after`, and its
+        `result`.
     scores : data frame
         As scores.csv, in the kind of frame that came in, or in polars for a file.
 
@@ -68,6 +76,7 @@ class Study(Displayed):
     table: pl.DataFrame  # the scores
     scores: Any
     validation: Validation
+    challenges: tuple[Challenge, ...]
     notes: tuple[Note, ...]
     verdict: Verdict
 
@@ -84,7 +93,9 @@ class Study(Displayed):
         head = {
             "method": self.fitted.method,
             "verdict": self.verdict.worded(as_option),
+            "code": self.verdict.code,
             "supported": self.supported,
+            "challenges": [item.to_dict() for item in self.challenges],
         }
         stability = self.validation.band_stability(self.scale.cuts)
         return (
@@ -167,46 +178,80 @@ def fit(
 
 def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     """`workers` are `validate`'s n_jobs, scheduler and progress."""
-    portfolio = with_able_method(portfolio)
+    given = with_able_method(portfolio)
+    tested = challenge(given, Workers.of(**workers))
+    portfolio, validation = tested.portfolio, tested.validation
     model = fit_estimator(portfolio)
     fitted = model.fitted_
-    scale = band_scale(fitted, portfolio.spec.bands)
-    validation = validate(model, portfolio.frame, portfolio.outcome, **fold_arguments(portfolio), **workers)
-    matrix = fitted.encode(portfolio.frame)
-    saved = model.saved_ = _saved(model, portfolio, matrix, validation)
-    flags = flag_notes(count_flags(fitted.schema, matrix))
-    notes = by_harm(filter(None, [*portfolio.notes, *fitted.notes, *validation.notes, *flags, saved.notice]))
-    scores = _scores(
-        portfolio, score_rows(fitted, matrix, scale), validation.probabilities[:, fitted.positive]
-    )
+    scale, matrix = band_scale(fitted, portfolio.spec.bands), fitted.encode(portfolio.frame)
+    few = too_few_events(tested.plan.sample, len(fitted.schema.columns))
+    verdict = judge(validation, tested.challenges, few, fitted.method)
+    saved = model.saved_ = _saved(model, portfolio, given.weights, matrix, validation, verdict)
+    lost = Lost.of(fitted.schema, portfolio.inputs, portfolio.unreadable, matrix)
+    screen = Screen(saved, [name for name in portfolio.spec.accept_shift if name in portfolio.inputs])
+    screen.see(matrix, lost, ~_known(portfolio, None))
+    notes = [*portfolio.notes, *fitted.notes, *validation.notes, *screen.passed(" in the current rows")]
+    notes += [*flag_notes(count_flags(fitted.schema, matrix)), *filter(None, [saved.notice])]
+    if few:
+        notes.append(
+            Note(
+                f"With only {few}, the data cannot support a model. Gather more cases.",
+                "few_events",
+                level="warning",
+            )
+        )
+    scores = score_rows(fitted, matrix, scale)
+    out_of_fold = pl.Series(validation.probabilities[:, fitted.positive]).fill_nan(None)
+    scores = scores.with_columns(risk_out_of_fold=pl.when(pl.col("risk").is_not_null()).then(out_of_fold))
+    table = scores_table(portfolio, scores, lost)
     return Study(
         portfolio,
         model,
         saved,
         matrix,
         scale,
-        scores,
-        scores,
+        table,
+        table,
         validation,
-        notes,
-        judge(validation, fitted, portfolio.leaks),
+        tested.challenges,
+        by_harm(notes),
+        verdict,
     )
 
 
-def _scores(portfolio: Portfolio, scores: pl.DataFrame, out_of_fold: Floats) -> pl.DataFrame:
-    held_out = pl.when(pl.col("risk").is_not_null()).then(pl.Series(out_of_fold).fill_nan(None))
-    return scores_table(portfolio, scores.with_columns(risk_out_of_fold=held_out))
+def _known(portfolio: Portfolio, weights: Floats | None) -> Flags:
+    known = code_outcome(portfolio.outcome)[1] != NO_OUTCOME
+    return known if weights is None else known & (weights > 0)
 
 
-def _saved(model: Any, portfolio: Portfolio, matrix: Floats, validation: Validation) -> SavedModel:
-    weights = np.ones(len(matrix)) if portfolio.weights is None else portfolio.weights
-    rows = np.flatnonzero((code_outcome(portfolio.outcome)[1] != NO_OUTCOME) & (weights > 0))
-    clients = portfolio.clients
+def _saved(
+    model: Any,
+    portfolio: Portfolio,
+    stated: Floats | None,
+    matrix: Floats,
+    validation: Validation,
+    verdict: Verdict,
+) -> SavedModel:
+    """`stated` are the table's own weights: a made-up row that a challenge set aside is no new outcome
+    either.
+    """
+    rows = np.flatnonzero(_known(portfolio, portfolio.weights))
+    clients, weights = portfolio.clients.take(rows), portfolio.weights
     return SavedModel.of(
         model,
         spec=portfolio.spec,
         accuracy=validation.estimates,
-        trained_until=last_period(clients.take(rows)),
+        verdict=verdict.stored(),
+        trained_on=Fingerprints.of(
+            outcome_rows(model.fitted_, replace(portfolio, weights=stated), matrix)[1]
+        ),
+        trained_until=last_period(clients),
         reading=portfolio.reading,
-        summary=profile_inputs(model.fitted_.schema, matrix[rows], clients.codes[rows], weights[rows]),
+        summary=profile_inputs(
+            model.fitted_.schema,
+            matrix[rows],
+            portfolio.clients.codes[rows],
+            None if weights is None else weights[rows],
+            clients.times,
+        ),
     )

@@ -198,7 +198,7 @@ class SVM(Classifier):
             (),
             frame.labelled,
             frame.library,
-            texts,
+            texts=texts,
         )
 
     def _fit(self, data: Training) -> SVMFit:

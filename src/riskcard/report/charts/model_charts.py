@@ -19,8 +19,9 @@ from riskcard.report.charts.shapes import (
     number_axis,
     share_axis,
 )
-from riskcard.report.words import DateColumn, heading, spoken_schema
+from riskcard.report.words import heading, spoken_schema
 from riskcard.schema.columns import Column, Schema
+from riskcard.schema.units import DATE, DURATION, affixes, with_unit
 from riskcard.scorecard.bands import percent
 from riskcard.scorecard.levels import NO_EVIDENCE
 from riskcard.scorecard.whatif import step_size
@@ -79,13 +80,19 @@ def _input_axis(column: Column, grid: Floats, label: str = "") -> Axis:
         return Axis(
             label, -0.5, len(grid) - 0.5, tuple((float(k), column.show(x)) for k, x in enumerate(grid))
         )
-    if isinstance(column, DateColumn):
+    if column.unit in (DATE, DURATION):
         days = np.quantile(grid, [0.15, 0.85]).tolist()
         return Axis(label, grid[0], grid[-1], tuple((day, column.show(day)) for day in days))
     if len(grid) < 3:
         return replace(number_axis(label, grid[0], grid[-1]), ticks=tuple((x, column.show(x)) for x in grid))
     whole = column.low.is_integer() and column.high.is_integer() and grid[-1] - grid[0] >= 2
-    return number_axis(label, grid[0], grid[-1], least_step=float(whole))
+    axis = number_axis(label, grid[0], grid[-1], least_step=float(whole and column.unit != "%"))
+    before, scale, after = affixes(column.unit)
+    if scale != 1:
+        return replace(axis, ticks=tuple((x, with_unit(x, column.unit)) for x, _ in axis.ticks))
+    return replace(
+        axis, ticks=tuple((x, before + text + after * (len(after) <= 4)) for x, text in axis.ticks)
+    )
 
 
 def curves(card: Card, schema: Schema, matrix: Floats | None) -> list[Plot | Ranking]:

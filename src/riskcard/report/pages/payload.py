@@ -10,9 +10,10 @@ from riskcard.numerics.arrays import Floats, Ints
 from riskcard.report.charts.model_charts import usual_range
 from riskcard.report.overview import band_tones
 from riskcard.report.roster import Roster
-from riskcard.report.words import DateColumn, heading, level_words, tone
+from riskcard.report.words import heading, level_words, tone
 from riskcard.schema.columns import Column
 from riskcard.schema.text import as_text
+from riskcard.schema.units import affixes
 from riskcard.scorecard.flags import flag_rules
 from riskcard.scorecard.levels import level_scale
 from riskcard.scorecard.scores import has_risk
@@ -57,7 +58,9 @@ def _input(column: Column, values: Floats) -> dict[str, Any]:
     return {
         "label": heading(column.name),
         "levels": column.levels,
-        "dated": isinstance(column, DateColumn),
+        "unit": column.unit,
+        "affixes": affixes(column.unit),
+        "limits": column.limits,
         "codes": column.codes,
         "blankCodes": [*column.blank_codes, *column.stray_codes],
         "typical": column.typical,

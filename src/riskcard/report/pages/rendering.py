@@ -39,6 +39,7 @@ def _templates() -> Environment:
         "kind": lambda thing: type(thing).__name__,
         "link": lambda text: f"#client/{quote(text)}",
         "odds": words.odds,
+        "odds_interval": words.odds_interval,
         "percent": percent,
         "spoken": words.spoken,
     }

@@ -31,6 +31,16 @@ function showValue(input, value) {
   if (value === null) return "blank";
   if (input.levels.length) return input.levels[value] ?? "a new level";
   if (input.codes.includes(value)) return `code ${value}`;
-  if (input.dated) return new Date(Math.round(value) * DAY).toISOString().slice(0, 10);
-  return (Math.abs(value) >= 1000 ? whole : fourDigits)(value + 0);
+  return input.limits.find(([, own]) => own === value)?.[0] ?? withUnit(value, input);
+}
+
+function withUnit(value, { unit, affixes: [before, scale, after] }) {
+  const digits = (size) => (size >= 1000 ? whole : fourDigits)(size);
+  const [sign, size] = [value < 0 ? "-" : "", Math.abs(value)];
+  if (unit === "date") return size < 2_900_000 ? new Date(Math.floor(value) * DAY).toISOString().slice(0, 10) : sign + digits(size);
+  if (unit !== "duration") return sign + before + digits(size * scale) + after;
+  if (size >= 4) return `${sign}${digits(size)} days`;
+  const seconds = Math.round(size * 86_400);
+  const two = (part) => String(Math.floor(part) % 60).padStart(2, "0");
+  return `${sign}${Math.floor(seconds / 3600)}:${two(seconds / 60)}:${two(seconds)}`;
 }

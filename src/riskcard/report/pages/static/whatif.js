@@ -2,6 +2,12 @@
 
 const trial = { row: null, values: [], levers: [] };
 
+// What the box beside a slider counts in.
+function boxUnit({ unit, slider }) {
+  if (unit !== "duration") return { scale: { date: DAY, "%": 100 }[unit] ?? 1, name: unit === "date" ? "" : unit };
+  return slider[1] >= 4 ? { scale: 1, name: "days" } : slider[1] >= 1 / 8 ? { scale: 24, name: "hours" } : { scale: 1440, name: "minutes" };
+}
+
 function numberControls(j, change) {
   const [low, high, step] = inputs[j].slider;
   const actual = inputs[j].values[trial.row];
@@ -11,9 +17,9 @@ function numberControls(j, change) {
     type: "range", step, min: onStep(Math.min(low, real), Math.floor), max: onStep(Math.max(high, real), Math.ceil),
     "aria-label": `${inputs[j].label} slider`,
   });
-  const [type, unit] = inputs[j].dated ? ["date", DAY] : ["number", 1];
+  const [type, unit] = [inputs[j].unit === "date" ? "date" : "number", boxUnit(inputs[j]).scale];
   const box = el("input", { type, step: "any", id: `input-${j}`, placeholder: "blank" });
-  const show = (value) => ([box.valueAsNumber, slider.value] = [(value ?? NaN) * unit, value ?? inputs[j].typical]);
+  const show = (value) => ([box.valueAsNumber, slider.value] = [unit === 1 ? value ?? NaN : Number(((value ?? NaN) * unit).toPrecision(13)), value ?? inputs[j].typical]);
   slider.addEventListener("input", () => {
     show(slider.valueAsNumber);
     change(slider.valueAsNumber);
@@ -41,7 +47,8 @@ function lever(j) {
     drawResult();
   });
   const facts = `Actual ${showValue(input, input.values[trial.row])} · typical ${showValue(input, input.typical)}`;
-  const label = el("label", { for: `input-${j}` }, input.label, el("small", {}, facts));
+  const unit = boxUnit(input).name;
+  const label = el("label", { for: `input-${j}` }, input.label + (unit && ` (${unit})`), el("small", {}, facts));
   return { j, show, node: el("div", { class: "lever" }, label, nodes) };
 }
 

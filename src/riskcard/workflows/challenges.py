@@ -1,0 +1,155 @@
+"""Testing the result itself: validating again wherever the table gives cause to doubt it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from riskcard.errors import RiskcardError
+from riskcard.evaluation.results import Validation
+from riskcard.evaluation.validation import Plan
+from riskcard.evaluation.workers import Workers
+from riskcard.messages import Note, Remedy
+from riskcard.portfolio.portfolio import Portfolio
+from riskcard.workflows import doubts
+from riskcard.workflows.doubts import Doubt
+from riskcard.workflows.estimators import plan_of, sample_of, spec_estimator
+from riskcard.workflows.verdict import Challenge, Result
+
+_NOTICED, _CLEAR = (
+    0.03,
+    0.05,
+)  # falls in AUC: where the values have settled a doubt, and where only the fall can
+_LONG_TABLE, _FEW_STEPS = 20_000, 5
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """What is left standing, and its validation: the headline."""
+
+    portfolio: Portfolio
+    plan: Plan
+    validation: Validation
+    challenges: tuple[Challenge, ...] = ()
+
+    @classmethod
+    def of(cls, portfolio: Portfolio, plan: Plan, title: str = "Challenging") -> "Tested":
+        return cls(portfolio, plan, plan.validate(spec_estimator(portfolio.spec), title))
+
+    def trial(self, portfolio: Portfolio) -> "Tested":
+        return Tested.of(portfolio, plan_of(portfolio, self.plan.workers))
+
+    def noting(self, *notes: Note) -> "Tested":
+        return replace(self, portfolio=self.portfolio.with_notes(*notes)) if notes else self
+
+    def falls_to(self, trial: "Tested", share_of_margin: float = 0.5) -> bool:
+        """Whether AUC falls by more than other folds would move it, and than that much of its margin."""
+        after = trial.validation.auc
+        fall = self.validation.auc.estimate - after.estimate
+        return fall >= max(_CLEAR, share_of_margin * (after.high - after.estimate))
+
+    def after(self, doubt: Doubt, trial: "Tested", result: Result, standing: "Tested") -> "Tested":
+        figures = self.validation.auc, trial.validation.auc
+        record = Challenge(
+            doubt.kind, doubt.columns, doubt.finding, doubt.test, *figures, result, doubt.remedy
+        )
+        return replace(standing, challenges=(*self.challenges, record))
+
+
+def challenge(portfolio: Portfolio, workers: Workers) -> Tested:
+    """Sure faults go first, since each could hide the next.
+
+    A table with no cause for doubt is validated once.
+    """
+    tested = _with_copies_as_one(Tested.of(portfolio, plan_of(portfolio, workers), "Validating"))
+    for doubt in doubts.sure_doubts(tested.portfolio):
+        try:
+            trial = tested.trial(doubt.mended)
+        except RiskcardError as error:  # so few clients may be left that nothing can be validated
+            raise RiskcardError(
+                f"{doubt.note().text} {error.note.text}", error.code, doubt.columns, doubt.remedy
+            ) from None
+        fell = tested.validation.auc.estimate - trial.validation.auc.estimate >= _NOTICED
+        tested = tested.after(doubt, trial, "lowered" if fell else "mended", trial)
+    sample = doubts.guarded_sample(tested.portfolio)
+    if (alike := doubts.similar(tested.portfolio, sample)) and (other := _tried(tested, alike)):
+        tested = _lowered_if(tested.falls_to(other), tested, alike, other)
+    for doubt in doubts.open_doubts(tested.portfolio, doubts.guarded_sample(tested.portfolio)):
+        if other := _tried(tested, doubt):
+            fell = tested.falls_to(other)
+            tested = tested.after(
+                doubt, other, "open" if fell else "held", tested.noting(*[doubt.note()] * fell)
+            )
+    return _forward(tested.noting(*doubts.overruled(tested.portfolio)))
+
+
+def _tried(tested: Tested, doubt: Doubt) -> Tested | None:
+    """None where the rows are too few to put the doubt to the test."""
+    try:
+        return tested.trial(doubt.mended)
+    except RiskcardError as error:
+        if error.code not in ("few_events", "few_periods"):
+            raise
+        return None
+
+
+def _lowered_if(fell: bool, tested: Tested, doubt: Doubt, trial: Tested) -> Tested:
+    if not fell:
+        return tested.after(doubt, trial, "held", tested)
+    return tested.after(
+        doubt, trial, "lowered", trial.noting(doubt.note(f", so accuracy is measured {doubt.test}"))
+    )
+
+
+def _with_copies_as_one(tested: Tested) -> Tested:
+    """Validation has held them together already. If that mattered, the final model counts them as one too."""
+    portfolio, sample = tested.portfolio, tested.plan.sample
+    if not sample.copies:
+        return tested
+    naive = Tested.of(portfolio, replace(tested.plan, sample=sample_of(portfolio)))
+    finding = f"{sample.copies:,} of the rows are copies of others"
+    remedy = Remedy("If they are separate clients, say so", "skip_challenge", "copies")
+    doubt = Doubt(
+        "copies",
+        (),
+        finding,
+        "with copies of a row held together",
+        remedy,
+        portfolio.grouped(sample.clients.codes),
+    )
+    if naive.validation.auc.estimate - tested.validation.auc.estimate < _CLEAR:
+        return naive.after(doubt, tested, "mended", tested)
+    return naive.after(doubt, tested, "lowered", replace(tested, portfolio=doubt.mended))
+
+
+def _forward(tested: Tested) -> Tested:
+    portfolio, options = tested.portfolio, tested.portfolio.spec.validation
+    if portfolio.periods is None or options.scheme is not None:
+        return tested
+    steps = _FEW_STEPS if len(tested.plan.sample.rows) > _LONG_TABLE else None
+    forward = options.model_copy(update={"scheme": "forward", "folds": steps})
+    mended = replace(portfolio, spec=portfolio.spec.model_copy(update={"validation": forward}))
+    finding = f"the outcome and the inputs change together from one {portfolio.spec.period!r} to the next"
+    remedy = Remedy("To mix the periods all the same, ask for that", "scheme", "repeated")
+    doubt = Doubt("forward", (str(portfolio.spec.period),), finding, "forward in time", remedy, mended)
+    if (trial := _tried(tested, doubt)) is None or (trial.validation.auc.low, trial.validation.auc.high) == (
+        0,
+        1,
+    ):
+        return tested
+    # The first steps learn from few rows, which costs accuracy with no change over time. The same steps
+    # through shuffled periods show how much.
+    return _lowered_if(tested.falls_to(trial, 0.8) and _shuffled(trial).falls_to(trial), tested, doubt, trial)
+
+
+def _shuffled(trial: Tested) -> Tested:
+    sample = trial.plan.sample
+    assert sample.periods is not None and sample.clients.times is not None
+    rows, periods = (
+        sample.rows[np.argsort(np.sin(1e3 * sample.keys.round(7)), kind="stable")],
+        sample.periods.copy(),
+    )
+    periods[rows] = periods[sample.rows][np.argsort(sample.clients.times[sample.rows], kind="stable")]
+    spec = trial.portfolio.spec.model_copy(update={"knowledge": ()})  # statements name the true periods
+    return Tested.of(
+        replace(trial.portfolio, spec=spec), replace(trial.plan, sample=replace(sample, periods=periods))
+    )

@@ -1,0 +1,252 @@
+"""What a portfolio's values give cause to doubt, and the portfolio as it would be without each fault."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from riskcard.errors import counted, listing
+from riskcard.evaluation.sample import Sample, guarded
+from riskcard.evaluation.suspects import inputs
+from riskcard.evaluation.suspects.cases import Cases
+from riskcard.evaluation.suspects.clients import ClientColumn, client_columns
+from riskcard.evaluation.suspects.neighbours import interpolated_rows, similar_rows
+from riskcard.messages import Note, Remedy
+from riskcard.portfolio.detection import as_input
+from riskcard.portfolio.portfolio import Portfolio
+from riskcard.portfolio.roles import stated_inputs
+from riskcard.schema.knowledge import Clients
+from riskcard.schema.outcome import NO_OUTCOME
+from riskcard.workflows.estimators import sample_of
+from riskcard.workflows.verdict import too_few_events
+
+_FEWEST_CURRENT = 5  # rows with no outcome, whose blanks then mean something
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    kind: str
+    columns: tuple[str, ...]
+    finding: str  # a clause: "'Obs' only counts the rows"
+    test: str  # a phrase: "without 'Obs'"
+    remedy: Remedy  # that overrules a sure doubt, or settles an open one
+    mended: Portfolio
+
+    def note(self, ending: str = "") -> Note:
+        text = f"{self.finding[0].upper()}{self.finding[1:]}{ending}."
+        return Note(text, self.kind, self.columns, self.remedy, "warning")
+
+
+def sure_doubts(portfolio: Portfolio) -> Iterator[Doubt]:
+    """Those that the values settle. Each is found in the portfolio that the one before it leaves."""
+    finders: tuple[Callable[[Portfolio, Sample], Doubt | None], ...] = (
+        _interpolated,
+        _hindsight,
+        _counters,
+        _client,
+    )
+    sample = guarded_sample(portfolio)
+    for find in finders:
+        if (doubt := find(portfolio, sample)) is not None:
+            portfolio = doubt.mended.with_notes(doubt.note(_DONE[doubt.kind]))
+            sample = guarded_sample(portfolio)
+            yield replace(doubt, mended=portfolio)
+
+
+def without_sure_faults(portfolio: Portfolio) -> Portfolio:
+    """For work that validates nothing."""
+    return [portfolio, *(doubt.mended for doubt in sure_doubts(portfolio))][-1]
+
+
+_DONE = {
+    "interpolated": ", so they are scored but not trained on",
+    "hindsight": ", and is left out",
+    "counter": ", and is left out",
+    "client": ", so each one's rows stay in one fold",
+}
+
+
+def guarded_sample(portfolio: Portfolio) -> Sample:
+    """With copies as one client, and a row for each of the portfolio's."""
+    merged = guarded(sample := sample_of(portfolio))
+    return merged if merged.origins is None else sample
+
+
+def _removable(portfolio: Portfolio, names: Sequence[str]) -> list[str]:
+    """A column stays if the spec makes it an input, or if there is no other."""
+    free = [name for name in names if name not in stated_inputs(portfolio.stated)]
+    return free if len(free) < portfolio.inputs.width else []
+
+
+def _as_inputs(portfolio: Portfolio, names: Sequence[str]) -> Remedy:
+    return as_input(*(column for column in portfolio.reading.columns if column.name in names))
+
+
+def _suspects(portfolio: Portfolio, sample: Sample) -> list[inputs.SuspectInput]:
+    if too_few_events(sample, 0):  # a handful of events is parted from the rest by many an honest input
+        return []
+    return list(inputs.suspect_inputs(Cases.of(sample, most=inputs.MOST_ROWS), [*map(str, sample.classes)]))
+
+
+def _interpolated(portfolio: Portfolio, sample: Sample) -> Doubt | None:
+    if (
+        "interpolated" in portfolio.spec.validation.skip_challenge
+        or (rows := interpolated_rows(sample)) is None
+    ):
+        return None
+    weights = np.where(rows, 0.0, sample.weights)
+    finding = f"{counted(rows.sum(), 'row')} lie exactly between two others, as oversampling makes them"
+    remedy = Remedy("If they are real, keep them", "skip_challenge", "interpolated")
+    return Doubt(
+        "interpolated", (), finding, "without those rows", remedy, replace(portfolio, weights=weights)
+    )
+
+
+def _hindsight(portfolio: Portfolio, sample: Sample) -> Doubt | None:
+    signs = {item.name: item.sign for item in _suspects(portfolio, sample) if item.kind == "hindsight"}
+    if (current := np.equal(portfolio.outcome, None)).sum() >= _FEWEST_CURRENT:  # type: ignore[call-overload]
+        blank = np.isnan(sample.frame.values)
+        late = blank[current].all(axis=0) & (blank[sample.labels != NO_OUTCOME].mean(axis=0) < 0.5)
+        signs |= {
+            sample.frame.names[j]: "it is blank in every row that has no outcome yet"
+            for j in np.flatnonzero(late)
+        }
+    if not (names := _removable(portfolio, [*signs])):
+        return None
+    finding = "; ".join(f"{name!r} may leak the outcome, since {signs[name]}" for name in names)
+    return Doubt(
+        "hindsight",
+        (*names,),
+        finding,
+        f"without {listing(names)}",
+        _as_inputs(portfolio, names),
+        portfolio.without(names),
+    )
+
+
+def _counters(portfolio: Portfolio, sample: Sample) -> Doubt | None:
+    frame = sample.frame
+    found = [
+        j for j, levels in enumerate(frame.levels) if not levels and inputs.counts_rows(frame.values[:, j])
+    ]
+    cases = Cases.of(sample, most=inputs.MOST_ROWS) if found else None
+    telling = [frame.names[j] for j in found if cases and inputs.follows_order(cases, j)]
+    if not (names := _removable(portfolio, telling)):
+        return None
+    finding = f"{listing(names)} only counts the rows, whose order follows the outcome"
+    return Doubt(
+        "counter",
+        (*names,),
+        finding,
+        f"without {listing(names)}",
+        _as_inputs(portfolio, names),
+        portfolio.without(names),
+    )
+
+
+def _clients_are_stated(portfolio: Portfolio) -> bool:
+    """A stated id that differs in every row says nothing of who stands behind the rows."""
+    repeats = portfolio.clients.codes.max() + 1 < len(portfolio.lines)
+    return portfolio.stated.group is not None or (portfolio.stated.id is not None and bool(repeats))
+
+
+def _client_columns(portfolio: Portfolio, sample: Sample) -> list[ClientColumn]:
+    if _clients_are_stated(portfolio) or portfolio.spec.group is not None:
+        return []
+    return client_columns(Cases.of(sample, one_a_client=True, most=inputs.MOST_ROWS))
+
+
+def _held_by(portfolio: Portfolio, name: str) -> Portfolio:
+    return portfolio.grouped(Clients(portfolio.frame.values[:, portfolio.frame.names.index(name)]).codes)
+
+
+def _client(portfolio: Portfolio, sample: Sample) -> Doubt | None:
+    found = next(iter(_client_columns(portfolio, sample)), None)
+    if found is None or not found.sure or not _removable(portfolio, [found.name]):
+        return None
+    name = found.name
+    mended = portfolio.with_clients_from(name) if found.is_label else _held_by(portfolio, name)
+    finding = (
+        f"{name!r} {'names' if found.is_label else 'marks out'} {found.levels:,} clients, "
+        "whose rows are alike"
+    )
+    remedy = replace(_as_inputs(portfolio, [name]), purpose="If it is an ordinary input, say so")
+    return Doubt("client", (name,), finding, f"with the rows of each {name!r} held together", remedy, mended)
+
+
+def similar(portfolio: Portfolio, sample: Sample) -> Doubt | None:
+    """Near-identical rows, where no column has said whose they are."""
+    if "similar" in portfolio.spec.validation.skip_challenge or _clients_are_stated(portfolio):
+        return None
+    # A client column that the user has made an input overrules this too.
+    if any(
+        found.sure and found.name in stated_inputs(portfolio.stated)
+        for found in _client_columns(portfolio, sample)
+    ):
+        return None
+    if (groups := similar_rows(sample)) is None:
+        return None
+    remedy = Remedy("If they are separate clients, say so", "skip_challenge", "similar")
+    finding = "many rows are nearly the same as others, as one client's are"
+    return Doubt(
+        "similar", (), finding, "with near-identical rows held together", remedy, portfolio.grouped(groups)
+    )
+
+
+def open_doubts(portfolio: Portfolio, sample: Sample) -> Iterator[Doubt]:
+    """Those that only the user can settle. A type in the spec has settled it."""
+    settled = portfolio.stated.types
+    for found in [found for found in _client_columns(portfolio, sample) if found.name not in settled][:1]:
+        if found.sure or found.is_label:
+            name, role = found.name, "id" if portfolio.spec.id is None else "group"
+            remedy = Remedy("If it does, say so", role, name)
+            test = f"with the rows of each {name!r} held together"
+            yield Doubt(
+                "possible_client",
+                (name,),
+                f"{name!r} may name clients",
+                test,
+                remedy,
+                _held_by(portfolio, name),
+            )
+    if signs := {item.name: item.sign for item in _suspects(portfolio, sample) if item.name not in settled}:
+        finding = "; ".join(f"{name!r} may leak the outcome, since {sign}" for name, sign in signs.items())
+        remedy = Remedy(
+            f"If {'it is' if len(signs) == 1 else 'they are'} known only afterwards, say so",
+            "ignore",
+            [*signs],
+        )
+        yield Doubt(
+            "possible_leak",
+            (*signs,),
+            finding,
+            f"without {listing(signs)}",
+            remedy,
+            _blanked(portfolio, [*signs]),
+        )
+
+
+def overruled(portfolio: Portfolio) -> list[Note]:
+    """A type in the spec is obeyed. But `init` writes one for every column, so it may have had no thought."""
+    if not (stated := portfolio.stated.types):
+        return []
+    sample = guarded_sample(portfolio)
+    signs = {item.name: f"may leak the outcome, since {item.sign}" for item in _suspects(portfolio, sample)}
+    signs |= {found.name: "may name clients" for found in _client_columns(portfolio, sample) if found.sure}
+    return [
+        Note(
+            f"{name!r} {sign}. It stays an input, since the spec gives it a type.",
+            "overruled",
+            [name],
+            level="warning",
+        )
+        for name, sign in signs.items()
+        if name in stated
+    ]
+
+
+def _blanked(portfolio: Portfolio, names: Sequence[str]) -> Portfolio:
+    """A column of blanks is left out of each fit, and factors and statements can still name it."""
+    blank = pl.lit(None, pl.Float64)
+    return replace(portfolio, inputs=portfolio.inputs.with_columns(**dict.fromkeys(names, blank)))
