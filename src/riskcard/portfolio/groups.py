@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from riskcard.schema.ids import case_tells_apart
 from riskcard.schema.spec import Spec
 from riskcard.tables.levels import LEADING_ZEROS, id_text
 from riskcard.tables.raw import RawTable
@@ -21,11 +22,18 @@ def _owners(table: RawTable, spec: Spec) -> pl.Series | None:
     def labels(name: str) -> pl.Series:
         """007 is 7, since a spreadsheet may have dropped the zeros from some rows."""
         check_calculated(table, name)
-        return id_text(table.column(name)).str.replace(LEADING_ZEROS, "${1}").str.to_lowercase()
+        return id_text(table.column(name)).str.replace(LEADING_ZEROS, "${1}")
+
+    def keys(name: str) -> pl.Series:
+        written = labels(name)
+        if (lower := written.str.to_lowercase()).n_unique() == written.n_unique():
+            return lower
+        periods = None if spec.period is None else table.column(spec.period).to_list()
+        return written if case_tells_apart(written.to_list(), periods) else lower
 
     if spec.group is None or spec.id is None:
-        return labels(name) if (name := spec.group or spec.id) else None
+        return keys(name) if (name := spec.group or spec.id) else None
     # An id that changes owner, or has none in some rows, is still one client.
-    both = pl.DataFrame({"group": "group " + labels(spec.group), "id": "id " + labels(spec.id)})
+    both = pl.DataFrame({"group": "group " + keys(spec.group), "id": "id " + keys(spec.id)})
     first = pl.when(pl.col("id").is_not_null()).then(pl.col("group").min().over("id"))
     return both.select(pl.coalesce(first, "group", "id")).to_series()

@@ -167,7 +167,7 @@ def _start(key: str) -> date | None:
     if len(words) > 1 or not 1 <= len(numbers) <= 2:
         return None
     year_first = len(numbers[0]) == 4 or (
-        words[0] not in _MONTHS and [*map(len, numbers)] == [2, 1]  # 04Q1
+        words[0] not in _MONTHS and tokens[0].isdigit() and [*map(len, numbers)] == [2, 1]  # 04Q1
     )
     year, part = _year(numbers.pop(0 if year_first else -1)), int(numbers[0]) if numbers else None
     if words[0] in _MONTHS:

@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Collection
+from datetime import timedelta
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
@@ -94,6 +95,13 @@ def _candidates(book: CalamineWorkbook, wanted: str | None) -> list[str]:
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, timedelta):  # as the sheet shows it, since those under a day may come as times
+        minutes, seconds = divmod(round(abs(cell.total_seconds()), 3), 60)
+        return (
+            f"{'-' * (cell.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(
+                ".000"
+            )
+        )
     return cell.value if isinstance(cell, CellError) else cell_text(cell)
 
 

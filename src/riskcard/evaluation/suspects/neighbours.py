@@ -24,8 +24,11 @@ def similar_rows(sample: Sample) -> Ints | None:
     if len(chosen.codes) < _LEAST_INPUTS or len(chosen) < 2 / _LARGEST_CLUSTER:
         return None
     clusters = _tight_clusters(_points(chosen))
-    clustered = np.bincount(clusters)[clusters] > 1
-    if clustered.mean() < _LEAST_COVERED or likeness(clusters, chosen.outcomes).mean() < _LIKE_OUTCOMES:
+    if _covered(clusters) < _LEAST_COVERED or likeness(clusters, chosen.outcomes).mean() < _LIKE_OUTCOMES:
+        return None
+    # With few inputs, rows fall into clusters by chance. Shuffling each input by itself shows how many.
+    by_chance = _covered(_tight_clusters(_points(chosen, shuffled=True)))
+    if _covered(clusters) - by_chance < _LEAST_COVERED:
         return None
     groups = np.arange(len(sample.frame)) + len(chosen)
     if len(chosen) == MOST_ROWS:
@@ -36,15 +39,24 @@ def similar_rows(sample: Sample) -> Ints | None:
     return groups
 
 
-def _points(cases: Cases) -> Floats:
+def _covered(clusters: Ints) -> float:
+    return float(np.mean(np.bincount(clusters)[clusters] > 1))
+
+
+def _points(cases: Cases, shuffled: bool = False) -> Floats:
     columns = []
     for j, codes in enumerate(cases.codes):
+        order = np.arange(len(cases))
+        if shuffled:  # seeded by the column's own values, so that its place and name do not matter
+            order = np.random.default_rng(
+                round(1e3 * abs(float(cases.ranks[:, j] @ np.sin(order))))
+            ).permutation(order)
         many = cases.is_text(j) and codes.max() > 1
         if many and codes.max() < _MOST_LEVELS:
-            columns += [codes == level for level in range(codes.max() + 1)]
+            columns += [codes[order] == level for level in range(codes.max() + 1)]
         elif not many:
             # A rare value's standardised rank is huge, and would part two rows by itself.
-            columns.append(cases.ranks[:, j] * min(1.0, 3.5 / max(np.ptp(cases.ranks[:, j]), 1e-9)))
+            columns.append(cases.ranks[order, j] * min(1.0, 3.5 / max(np.ptp(cases.ranks[:, j]), 1e-9)))
     return np.transpose(columns).astype(np.float64).reshape(len(cases), -1)
 
 

@@ -23,12 +23,21 @@ _DENSITY_FLOOR = 1e-3
 _NO_SPREAD = 1e-7  # of the input's overall standard deviation
 _RAREST = 1e-100  # stands for a frequency of 0, so that a row which no class can produce still has an answer
 _CURVE_POINTS = 81
+_FEW_VALUES, _ROWS_A_VALUE = 10, 4
 
 
 @dataclass(frozen=True, eq=False)
 class Frequencies:
     column: int
     shares: Floats  # a row per class and a column per level
+    values: tuple[float, ...] = ()  # for numbers: those that are the levels, rising
+
+    def positions(self, x: Floats) -> Ints:
+        """−1 for a blank. A new number counts as the nearest known one."""
+        if self.values:
+            cuts = np.add(self.values[1:], self.values[:-1]) / 2
+            x = np.where(np.isnan(x), np.nan, cuts.searchsorted(x))
+        return np.nan_to_num(x, nan=-1).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +66,7 @@ class NaiveFit(Predictor):
         totals = normal_log_densities(numbers, self.means, 1 / self.spreads, -np.log(self.spreads))
         for table in self.frequencies:
             logs = np.column_stack([np.log(np.maximum(table.shares, _RAREST)), np.zeros(len(totals))])
-            totals += logs.take(np.nan_to_num(matrix[:, table.column], nan=-1).astype(np.int64), axis=1)
+            totals += logs.take(table.positions(matrix[:, table.column]), axis=1)
         for densities in self.kernels:
             x = plain(matrix[:, densities.column])
             logs = np.log(np.maximum([density(x) for density in densities.by_class], densities.floor))
@@ -77,7 +86,7 @@ class NaiveFit(Predictor):
             shaped and np.isfinite(self.means).all() and (self.spreads > 0).all(), "a normal density is amiss"
         )
         for table in self.frequencies:
-            levels = schema.level_counts[table.column]
+            levels = schema.level_counts[table.column] or len(table.values)
             fits = levels and table.shares.shape == (n_classes, levels) and (table.shares >= 0).all()
             require(fits, "every level needs a frequency in each class")
         for densities in self.kernels:
@@ -89,8 +98,11 @@ class NaiveFit(Predictor):
 
     def exhibits(self, schema: Schema, classes: Sequence[str]) -> list[Exhibit]:
         found: dict[int, tuple[Any, Any]] = {
-            t.column: (schema.columns[t.column].levels, t.shares) for t in self.frequencies
+            t.column: (column.levels or tuple(map(column.show, t.values)), t.shares)
+            for t in self.frequencies
+            for column in [schema.columns[t.column]]
         }
+        counted = {*found}
         for densities in self.kernels:
             x = _grid(schema, densities.column)
             found[densities.column] = x.tolist(), np.array([density(x) for density in densities.by_class])
@@ -101,7 +113,7 @@ class NaiveFit(Predictor):
         return [
             Curves(
                 schema.names[j],
-                f"{'Share of each level' if schema.level_counts[j] else 'Density'} in each class.",
+                f"{'Share of each level' if j in counted else 'Density'} in each class.",
                 x,
                 dict(zip(classes, heights.tolist(), strict=True)),
             )
@@ -129,7 +141,8 @@ class NaiveBayes(Classifier):
     Parameters
     ----------
     density : {"kde", "gaussian"}, default "kde"
-        Of numbers: Gaussian kernels, or one normal distribution. Text is described by its frequencies.
+        Of numbers: Gaussian kernels, or one normal distribution. Text is described by its frequencies and,
+        with kernels, so is a number that takes ten values or fewer, such as 0 and 1 or a small count.
     smoothing : float, default 1
         The count added to each level in each class.
     bandwidth : float, default 1
@@ -159,10 +172,14 @@ class NaiveBayes(Classifier):
         self._check_number("smoothing", least=0)
         self._check_number("bandwidth", above=0)
         priors, counts = class_priors(self.priors, self.base_rate, data), row_counts(data.weights)
-        frequencies = tuple(
-            self._frequencies(data, counts, j) for j in np.flatnonzero(data.schema.level_counts).tolist()
-        )
         numbers = {j: c for j, c in enumerate(data.schema.columns) if not c.levels and c.spread > 0}
+        levels: dict[int, tuple[float, ...]] = dict.fromkeys(
+            np.flatnonzero(data.schema.level_counts).tolist(), ()
+        )
+        if self.density == "kde":
+            levels |= _few_values(data.matrix, [*numbers], float(counts.sum()))
+        numbers = {j: column for j, column in numbers.items() if j not in levels}
+        frequencies = tuple(self._frequencies(data, counts, j, own) for j, own in levels.items())
         columns = np.array([*numbers], dtype=np.int64)
         overall = plain(np.reshape([(c.mean, c.spread) for c in numbers.values()], (-1, 2)).T)
         values, normals, kernels = _columns(data.matrix, columns), [], []
@@ -181,14 +198,29 @@ class NaiveBayes(Classifier):
         )
         return NaiveFit(priors, frequencies, densities, columns[:0], means[:, :0], spreads[:, :0])
 
-    def _frequencies(self, data: Training, counts: Floats, j: int) -> Frequencies:
-        levels, known = int(data.schema.level_counts[j]), ~np.isnan(data.matrix[:, j])
-        cells = data.labels[known] * levels + data.matrix[known, j].astype(np.int64)
+    def _frequencies(self, data: Training, counts: Floats, j: int, values: tuple[float, ...]) -> Frequencies:
+        levels, known = int(data.schema.level_counts[j]) or len(values), ~np.isnan(data.matrix[:, j])
+        x = data.matrix[known, j]
+        cells = data.labels[known] * levels + (np.searchsorted(values, x) if values else x.astype(np.int64))
         table = (
             np.bincount(cells, counts[known], data.n_classes * levels).reshape(-1, levels) + self.smoothing
         )
         table[~table.any(axis=1)] = 1.0
-        return Frequencies(j, table / table.sum(axis=1, keepdims=True))
+        return Frequencies(j, table / table.sum(axis=1, keepdims=True), values)
+
+
+def _few_values(matrix: Floats, columns: list[int], rows: float) -> dict[int, tuple[float, ...]]:
+    """The values of the numbers that have few.
+
+    A kernel on each would be a spike, as sharp as its ties are many.
+    """
+    most = min(_FEW_VALUES, rows / _ROWS_A_VALUE)
+    head = np.sort(matrix[:64, columns], axis=0)
+    found = {}
+    for j in np.compress((np.diff(head, axis=0) > 0).sum(axis=0) < most, columns).tolist():
+        if len(values := np.unique(matrix[~np.isnan(matrix[:, j]), j])) <= most:
+            found[j] = tuple(values.tolist())
+    return found
 
 
 def _normal(values: Floats, counts: Floats, overall: Floats) -> tuple[Floats, Floats]:
