@@ -1,11 +1,6 @@
 import os
-import shutil
-import socket
 import sqlite3
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -21,31 +16,6 @@ from riskcard.export.model_file import SavedModel
 from riskcard.export.sql import DIALECTS, card_sql
 
 TYPES = {pl.Float64: "DOUBLE PRECISION", pl.String: "TEXT", pl.Boolean: "BOOLEAN", pl.Int64: "BIGINT"}
-
-
-@pytest.fixture(scope="module")
-def postgres_port():
-    programs = [*Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), *filter(None, [shutil.which("pg_ctl")])]
-    if not programs:
-        pytest.skip("no PostgreSQL server is installed")
-    user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
-    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
-        if user:
-            shutil.chown(folder, user)
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-        probe.close()
-
-        def control(*arguments):
-            command = [programs[0], "-D", f"{folder}/data", "-s", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, timeout=120)
-
-        control("initdb", "-o", "--auth=trust --username=tester --encoding=UTF8 --locale=C --no-sync")
-        control("start", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F")
-        try:
-            yield port
-        finally:
-            control("stop", "-m", "immediate")
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,3 @@
-import shutil
-import subprocess
 from io import BytesIO
 
 import openpyxl
@@ -16,24 +14,6 @@ def opened(method, **options):
 def named(book, name):
     ((sheet, address),) = book.defined_names[name].destinations
     return book[sheet][address].value
-
-
-@pytest.fixture(scope="module")
-def recalculate(tmp_path_factory):
-    if (office := shutil.which("soffice")) is None:
-        pytest.skip("LibreOffice is not installed")
-    folder = tmp_path_factory.mktemp("office")
-
-    def run(books):
-        paths = [folder / f"{i}.xlsx" for i in range(len(books))]
-        for book, path in zip(books, paths, strict=True):
-            book.save(path)  # openpyxl stores no results, so every formula must be worked out
-        profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-        command = [office, profile, "--headless", "--convert-to", "xlsx", "--outdir", folder / "out", *paths]
-        subprocess.run(command, check=True, capture_output=True, timeout=300)
-        return [openpyxl.load_workbook(folder / "out" / path.name, data_only=True) for path in paths]
-
-    return run
 
 
 def typed_into(method, client):

@@ -77,3 +77,11 @@ def test_priors_multiply_the_odds():
     assert model.predict_proba(X)[0, 1] == pytest.approx(0.1 / (0.1 + 0.9 * 2))
     with pytest.raises(RiskcardError, match="sum to 1"):
         NaiveBayes(priors=[1, 1]).fit(X, [0, 0, 0, 1, 1, 1])
+
+
+def test_kernels_leave_small_counts_to_their_frequencies():
+    rng = np.random.default_rng(0)
+    visits = rng.poisson(0.4, (200, 1)).clip(max=3)
+    y = rng.random(200) < 0.2 + 0.15 * visits[:, 0]
+    as_levels = NaiveBayes().fit(visits.astype(str), y).predict_proba([["0"], ["1"], ["3"]])
+    np.testing.assert_allclose(NaiveBayes().fit(visits, y).predict_proba([[0], [1.2], [9]]), as_levels)

@@ -1,13 +1,12 @@
 import csv
 import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from report_studies import demo_study, portfolio_of, small_table, study_of
 
 import riskcard
@@ -20,20 +19,7 @@ from riskcard.scorecard.bands import percent
 from riskcard.workflows.comparison import compare_methods
 from riskcard.workflows.review import run_review
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-OFFLINE = "gpu quic background-networking component-update sync"
 MARKUP = "<img src=x onerror=alert(1)></script><!--"
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no chromium on PATH")
-
-
-@pytest.fixture(scope="module")
-def tab():
-    with sync_playwright() as playwright:
-        flags = ["--no-first-run", *(f"--disable-{name}" for name in OFFLINE.split())]
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-        yield browser.new_page()
-        browser.close()
 
 
 @pytest.fixture

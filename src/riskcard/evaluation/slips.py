@@ -123,7 +123,6 @@ def _rescaled(column: Column, then: Sizes, known: Floats) -> str | None:
             else None
         )
     ratio = float(np.median(sizes)) / then.median
-    # A file of only the largest clients is within training's range, and a change of scale is not.
     beyond = np.mean(sizes > then.high if ratio > 1 else sizes < then.low)
     one_sided = np.mean((sizes > then.median) == (ratio > 1)) >= _MOST
     far = max(ratio, 1 / ratio)
@@ -135,7 +134,11 @@ def _rescaled(column: Column, then: Sizes, known: Floats) -> str | None:
         and known.std() > 0
     )
     outside = np.mean((known < column.low) | (known > column.high))
-    if not ((far >= _OTHER_SCALE and beyond >= _MANY and one_sided) or (other_unit and outside >= _MOST)):
+    # The largest clients alone, or the smallest, lack the tail that a change of scale would keep.
+    end, its = (0.05, then.low) if ratio > 1 else (0.99, then.high)
+    cut_off = 3 * abs(np.log(np.quantile(sizes, end) / np.median(sizes))) < abs(np.log(its / then.median))
+    other_scale = far >= _OTHER_SCALE and beyond >= _MANY and one_sided and (outside >= _MOST or not cut_off)
+    if not (other_scale or (other_unit and outside >= _MOST)):
         return None
     factor = min(_USUAL_FACTORS, key=lambda usual: abs(np.log(far / usual)))
     times, likeness = (

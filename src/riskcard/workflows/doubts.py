@@ -96,7 +96,7 @@ def _interpolated(portfolio: Portfolio, sample: Sample) -> Doubt | None:
     ):
         return None
     weights = np.where(rows, 0.0, sample.weights)
-    finding = f"{counted(rows.sum(), 'row')} lie exactly between two others, as oversampling makes them"
+    finding = f"{counted(rows.sum(), 'row')} lie between others of their outcome, as oversampling makes them"
     remedy = Remedy("If they are real, keep them", "skip_challenge", "interpolated")
     return Doubt(
         "interpolated", (), finding, "without those rows", remedy, replace(portfolio, weights=weights)

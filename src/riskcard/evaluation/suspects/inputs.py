@@ -13,6 +13,7 @@ from riskcard.numerics.arrays import Flags, Floats, Ints
 MOST_ROWS = 20_000
 _BY_CHANCE, _BEYOND_CHANCE = log(1e-3), log(1e-5)  # to doubt a column, and to cost it its place
 _STRONG_AUC = 0.9
+_LONE_AUC, _LEAD = 0.85, 0.08  # a little less, where no other input comes near
 _SURE_BLANKS, _TELLING_BLANKS = 0.85, 0.7  # the AUC of being blank
 _NEARLY_PURE, _PURE_ENOUGH = 0.95, 0.85
 _LEAST_COUNTED, _DENSE = 20, 0.5
@@ -82,22 +83,30 @@ def _giveaway(cases: Cases, j: int) -> str | None:
     return signs[0] if signs and len(signs) >= len(sizes) - 1 else None
 
 
+def _alone(cases: Cases, j: int, events: Flags) -> float:
+    """The AUC of one input."""
+    codes = cases.codes[j] + 1
+    sizes, hits = np.bincount(codes), np.bincount(codes, events)
+    if not cases.is_text(j) and 2 * sizes[0] < len(cases):
+        return _auc(codes[codes > 0], events[codes > 0])
+    if len(sizes) > len(cases) / 10:
+        return 0.5
+    # Levels ranked by their own outcomes flatter, the more there are.
+    ranked = np.unique((hits / sizes.clip(1))[codes], return_inverse=True)[1]
+    return _auc(ranked, events) - len(sizes) / len(cases) / 2
+
+
 def _gives_away(cases: Cases, j: int, events: Flags) -> str | None:
     codes, total = cases.codes[j] + 1, int(events.sum())
     sizes, hits = np.bincount(codes), np.bincount(codes, events)
     if min(total, len(cases) - total) < 10:
         return None
-    if not cases.is_text(j) and 2 * sizes[0] < len(cases):
-        area = _auc(codes[codes > 0], events[codes > 0])
-    elif len(sizes) <= len(cases) / 10:  # levels ranked by their own outcomes flatter, the more there are
-        area = (
-            _auc(np.unique((hits / sizes.clip(1))[codes], return_inverse=True)[1], events)
-            - len(sizes) / len(cases) / 2
-        )
-    else:
-        area = 0.5
-    if area >= _STRONG_AUC:
+    if (area := _alone(cases, j, events)) >= _STRONG_AUC:
         return "it alone all but separates the classes"
+    if area >= _LONE_AUC and all(
+        _alone(cases, k, events) <= area - _LEAD for k in range(len(cases.codes)) if k != j
+    ):
+        return "it alone tells far more than any other input"
     if (
         sizes[0]
         and _auc((codes == 0) * 1, events) >= _TELLING_BLANKS

@@ -15,6 +15,7 @@ _LEAST_COVERED, _LIKE_OUTCOMES = 0.25, 0.3
 _MOST_LEVELS = 30  # of a category, that distances take in
 _NEAREST, _STRAIGHT = 20, 0.998  # the cosine at which two neighbours lie on opposite sides
 _LEAST_MADE_UP, _LOPSIDED = 0.15, 5.0
+_LEAST_OTHERS = 20
 _BLOCK = 1_000
 
 
@@ -83,24 +84,47 @@ def _tight_clusters(points: Floats) -> Ints:
 
 
 def interpolated_rows(sample: Sample) -> Flags | None:
-    """The rows of one outcome that lie exactly between two others, as SMOTE makes them, if there are many."""
+    """The rows of one outcome that lie between others, as SMOTE makes them, if there are many."""
     cases = Cases.of(sample, one_a_client=True)
-    values = cases.frame.values
+    made_up = np.zeros(len(sample.frame), dtype=np.bool_)
+    made_up[cases.rows] = _on_lines(cases) | _off_the_grid(cases)
+    return made_up if made_up.any() else None
+
+
+def _off_the_grid(cases: Cases) -> Flags:
+    """Rows of one outcome with values such as 41.37, each its own, where the other outcomes have only
+    whole steps.
+    """
+    found = np.zeros(len(cases), dtype=np.bool_)
+    for own in cases.outcomes.T > 0:
+        odd = np.zeros(len(cases), dtype=np.bool_)
+        for j, x in enumerate(cases.frame.values.T):
+            if cases.frame.levels[j] or (~np.isnan(x[~own])).sum() < _LEAST_OTHERS:
+                continue
+            if len(grid := np.unique(x[~own & ~np.isnan(x)])) < 2 or 2 * len(grid) > (~own).sum():
+                continue
+            steps = (x - grid[0]) / np.diff(grid).min()
+            between = np.abs(steps - steps.round()) > 1e-4
+            if not between[~own].any() and 2 * len(np.unique(x[between])) > max(between.sum(), _LEAST_OTHERS):
+                odd |= between
+        found |= odd & (_LEAST_MADE_UP <= odd[own].mean() < 0.95)
+    return found
+
+
+def _on_lines(cases: Cases) -> Flags:
+    values, made_up = cases.frame.values, np.zeros(len(cases), dtype=np.bool_)
     fine = [
         j
         for j, codes in enumerate(cases.codes)
         if not cases.frame.levels[j] and codes.max() >= 20 and codes.min() >= 0
     ]
     if len(fine) <= _LEAST_INPUTS:
-        return None
+        return made_up
     points = (values[:, fine] - values[:, fine].mean(axis=0)) / values[:, fine].std(axis=0)
     classes = [np.flatnonzero(cases.labels == label) for label in np.unique(cases.labels)]
     shares = np.array([_are_between(points[rows[:200]], points[rows]).mean() for rows in classes])
-    if not (lopsided := shares >= max(_LEAST_MADE_UP, _LOPSIDED * shares.min())).any():
-        return None
-    made_up = np.zeros(len(sample.frame), dtype=np.bool_)
-    for k in np.flatnonzero(lopsided):
-        made_up[cases.rows[classes[k]]] = _are_between(points[classes[k]], points[classes[k]])
+    for k in np.flatnonzero(shares >= max(_LEAST_MADE_UP, _LOPSIDED * shares.min())):
+        made_up[classes[k]] = _are_between(points[classes[k]], points[classes[k]])
     return made_up
 
 
