@@ -15,6 +15,7 @@ _ROLES = {
     "subperiod": ("COL", "the quarter, month or week, where the period holds only the year"),
     "weight": ("COL", "the column that says how many cases each row stands for"),
     "value": ("COL", "the column that ranks the portfolio by value at risk"),
+    "owner": ("COL", "the column that says who looks after each client, for their call lists"),
 }
 _FILE_OPTIONS = {
     "sheet": ("NAME", "the sheet of a workbook"),

@@ -9,7 +9,7 @@ from riskcard.export.model_file import SavedModel
 from riskcard.portfolio.labels import later_outcome
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import Replay, carried_columns, expected_columns
-from riskcard.portfolio.role_values import amount_readings, client_ids, period_labels, row_weights
+from riskcard.portfolio.role_values import amount_readings, names_in, period_labels, row_weights
 from riskcard.schema.spec import FileOptions
 from riskcard.tables import limits
 from riskcard.tables.notes import Notes
@@ -38,7 +38,8 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
         spec=spec,
         inputs=pl.concat(batch.values for batch in typed),
         outcome=outcome,
-        ids=client_ids(table, spec),
+        ids=names_in(table, spec.id),
+        owners=names_in(table, spec.owner),
         periods=period_labels(table, spec, options.date_order, reading.date_order)[0],
         weights=None if spec.weight is None else row_weights(amounts[spec.weight], known, table),
         values=None if spec.value is None else amounts[spec.value].to_numpy(),

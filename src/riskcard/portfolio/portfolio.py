@@ -36,6 +36,7 @@ class Portfolio:
     carried: Mapping[str, pl.Series] = field(default_factory=dict)  # the id and period, as written
     unreadable: Mapping[str, pl.Series] = field(default_factory=dict)  # by input: cells that count as blank
     groups: NDArray[Any] | None = None  # rows that are alike in this stay in one fold
+    owners: NDArray[Any] | None = None  # who looks after each row's client
     stated: Spec = field(default_factory=Spec)  # as the user gave it, before anything was detected
 
     @cached_property

@@ -52,11 +52,12 @@ def _joined(header: str, label: str) -> str:
     return within_year(year, part, header) if part else year
 
 
-def client_ids(table: RawTable, spec: Spec) -> NDArray[Any] | None:
-    if spec.id is None:
+def names_in(table: RawTable, column: str | None) -> NDArray[Any] | None:
+    """The clients' ids, or their owners."""
+    if column is None:
         return None
-    check_calculated(table, spec.id)
-    return np.array(id_text(table.column(spec.id)).to_list(), dtype=object)
+    check_calculated(table, column)
+    return np.array(id_text(table.column(column)).to_list(), dtype=object)
 
 
 def period_labels(

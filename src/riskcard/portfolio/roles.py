@@ -8,7 +8,7 @@ from riskcard.messages import Remedy
 from riskcard.schema.spec import Spec
 from riskcard.schema.text import match_name
 
-ROLES = ("target", "id", "group", "period", "subperiod", "weight", "value")
+ROLES = ("target", "id", "group", "period", "subperiod", "weight", "value", "owner")
 
 
 def named_columns(spec: Spec) -> list[str]:
@@ -29,7 +29,7 @@ def _factor_inputs(spec: Spec) -> list[str]:
 
 
 def input_columns(spec: Spec, columns: Sequence[str]) -> list[str]:
-    taken = {*role_columns(spec), *spec.ignore} - ({spec.value} & set(_factor_inputs(spec)))
+    taken = {*role_columns(spec), *spec.ignore} - ({spec.value, spec.owner} & set(_factor_inputs(spec)))
     return [name for name in columns if name not in taken]
 
 
@@ -95,7 +95,7 @@ def _check_roles(spec: Spec) -> None:
         if name in spec.ignore and role == "target":
             raise RiskcardError(f"{name!r} is the target, so it cannot be ignored.", "roles", [name])
     for name in _factor_inputs(spec):
-        if role_of.get(name, "value") != "value":
+        if role_of.get(name, "value") not in ("value", "owner"):
             raise RiskcardError(
                 f"{name!r} is the {role_of[name]}, so it cannot be an input of a factor.", "roles", [name]
             )

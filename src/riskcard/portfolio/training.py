@@ -15,7 +15,7 @@ from riskcard.portfolio.groups import fold_groups
 from riskcard.portfolio.labels import training_outcome
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import carried_columns
-from riskcard.portfolio.role_values import amount_readings, client_ids, period_labels, row_weights
+from riskcard.portfolio.role_values import amount_readings, names_in, period_labels, row_weights
 from riskcard.portfolio.split_rows import check_rows_whole
 from riskcard.schema.knowledge import Statement
 from riskcard.schema.periods import DateOrder, unambiguous
@@ -62,7 +62,8 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         spec=spec.model_copy(update={"event": event, "knowledge": knowledge}),
         inputs=inputs,
         outcome=outcome,
-        ids=client_ids(table, spec),
+        ids=names_in(table, spec.id),
+        owners=names_in(table, spec.owner),
         periods=periods,
         weights=weights,
         values=None if spec.value is None else typed.values[spec.value].to_numpy(),

@@ -73,4 +73,8 @@ def odds(push: float) -> str:
 
 def odds_interval(factor: CardFactor) -> str:
     """What one standard deviation of a factor plausibly does to the odds; "" where the method cannot say."""
-    return "" if factor.interval is None else " to ".join(map(odds, factor.interval)).replace("to × ", "to ")
+    if factor.interval is None:
+        return ""
+    # Near 1, a second decimal shows on which side of it an end lies.
+    low, high = (f"{exp(end):.2f}" if abs(end) < 0.1 else odds(end)[2:] for end in factor.interval)
+    return f"× {low} to {high}"

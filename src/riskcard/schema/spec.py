@@ -1,6 +1,7 @@
 """The spec: everything a user can say about a table and the model to fit to it."""
 
 import json
+import re
 from dataclasses import replace
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
@@ -115,6 +116,9 @@ class ValidationOptions(_Section):
     repeats: int | None = Field(default=None, ge=1, le=1000)
 
 
+Noun = Annotated[str, Field(pattern=r"^\p{L}[\p{L} -]{0,29}$")]
+
+
 class Spec(_Section):
     target: str | None = None
     event: bool | Name | None = None
@@ -124,6 +128,9 @@ class Spec(_Section):
     subperiod: str | None = None  # the quarter, month or week, where `period` holds years
     weight: str | None = None
     value: str | None = None
+    owner: str | None = None
+    capacity: int | None = Field(default=None, ge=1)
+    noun: Noun | tuple[Noun, Noun] = "client"  # what a row is about; a pair gives an irregular plural
     method: str = "risk"
     base_rate: float | None = Field(default=None, gt=0, lt=1)
     threshold: float | None = Field(default=None, gt=0, lt=1)
@@ -140,6 +147,14 @@ class Spec(_Section):
     directions: dict[str, Literal["+", "-"]] = {}
     knowledge: tuple[Statement, ...] = ()
     settings: dict[str, Any] = {}  # arguments of the method's estimator
+
+    @property
+    def nouns(self) -> tuple[str, str]:
+        """One, and several."""
+        if not isinstance(self.noun, str):
+            return self.noun
+        stem = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", self.noun))
+        return self.noun, f"{stem}s"
 
     @field_validator("settings")
     @classmethod

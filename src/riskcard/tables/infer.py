@@ -73,7 +73,9 @@ def _infer(cells: pl.Series, stated: Stated | None) -> ColumnReading:
     read, bounds = measured_values(numbers, replace(column, binary=False), None)
     values, strays = read.drop_nulls(), _strays(numbers, read)
     if bounds and numbers.text is not None:
-        exact = len(values) - numbers.text.is_in([*bounds]).sum()
+        # Among bands, -24 and 65- are open ones and no negative numbers.
+        others = numbers.text.filter(read.is_not_null() & ~numbers.text.is_in([*bounds]))
+        exact = not (others.str.starts_with("-").all() or others.str.ends_with("-").any())
         # Bands alone are levels, and very many are something else, such as phone numbers.
         if not stated and (not exact or len(bounds) > MOST_LIMITS):
             return _category(cells)

@@ -130,7 +130,9 @@ def _forward(tested: Tested) -> Tested:
     mended = replace(portfolio, spec=portfolio.spec.model_copy(update={"validation": forward}))
     finding = f"the outcome and the inputs change together from one {portfolio.spec.period!r} to the next"
     remedy = Remedy("To mix the periods all the same, ask for that", "scheme", "repeated")
-    doubt = Doubt("forward", (str(portfolio.spec.period),), finding, "forward in time", remedy, mended)
+    again = portfolio.clients.codes.max() + 1 < len(portfolio.lines)
+    test = "forward in time" + ", where a client's earlier rows train" * bool(again)
+    doubt = Doubt("forward", (str(portfolio.spec.period),), finding, test, remedy, mended)
     if (trial := _tried(tested, doubt)) is None or (trial.validation.auc.low, trial.validation.auc.high) == (
         0,
         1,

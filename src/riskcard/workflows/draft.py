@@ -17,6 +17,7 @@ _ROLE_HINTS = {
     "period": ("quarter", "when each row was recorded"),
     "weight": ("cases", "how many cases each row stands for"),
     "value": ("annual_revenue", "ranks the portfolio by value at risk"),
+    "owner": ("account_manager", "who looks after the client; each gets a call list"),
 }
 _SHOWN_LEVELS = 6
 _OPTIONAL = """\
@@ -67,7 +68,9 @@ def draft_spec(portfolio: Portfolio, doubted: Collection[str] = ()) -> str:
     lines.append(_entry("ignore", stated.pop("ignore", []), "columns to leave out"))
     lines.append(_entry("actionable", stated.pop("actionable", []), "inputs that you could change"))
     for key in [
-        key for key in ("subperiod", "method", "base_rate", "threshold", "accept_shift") if key in stated
+        key
+        for key in ("subperiod", "method", "base_rate", "threshold", "capacity", "noun", "accept_shift")
+        if key in stated
     ]:
         lines.append(_entry(key, stated.pop(key)))
     if spec.base_rate is None:

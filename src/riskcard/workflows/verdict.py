@@ -19,7 +19,7 @@ from riskcard.messages import Note, Remedy
 Result = Literal["held", "lowered", "mended", "open"]
 
 _OUTCOMES = {
-    "held": "Accuracy held",
+    "held": "No clear fall",
     "lowered": "Accuracy fell: the lower figure stands",
     "mended": "Put right, with little change",
     "open": "Accuracy fell: you must judge",

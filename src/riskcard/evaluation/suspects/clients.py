@@ -10,7 +10,7 @@ import numpy as np
 from riskcard.evaluation.suspects.cases import Cases
 from riskcard.numerics.arrays import Floats, Ints
 
-_LEAST_CLIENTS = 6
+_LEAST_CLIENTS, _LEAST_EVENTS = 6, 10
 _FULL_VOICE = 10  # rows of one level, past which it counts for no more
 _LEAST_Z = 4.0
 # Intraclass correlations.
@@ -30,6 +30,8 @@ class ClientColumn:
 
 def client_columns(cases: Cases) -> list[ClientColumn]:
     """The likeliest first."""
+    if np.sort(cases.outcomes.sum(axis=0))[:-1].sum() < _LEAST_EVENTS:  # a few may share a value by chance
+        return []
     found = [suspect for j in range(len(cases.codes)) if (suspect := _examine(cases, j))]
     return sorted(
         found, key=lambda item: (not item.sure, not item.is_label, -round(item.likeness, 9), -item.levels)

@@ -19,7 +19,7 @@ function numberControls(j, change) {
   });
   const [type, unit] = [inputs[j].unit === "date" ? "date" : "number", boxUnit(inputs[j]).scale];
   const box = el("input", { type, step: "any", id: `input-${j}`, placeholder: "blank" });
-  const show = (value) => ([box.valueAsNumber, slider.value] = [unit === 1 ? value ?? NaN : Number(((value ?? NaN) * unit).toPrecision(13)), value ?? inputs[j].typical]);
+  const show = (value) => ([box.valueAsNumber, slider.value] = [unit === 1 ? value ?? NaN : Number(((value ?? NaN) * unit).toPrecision(type === "date" ? 15 : 6)), value ?? inputs[j].typical]);
   slider.addEventListener("input", () => {
     show(slider.valueAsNumber);
     change(slider.valueAsNumber);
