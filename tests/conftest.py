@@ -71,3 +71,28 @@ def tab():
         browser = playwright.chromium.launch(executable_path=chromium, args=flags)
         yield browser.new_page()
         browser.close()
+
+
+@pytest.fixture
+def visit(tab, tmp_path):
+    """Opens HTML as a file. The test fails if the page then logs, throws, prompts or requests anything."""
+    path, trouble = tmp_path / "report.html", []
+    watchers = {
+        "console": lambda message: trouble.append(message.text),
+        "pageerror": lambda error: trouble.append(error),
+        "dialog": lambda dialog: (trouble.append(dialog.message), dialog.dismiss()),
+        "request": lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url),
+    }
+
+    def open_page(html, address="", width=1400):
+        path.write_text(html, encoding="utf-8")
+        tab.set_viewport_size({"width": width, "height": 900})
+        tab.goto(f"{path.as_uri()}#{address}")
+        return tab
+
+    for event, watcher in watchers.items():
+        tab.on(event, watcher)
+    yield open_page
+    for event, watcher in watchers.items():
+        tab.remove_listener(event, watcher)
+    assert trouble == []

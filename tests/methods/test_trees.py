@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 from tree_references import one_at_a_time
 
+import riskcard
 from riskcard import C45, CART, CHAID, AdaBoost, Bagging, RandomForest
 from riskcard.core.exhibits import Bars, Listing, TreePicture
 
@@ -190,3 +191,13 @@ def test_a_deep_tree_is_drawn_in_part():
     picture, listing, *_ = model.fitted_.exhibits()
     assert (count(picture.root), len(listing.rows), len(model.rules().splitlines())) == (63, 200, 3000)
     assert "too large" in picture.caption
+
+
+@pytest.mark.parametrize("method", [riskcard.CART, riskcard.CHAID, riskcard.C45])
+def test_a_drawn_leaf_counts_its_rows_and_decides_by_the_costs(method):
+    X = [["a"]] * 40 + [["b"]] * 100 + [["c"]] * 100
+    y = ["yes"] * 40 + ["yes"] * 30 + ["no"] * 170
+    model = method(costs={"missed": 5, "false_alarm": 1}).fit(X, y)
+    leaves = {tuple(leaf.counts): leaf.label for leaf in model.fitted_.exhibits()[0].root.children}
+    apart, joined = {(0, 40): "yes", (70, 30): "yes"}, {(70, 70): "yes"}
+    assert leaves == {(100, 0): "no"} | (joined if method is riskcard.CART else apart)

@@ -22,31 +22,6 @@ from riskcard.workflows.review import run_review
 MARKUP = "<img src=x onerror=alert(1)></script><!--"
 
 
-@pytest.fixture
-def visit(tab, tmp_path):
-    """Opens HTML as a file. The test fails if the page then logs, throws, prompts or requests anything."""
-    path, trouble = tmp_path / "report.html", []
-    watchers = {
-        "console": lambda message: trouble.append(message.text),
-        "pageerror": lambda error: trouble.append(error),
-        "dialog": lambda dialog: (trouble.append(dialog.message), dialog.dismiss()),
-        "request": lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url),
-    }
-
-    def open_page(html, address="", width=1400):
-        path.write_text(html, encoding="utf-8")
-        tab.set_viewport_size({"width": width, "height": 900})
-        tab.goto(f"{path.as_uri()}#{address}")
-        return tab
-
-    for event, watcher in watchers.items():
-        tab.on(event, watcher)
-    yield open_page
-    for event, watcher in watchers.items():
-        tab.remove_listener(event, watcher)
-    assert trouble == []
-
-
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     return demo_study(tmp_path_factory.mktemp("demo"))
@@ -151,7 +126,7 @@ def test_a_card_has_its_own_link_and_agrees_with_python(visit, demo, current):
     page.evaluate("name => { location.hash = `client/${name}` }", borderline)
     expect(page.locator("#client-band")).to_contain_text("Borderline")
     page.evaluate("location.hash = 'client/%E0'")
-    expect(page.locator("#search")).to_be_visible()
+    expect(page.get_by_text("This page has no client of that name")).to_be_visible()
 
 
 def test_what_if_agrees_with_python(visit, demo, current):
@@ -329,7 +304,8 @@ def test_the_page_rounds_ties_as_python_does(visit, demo):
     script = (Path(riskcard.__file__).parent / "report/pages/static" / "format.js").read_text("utf-8")
     shown = page.evaluate(
         f"([values, shares]) => {{ {script}\n"
-        "return [values.map((value) => showValue({ levels: [], codes: [] }, value)), shares.map(percent)] }",
+        "const input = { levels: [], codes: [], limits: [], affixes: ['', 1, ''] };"
+        "return [values.map((value) => showValue(input, value)), shares.map(percent)] }",
         [values, shares],
     )
     assert shown == [[*map(column.show, values)], [*map(percent, shares)]]

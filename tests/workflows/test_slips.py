@@ -42,6 +42,7 @@ def scored(study, table, **options):
         (SALES * 12, "months or years"),
         (LATE + 1, "recoded"),
         (pl.col("plan").str.slice(0, 2), "recoded"),
+        (-USE, "sign may have been reversed"),
         (USE * 0, "blanks may have become zeros"),
         (pl.lit(None, pl.Float64).alias("sales"), "lost in the export"),
         (

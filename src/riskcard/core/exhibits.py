@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from riskcard.errors import counted
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -39,8 +41,19 @@ class TreeNode:
     condition: str  # what sends a row here from the parent; empty at the root
     label: str  # the class this node decides for
     rows: float
-    probabilities: Sequence[float]
+    probabilities: Sequence[float]  # as the model gives them, which may be smoothed
     children: Sequence["TreeNode"] = ()
+    counts: Sequence[float] = ()  # of each class among its training rows
+    number: int = 1  # by which tables cite it
+
+    def tally(self, classes: Sequence[str]) -> str:
+        """Such as "13 rows: 2 “no”, 11 “yes”"."""
+        parts = [
+            f"{count:,.0f} “{name}”"
+            for count, name in zip(self.counts, classes, strict=False)
+            if count >= 0.5
+        ]
+        return counted(self.rows, "row") + (f": {', '.join(parts)}" if parts else "")
 
 
 @dataclass(frozen=True)
@@ -49,6 +62,13 @@ class TreePicture:
     caption: str
     classes: Sequence[str]
     root: TreeNode
+    event: int | None = None  # the class whose probability is the risk
+
+    def chance(self, node: TreeNode) -> tuple[str, float]:
+        """The one figure that the model gives a leaf, with its name."""
+        if self.event is not None:
+            return "Model's risk", node.probabilities[self.event]
+        return f"Model's chance of {node.label}", node.probabilities[self.classes.index(node.label)]
 
 
 Exhibit = Listing | Bars | Curves | TreePicture

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from riskcard.core.card import Card
 from riskcard.core.decisions import DecisionRule
-from riskcard.core.exhibits import Exhibit
+from riskcard.core.exhibits import Exhibit, TreeNode, TreePicture
 from riskcard.core.findings import Findings
 from riskcard.errors import RiskcardError
 from riskcard.numerics.arrays import Floats, Ints, logit
@@ -102,20 +102,40 @@ class FittedModel:
 
     def probabilities(self, matrix: Floats) -> Floats:
         """A column per class, from a matrix as `encode` gives it."""
-        if (card := self.card) is not None:
-            log_odds = card.log_odds(matrix)
-        else:
-            probabilities = self.predictor.probabilities(self.schema.without_unseen(matrix))
-            if self.base_rate is None:
-                return probabilities
-            log_odds = logit(probabilities[:, self.positive]) + self.shift
+        if (card := self.card) is None:
+            return self._corrected(self.predictor.probabilities(self.schema.without_unseen(matrix)))
+        return self._by_class(card.log_odds(matrix))
+
+    def _corrected(self, probabilities: Floats) -> Floats:
+        if self.base_rate is None:
+            return probabilities
+        return self._by_class(logit(probabilities[:, self.positive]) + self.shift)
+
+    def _by_class(self, log_odds: Floats) -> Floats:
         return two_columns(log_odds if self.positive else -log_odds)
 
     def decide(self, probabilities: Floats) -> Ints:
         return DecisionRule(self.event, self.positive, self.costs, self.threshold).decide(probabilities)
 
     def exhibits(self) -> list[Exhibit]:
-        return self.predictor.exhibits(self.schema, [str(label) for label in self.classes])
+        shown = self.predictor.exhibits(self.schema, [str(label) for label in self.classes])
+        return [
+            replace(item, root=self._decided(item.root), event=self.event)
+            if isinstance(item, TreePicture)
+            else item
+            for item in shown
+        ]
+
+    def _decided(self, node: TreeNode) -> TreeNode:
+        """A method knows nothing of the base rate, the costs or the threshold."""
+        chances = self._corrected(np.array([node.probabilities]))
+        label = str(self.classes[self.decide(chances)[0]])
+        return replace(
+            node,
+            label=label,
+            probabilities=chances[0].tolist(),
+            children=[*map(self._decided, node.children)],
+        )
 
 
 def two_columns(log_odds: Floats) -> Floats:

@@ -33,7 +33,7 @@ def ageing_inputs(schema: Schema, before: Floats, after: Floats, now: Floats) ->
         if column.levels or not len(known):
             continue
         if len(steps := steps[~np.isnan(steps)]) >= _LEAST_RISES:
-            ages = _one_span_later(steps)
+            ages = _one_span_later(steps, named=bool(_TIME_HEADER.search(column.name)))
         else:
             ages = (
                 bool(_TIME_HEADER.search(column.name))
@@ -43,10 +43,14 @@ def ageing_inputs(schema: Schema, before: Floats, after: Floats, now: Floats) ->
     return found
 
 
-def _one_span_later(steps: Floats) -> bool:
-    """Nearly all have risen alike, give or take rounding, and by as much as a calendar would add."""
+def _one_span_later(steps: Floats, named: bool) -> bool:
+    """Nearly all have risen alike, give or take rounding, and by as much as a calendar would add unless
+    `named` as a time.
+    """
     usual = float(np.median(steps))
     alike = np.abs(steps - usual) <= (max(0.1 * usual, 1) if (steps == steps.round()).all() else 0.2 * usual)
     return bool(
-        usual > 0 and np.mean(alike & (steps >= 0)) >= 0.9 and np.isclose(usual, _SPANS, rtol=0.1).any()
+        usual > 0
+        and np.mean(alike & (steps >= 0)) >= 0.9
+        and (named or np.isclose(usual, _SPANS, rtol=0.1).any())
     )

@@ -9,6 +9,7 @@ from riskcard.evaluation.intervals import Estimate, wilson
 from riskcard.numerics.arrays import Flags, Floats, logit, sigmoid
 
 _GRID = np.linspace(0.0, 1.0, 101)
+_NEWTON_STEPS = 12
 _CLIENTS_A_BIN, _MOST_BINS = 15, 10
 
 
@@ -42,6 +43,12 @@ class CostCurve:
     false_alarms: Floats
     cost: Floats
 
+    @property
+    def best(self) -> float:
+        """The threshold that would have cost least; of several, the middle one."""
+        cheapest = self.thresholds[self.cost <= self.cost.min() + 1e-12]
+        return float(cheapest[len(cheapest) // 2].clip(0.01, 0.99))
+
 
 def roc(held: HeldOut) -> Curve:
     """Events caught (y) against false alarms (x). Small folds leave its area a little nearer 0.5 than AUC."""
@@ -66,18 +73,29 @@ def _reached(held: HeldOut, chosen: Flags) -> Floats:
 
 
 def calibration(held: HeldOut) -> Calibration:
-    risks = held.risks.mean(axis=0)
+    risks = held.risks
     count = int(np.clip(held.effective_clients() // _CLIENTS_A_BIN, 2, _MOST_BINS))
     place = np.searchsorted(np.quantile(risks, np.arange(1, count) / count), risks)
 
-    def summarise(rows: Flags) -> CalibrationBin:
-        weights = held.weights[rows] / held.weights[rows].sum()
-        observed = wilson(weights @ held.events[rows], held.effective_clients(rows))
-        return CalibrationBin(float(weights @ risks[rows]), observed, int(rows.sum()))
+    def summarise(chosen: Flags) -> CalibrationBin:
+        predicted = np.average(risks, weights=chosen * held.weights)
+        return CalibrationBin(
+            float(predicted), observed_among(held, chosen), round(chosen.sum() / len(risks))
+        )
 
     whole = summarise(place >= 0)
     bins = tuple(summarise(place == i) for i in np.unique(place))
     return Calibration(bins, whole.predicted, whole.observed, _slope(held))
+
+
+def observed_among(held: HeldOut, chosen: Flags) -> Estimate:
+    """The share of events among those chosen by [repeat, row].
+
+    Each repeat counts, as in every other figure.
+    """
+    weights = chosen.mean(axis=0) * held.weights
+    clients = np.mean([held.effective_clients(rows) for rows in chosen])
+    return wilson(weights @ held.events / weights.sum(), max(float(clients), 1.0))
 
 
 def _slope(held: HeldOut) -> float | None:
@@ -98,6 +116,22 @@ def _slope(held: HeldOut) -> float | None:
         return float(weights @ (np.logaddexp(0, fitted) - events * fitted)), design @ misses
 
     return float(minimize(loss, [log_odds.mean(), 1.0], jac=True, tol=1e-8).x[1])
+
+
+def recalibration(held: HeldOut) -> tuple[Floats, Floats]:
+    """The line from the log-odds given to those that came true, and its covariance.
+
+    A weak prior that the risks are right keeps it finite where they separate the classes.
+    """
+    design = np.column_stack([np.ones(held.risks.size), logit(held.risks.clip(1e-6, 1 - 1e-6)).ravel()])
+    cases = np.tile(held.weights, len(held.risks)) * held.effective_clients() / len(held.risks)
+    events, right = np.tile(held.events, len(held.risks)), np.array([0.0, 1.0])
+    line = np.array([0.0, 0.0])
+    for _ in range(_NEWTON_STEPS):
+        chances = sigmoid(design @ line)
+        covariance = np.linalg.inv((design.T * (cases * chances * (1 - chances))) @ design + np.eye(2))
+        line = line + covariance @ (design.T @ (cases * (events - chances)) + right - line)
+    return line, covariance.astype(np.float64)
 
 
 def cost_curve(held: HeldOut, costs: Floats | None) -> CostCurve:

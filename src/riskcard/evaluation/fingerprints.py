@@ -72,10 +72,18 @@ class Fingerprints:
         return cls(_packed(rows.by_content()), None if names is None else _packed(names), dated, by_case)
 
     def seen(self, rows: Rows) -> Flags:
-        if self.names is not None and (names := rows.by_name(self.dated, self.by_case)) is not None:
-            return np.isin(names, _unpacked(self.names))
         trained = _unpacked(self.contents)
         seen = matched(rows.by_content(), trained)
+        if self.names is not None and (names := rows.by_name(self.dated, self.by_case)) is not None:
+            named = np.isin(names, _unpacked(self.names))
+            # Every training row with its very outcome, under other ids or periods, is that table again.
+            return (
+                seen
+                if seen.sum() == len(trained)
+                and not named.any()
+                and len(np.unique(trained)) > len(trained) / 2
+                else named
+            )
         # With few and coarse inputs, new rows look like old ones by chance.
         coarse = len(np.unique(trained)) < (1 - _COARSE) * len(trained)
         return seen & (not coarse or seen.sum() >= _MOSTLY_THERE * len(trained))

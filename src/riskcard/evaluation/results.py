@@ -1,7 +1,7 @@
 """What `validate` returns. Each figure is worked out when first asked for."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -164,14 +164,18 @@ class KnowledgeEffect:
 
     auc: Estimate
     log_loss: Estimate
+    of: str = "knowledge"
+    parts: tuple["KnowledgeEffect", ...] = ()  # of the directions alone, then of the statements beyond them
 
     def __str__(self) -> str:
+        if self.parts:
+            return " ".join(map(str, self.parts))
         if self.log_loss.high < 0 or self.log_loss.low > 0:
             finding = "a clear gain" if self.log_loss.high < 0 else "a clear loss"
         else:
             finding = "too small a change to tell from chance"
         return (
-            f"The experts' knowledge changed validated AUC by {self.auc:+.3f} "
+            f"The experts' {self.of} changed validated AUC by {self.auc:+.3f} "
             f"and log loss by {self.log_loss:+.3f}: {finding}."
         )
 
@@ -192,6 +196,7 @@ class Validation(Accuracy):
         For each pair of inputs, in alphabetical order, the share of folds whose model held their product.
     knowledge_effect : KnowledgeEffect or None
         `auc` and `log_loss` with the experts' knowledge minus without. None for a model that was given none.
+        With both directions and statements, `parts` has the effect of each.
     scheme : {"repeated", "loo", "forward"}
     folds, repeats : int
     description : str
@@ -215,6 +220,8 @@ class Validation(Accuracy):
     notes: tuple[Note, ...]
     _for_ranking: Callable[[], HeldOut] | None = None
     _without_knowledge: Callable[[], "Validation"] | None = None
+    _without_statements: Callable[[], "Validation"] | None = None  # where there are directions too
+    _told: str = "knowledge"
 
     @cached_property
     def _ranked(self) -> HeldOut:
@@ -242,6 +249,17 @@ class Validation(Accuracy):
     def probabilities(self) -> Floats:
         """Out of fold, averaged over repeats and shaped like `predict_proba`."""
         return self.repeat_probabilities.mean(axis=0)
+
+    @cached_property
+    def usual_probabilities(self) -> Floats:
+        """Of the one repeat whose log loss is nearest the mean.
+
+        An average of repeats would do better than any model.
+        """
+        held = self.held_out
+        given = np.take_along_axis(held.probabilities, held.labels[None, :, None], axis=2)[:, :, 0]
+        losses = -np.log(given.clip(1e-15)) @ held.weights
+        return self.repeat_probabilities[np.abs(losses - losses.mean()).round(9).argmin()]
 
     def recurrence(self, first: str, second: str) -> float:
         """The share of folds whose model held the product of these inputs."""
@@ -273,7 +291,15 @@ class Validation(Accuracy):
         if self._without_knowledge is None:
             return None
         plain = self._without_knowledge()
-        return KnowledgeEffect(*((self.measure(m) - plain.measure(m)).plain() for m in ("auc", "log_loss")))
+        if self._without_statements is None:
+            return self._gain(plain, self._told)
+        directed = self._without_statements()
+        parts = directed._gain(plain, "directions"), self._gain(directed, "statements, beyond those,")
+        return replace(self._gain(plain, "knowledge"), parts=parts)
+
+    def _gain(self, other: "Validation", of: str) -> KnowledgeEffect:
+        auc, log_loss = ((self.measure(m) - other.measure(m)).plain() for m in ("auc", "log_loss"))
+        return KnowledgeEffect(auc, log_loss, of)
 
     @property
     def whom(self) -> str:

@@ -16,7 +16,7 @@ from riskcard.schema.frame import UNSEEN
 
 LEAST_ROWS = 10  # fewer are scored and flagged, since they may be the odd cases that someone picked
 _UNLIKELY = 1e-4
-_NEARLY_ALL, _MOST, _MANY = 0.98, 0.8, 0.25
+_NEARLY_ALL, _MOST, _OVER_HALF, _MANY = 0.98, 0.8, 0.6, 0.25
 _OTHER_SCALE, _OTHER_UNIT = 6.0, 1.6  # ratios of typical sizes: by itself, and with most values out of range
 _USUAL_FACTORS = {
     10: "",
@@ -122,6 +122,14 @@ def _rescaled(column: Column, then: Sizes, known: Floats) -> str | None:
             if emptied
             else None
         )
+    opposite = (
+        known < 0 if column.low >= 0 else known > 0 if column.high <= 0 else np.zeros(1, dtype=np.bool_)
+    )
+    if opposite.sum() >= _MOST * len(sizes):
+        return (
+            f"runs from {_span(column, known.min(), known.max())}, but from {trained} in training: "
+            "its sign may have been reversed"
+        )
     ratio = float(np.median(sizes)) / then.median
     beyond = np.mean(sizes > then.high if ratio > 1 else sizes < then.low)
     one_sided = np.mean((sizes > then.median) == (ratio > 1)) >= _MOST
@@ -138,7 +146,7 @@ def _rescaled(column: Column, then: Sizes, known: Floats) -> str | None:
     end, its = (0.05, then.low) if ratio > 1 else (0.99, then.high)
     cut_off = 3 * abs(np.log(np.quantile(sizes, end) / np.median(sizes))) < abs(np.log(its / then.median))
     other_scale = far >= _OTHER_SCALE and beyond >= _MANY and one_sided and (outside >= _MOST or not cut_off)
-    if not (other_scale or (other_unit and outside >= _MOST)):
+    if not (other_scale or (other_unit and outside >= _OVER_HALF)):
         return None
     factor = min(_USUAL_FACTORS, key=lambda usual: abs(np.log(far / usual)))
     times, likeness = (

@@ -140,7 +140,9 @@ class Plan:
             text = f"Accuracy is judged with the rows weighed to the base rate of {100 * model.base_rate:g}%."
             notes.append(Note(text, "base_rate", level="detail"))
         pairs = Counter(pair for result in results.values() for pair in sorted(result.interactions))
-        plain = model.without_knowledge()
+        plain, directed = model.without_knowledge(), None
+        if isinstance(model, Classifier) and model.statements and getattr(model, "directions", None):
+            directed = replace(model).set_params(knowledge=None)
         return Validation(
             held_out,
             tuple(sample.classes.tolist()),
@@ -152,6 +154,12 @@ class Plan:
             (*splits.notes, *notes),
             partial(self._ranked, model, title) if self.scheme == "loo" else None,
             None if plain is None else partial(self._validate, plain, f"{title} without knowledge"),
+            None if directed is None else partial(self._validate, directed, f"{title} without statements"),
+            "statements"
+            if model.statements
+            else "directions"
+            if getattr(model, "directions", None)
+            else "knowledge",
         )
 
     def _ranked(self, model: Classifier | Foreign, title: str) -> HeldOut:

@@ -12,7 +12,7 @@ from sqlglot import exp
 from riskcard.export.cards import blank_words, number_words
 from riskcard.export.sql_terms import Sql, call, case, found_in, joined, number, text
 from riskcard.schema.columns import Column
-from riskcard.schema.units import DATE, DURATION
+from riskcard.schema.units import DATE, DURATION, affixes
 from riskcard.tables.reading import ColumnReading
 
 UNREAD, LARGEST = 1.75e308, 1.7e308
@@ -109,11 +109,11 @@ def _written(column: Column, reading: ColumnReading, dialect: str, words: Sql) -
     unit = column.unit.lower()
     if not unit and reading.decimal is None:
         return []
-    bare = (
-        call("TRIM", _without(words, *dict.fromkeys([unit, unit[:2] + unit[2:].removesuffix("s")])))
-        if unit
-        else words
-    )
+    before, _, after = affixes(unit)
+    signs = [before, after.strip(), after[:3].strip() + after[3:].removesuffix("s")]
+    bare = _without(words, *filter(None, dict.fromkeys(signs)), " ", ")")
+    for minus in "(−":
+        bare = call("REPLACE", bare, text(minus), text("-"))
     value = _tried(bare, dialect)
     if reading.decimal is not None:
         point, group = (".", ",") if reading.decimal == "." else (",", ".")
@@ -126,7 +126,10 @@ def _written(column: Column, reading: ColumnReading, dialect: str, words: Sql) -
             else call("REPLACE", _without(bare, group), text(","), text("."))
         )
         value = case([(_like(bare, f"%{group}%").not_().or_(proper), _tried(plain, dialect))])
-    return [case([(bare.neq(words), value / number(100))]) if unit == "%" else value]
+    if unit == "%":
+        return [case([(words.neq(_without(words, "%")), value / number(100))])]
+    # An accounting format shows 0 as the currency and a dash.
+    return [value, *[case([(_without(words, " ").eq(text(f"{before}-")), number(0))])] * bool(before)]
 
 
 def _part(words: Sql, part: int, dialect: str) -> Sql:

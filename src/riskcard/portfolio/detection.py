@@ -273,10 +273,12 @@ def _id_rank(words: str, labels: pl.Series, column: ColumnReading, periods: pl.S
     if distinct > max(20, rows / 2):
         return 2 if _are_names(filled) else None
     coded = distinct >= max(20, rows / 15) and are_serial_codes(filled)
-    once_a_period = (
-        periods is not None and distinct >= 10 and pl.DataFrame([labels, periods]).is_unique().all()
-    )
+    once_a_period = distinct >= 10 and _once_a_period(labels, periods)
     return 3 if coded or once_a_period or (distinct >= max(40, rows / 4) and _are_names(filled)) else None
+
+
+def _once_a_period(labels: pl.Series, periods: pl.Series | None) -> bool:
+    return periods is not None and bool(pl.DataFrame([labels, periods]).is_unique().all())
 
 
 def _are_names(labels: pl.Series) -> bool:

@@ -48,7 +48,7 @@ def check_understood(table: RawTable, name: str) -> None:
         return
     shapes = labels.str.replace_all(_NUMBER, "#").alias("shape")
     like = shapes.str.contains(r"^[<>~≈\p{Sc}]? ?-?#") & ~shapes.str.contains("##")
-    like &= shapes.str.contains(r"""[a-z'"′″×°%±:\p{Sc}]""") | labels.str.contains(
+    like &= shapes.str.contains(r"""[a-z'"′″×°%±+:\p{Sc}]""") | labels.str.contains(
         r"^\D*\d+[.,]\d+(?:[^.\d]|$)"
     )
     usual = shapes.filter(like).value_counts(sort=True).head(_FEW_SHAPES)

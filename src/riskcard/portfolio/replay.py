@@ -9,6 +9,7 @@ from riskcard.errors import RiskcardError
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note
 from riskcard.portfolio.detection import find_ids
+from riskcard.portfolio.role_values import amount_readings
 from riskcard.portfolio.roles import ROLES, find_column, role_columns
 from riskcard.schema.columns import Column
 from riskcard.schema.spec import FileOptions, Spec
@@ -60,6 +61,7 @@ class Replay:
         ]
         same_style = saved.reading is not None and saved.reading.separator == first.separator
         self._typist = Typist(readings, options, notes, same_style)
+        self._amounts = Typist(amount_readings(first, Spec(value=self.spec.value), ()), options, notes)
 
     def inputs(self, table: RawTable) -> Typed:
         """Under the model's own names. Columns that it does not use are blank."""
@@ -68,6 +70,10 @@ class Replay:
         values = {n: typed.values[self._sources[n]] if n in self._sources else blank for n in self._names_in}
         lost = {n: typed.unreadable[s] for n, s in self._sources.items() if s in typed.unreadable}
         return Typed(pl.DataFrame(values), lost)
+
+    def values(self, table: RawTable) -> pl.Series | None:
+        """What each row is worth, where the table still says."""
+        return None if self.spec.value is None else self._amounts(table).values[self.spec.value]
 
     def carried(self, table: RawTable) -> dict[str, pl.Series]:
         """The id and period, headed as in training, so that each period's scores have the same columns."""

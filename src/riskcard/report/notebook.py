@@ -11,7 +11,7 @@ from riskcard.report.overview import band_tones
 from riskcard.report.pages.model_view import model_view
 from riskcard.report.pages.rendering import COMPONENT_STYLES, render, static
 from riskcard.report.summary import summarise_review, summarise_study
-from riskcard.report.words import level_words, tone
+from riskcard.report.words import tone
 from riskcard.scorecard.levels import level_scale
 from riskcard.scorecard.scorecards import Scorecard
 from riskcard.workflows.review import Review
@@ -51,7 +51,13 @@ def to_html(result: Any) -> str:
     if isinstance(result, Study | Review):
         summary = summarise_study(result) if isinstance(result, Study) else summarise_review(result)
         tones = dict(zip(summary.roster.band_names, band_tones(summary.roster), strict=True))
-        return shown("notebook_summary.html", summary=summary, model=model_view(summary), tones=tones)
+        return shown(
+            "notebook_summary.html",
+            summary=summary,
+            model=model_view(summary),
+            tones=tones,
+            nouns=summary.roster.portfolio.spec.nouns,
+        )
     raise RiskcardError(f"Only a scorecard or a result can be shown, not this {type(result).__name__}.")
 
 
@@ -59,6 +65,6 @@ def _levels(client: Scorecard) -> list[tuple[str, str]]:
     """Each factor's level as the report words it, and its tone."""
     card, levels = client.fitted.card, []
     for factor, found in zip(() if card is None else card.factors, client.factors, strict=True):
-        words, position = level_words(factor), level_scale(factor)[0].index(found.level)
-        levels.append((words[position], tone(position, len(words))))
+        words = level_scale(factor)[0]
+        levels.append((found.level, tone(words.index(found.level), len(words))))
     return levels

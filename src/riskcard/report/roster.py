@@ -15,6 +15,8 @@ from riskcard.schema.text import as_text, is_blank
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.reasons import main_reasons
 from riskcard.scorecard.scores import has_risk
+from riskcard.workflows.calls import most_urgent
+from riskcard.workflows.standing import current_rows
 
 # A page lists this many current clients, and as many past rows; fewer where there are many inputs.
 MOST_ROWS = 10_000
@@ -44,7 +46,7 @@ class Roster:
 
     @cached_property
     def current(self) -> Ints:
-        return latest_rows(self.clients, ~self.known) if self.reviewed is None else self.reviewed
+        return current_rows(self.clients, ~self.known) if self.reviewed is None else self.reviewed
 
     @cached_property
     def latest(self) -> Ints:
@@ -91,9 +93,11 @@ class Roster:
 
     @cached_property
     def listed(self) -> Ints:
-        """Current clients and then past rows, each riskiest first and no more than `limit`."""
-        groups = [rows[np.argsort(-self.risk[rows], kind="stable")] for rows in (self.current, self.past)]
-        return np.concatenate([rows[: self.limit] for rows in groups])
+        """Current clients and then past rows, each the most urgent first and no more than `limit`."""
+        values = self.portfolio.values if has_risk(self.fitted) else None
+        return np.concatenate(
+            [most_urgent(rows, self.risk, values)[: self.limit] for rows in (self.current, self.past)]
+        )
 
     def name(self, row: int) -> str:
         ids = self.portfolio.ids

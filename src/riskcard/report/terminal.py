@@ -1,6 +1,7 @@
 """What `fit`, `compare` and `review` print. Users' text is never read as markup."""
 
 from collections.abc import Iterable, Sequence
+from math import isnan
 from typing import Any
 
 from rich.console import Console
@@ -14,8 +15,10 @@ from riskcard.evaluation.standings import Comparison
 from riskcard.messages import as_option
 from riskcard.report.console import printable
 from riskcard.report.summary import Knowledge, ReviewSummary, Summary, summarise_review, summarise_study
-from riskcard.report.words import odds, odds_interval
+from riskcard.report.trust import plain_figures, rarely_decides
+from riskcard.report.words import amount, odds, odds_interval
 from riskcard.scorecard.bands import percent
+from riskcard.workflows.calls import Calls
 from riskcard.workflows.changes import Changes
 from riskcard.workflows.review import Review
 from riskcard.workflows.study import Study
@@ -95,15 +98,19 @@ def print_study(study: Study) -> None:
     _print_model(screen, summary)
     if summary.knowledge is not None:
         _print_knowledge(screen, summary.knowledge)
-    if summary.riskiest:
+    if study.calls is not None:
+        _print_calls(screen, summary, study.calls)
+    elif summary.riskiest:
         _print_riskiest(screen, summary)
 
 
 def _print_accuracy(screen: _Screen, summary: Summary) -> None:
     estimates = {} if summary.accuracy is None else summary.accuracy.estimates
-    screen.table(
-        ["", "", ""], [(METRICS[name], f"{value}", _MEANINGS[name]) for name, value in estimates.items()]
-    )
+    rows = [(METRICS[name], f"{value}", _MEANINGS[name]) for name, value in estimates.items()]
+    if summary.accuracy is not None and rarely_decides(summary.accuracy):
+        reached = plain_figures(summary.accuracy)[1]
+        rows[-1] = reached.label, reached.value, reached.meaning
+    screen.table(["", "", ""], rows)
 
 
 def _print_model(screen: _Screen, summary: Summary) -> None:
@@ -161,6 +168,27 @@ def _print_riskiest(screen: _Screen, summary: Summary) -> None:
     screen.table(["Client", "Risk" + " (90% interval)" * explained, "Band", "Main reason" * explained], rows)
 
 
+def _print_calls(screen: _Screen, summary: Summary, calls: Calls) -> None:
+    roster = summary.roster
+    screen.heading(f"Whom to call. {calls.promise}")
+    if summary.warning:
+        screen.line(summary.warning)
+    values = roster.portfolio.values
+    for owner, rows in calls.by_owner.items():
+        shown = [
+            (
+                roster.name(row),
+                percent(roster.risk[row]),
+                roster.band_names[roster.band[row]],
+                None if values is None or isnan(values[row]) else amount(values[row] * roster.risk[row]),
+            )
+            for row in rows[:_MOST_ROWS]
+        ]
+        print()
+        screen.table([owner or "Client", "Risk", "Band", "Value at risk" * (values is not None)], shown)
+        screen.more(len(rows))
+
+
 def print_comparison(comparison: Comparison) -> None:
     screen, metric = _Screen(), comparison.metric
     screen.headline(comparison.verdict)
@@ -191,6 +219,8 @@ def print_review(review: Review) -> None:
     screen.headline(summary.verdict.worded(as_option))
     if review.changes is not None:
         _print_changes(screen, summary, review.new_clients, review.changes)
+    if review.calls is not None:
+        _print_calls(screen, summary, review.calls)
     if alerts := [drift.description for drift in summary.alerts]:
         screen.heading("Inputs that have drifted")
         screen.lines(alerts)

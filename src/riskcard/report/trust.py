@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskcard.evaluation.intervals import wilson
+from riskcard.evaluation.curves import observed_among
 from riskcard.evaluation.results import Accuracy
 from riskcard.report.charts.shapes import Entry, Ranking, share_axis
 from riskcard.scorecard.bands import BandScale, percent
@@ -44,15 +44,19 @@ def plain_figures(accuracy: Accuracy) -> list[Figure]:
     ]
 
 
+def rarely_decides(accuracy: Accuracy) -> bool:
+    """Whether the threshold flags so few that its error is only the share of events again."""
+    confusion, event = accuracy.confusion, accuracy.held_out.positive
+    return len(accuracy.classes) == 2 and bool(confusion[:, event].sum() < confusion[event].sum() / 3)
+
+
 def band_outcomes(accuracy: Accuracy, scale: BandScale) -> Ranking:
     held = accuracy.held_out
-    bands, entries = scale.place(held.risks.mean(axis=0)), []
-    for band in np.unique(bands[held.weights > 0])[::-1]:
+    bands, entries = scale.place(held.risks.ravel()).reshape(held.risks.shape), []
+    for band in np.unique(bands[:, held.weights > 0])[::-1]:
         rows = (bands == band) & (held.weights > 0)
-        share = wilson(
-            np.average(held.events[rows], weights=held.weights[rows]), held.effective_clients(rows)
-        )
-        name = f"{scale.names[band]} ({rows.sum():,})"
+        share = observed_among(held, rows)
+        name = f"{scale.names[band]} ({max(rows.sum() / len(rows), 1):,.0f})"
         entries.append(Entry(name, share.estimate, percent(share.estimate), (share.low, share.high)))
     return Ranking(
         "How the bands turned out",

@@ -1,15 +1,16 @@
 """Names and amounts as a reader of the report would say them."""
 
+import re
 from dataclasses import replace
 from math import exp
 
 from riskcard.core.card import CardFactor
 from riskcard.schema.columns import Schema
-from riskcard.schema.factors import LEVELS
 from riskcard.scorecard.levels import level_scale
 
-# Beside an input's name, a bare "High" would read as the input's value and not as its risk.
-_PLAIN_LEVELS = ("Lower risk", "Average", "Higher risk")
+_OUR_NOUN = re.compile(
+    r"""(?<!\w)'[^']*'|"[^"]*"|“[^”]*”|\b(?P<article>[aA] )?(?P<word>clients?|^Clients(?= ))\b"""
+)
 
 
 def spoken(name: str) -> str:
@@ -22,6 +23,22 @@ def heading(name: str) -> str:
     return words[:1].upper() + words[1:] if words.split(" ")[0].islower() else words
 
 
+def in_nouns(text: str, nouns: tuple[str, str]) -> str:
+    """Our own words, with "patients" or the like for "clients".
+
+    What stands in quotes is the user's, and stays.
+    """
+
+    def noun(found: re.Match[str]) -> str:
+        if not found["word"]:
+            return found[0]
+        word = nouns[found["word"].endswith("s")]
+        article = found["article"] and found["article"][0] + "n" * (word[0] in "aeio") + " "
+        return (article or "") + (word.capitalize() if found["word"][0] == "C" else word)
+
+    return text if nouns[0] == "client" else _OUR_NOUN.sub(noun, text)
+
+
 def spoken_schema(schema: Schema) -> Schema:
     """The schema with spoken names, unless that would make two alike."""
     names = tuple(map(spoken, schema.names))
@@ -32,8 +49,7 @@ def spoken_schema(schema: Schema) -> Schema:
 
 
 def level_words(factor: CardFactor) -> tuple[str, ...]:
-    words = level_scale(factor)[0]
-    return _PLAIN_LEVELS if words == LEVELS else words
+    return level_scale(factor)[0]
 
 
 def tone(position: int, count: int) -> str:

@@ -73,8 +73,12 @@ def _other_spellings(key: str, keys: Collection[str]) -> set[str]:
     """What a database or a spreadsheet makes of a level that it takes for a number, or for yes or no."""
     if re.fullmatch(r"-?[0-9]{1,15}(?:\.[0-9]{1,6})?", key):
         return {as_text(float(key)), repr(float(key)), *[f"{key}.00"] * ("." not in key)}
-    if key not in TRUTHS or (len(key) == 1 and not {"y", "n"} <= {*keys}):
+    if key not in TRUTHS:
         return set()
+    if len(key) == 1 and not {"y", "n"} <= {
+        *keys
+    }:  # F may be female, but a column of nothing else loads as false
+        return {str(TRUTHS[key]).lower()}
     numbered = any(other[0].isdigit() for other in keys if other)
     return {
         word for word, truth in TRUTHS.items() if truth == TRUTHS[key] and not (numbered and word.isdigit())

@@ -20,14 +20,16 @@ _PART = re.compile(r"(\d+(?:[.,]\d{1,2}|\.\d+)?) ?([a-z]+)\.?(?:,? (?:and )?|,)?
 _CLOCK = re.compile(r"\+?(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?(?: ?(am|pm|h))?")
 
 
-def duration_days(text: str, short_clock: bool = False) -> float | None:
-    """`short_clock` makes 4:05 minutes and seconds."""
+def duration_days(text: str, short_clock: bool = False, long_m: bool = False) -> float | None:
+    """`short_clock` makes 4:05 minutes and seconds, and `long_m` makes 3m months."""
+    if re.fullmatch(r"\d+[HS]", text):  # more likely a seat or a flat
+        return None
     text = text.lower()
     sign, text = (-1, text[1:]) if text.startswith("-") else (1, text)
     if iso := re.fullmatch(r"p((?:[\d.]+[ymwd])*)(?:t((?:[\d.]+[hms])+))?", text):
         text = iso[1].replace("m", "mo") + (iso[2] or "")
     days, at, last = 0.0, 0, ""
-    while (part := _PART.match(text, at)) and (unit := _unit(part[2], last)):
+    while (part := _PART.match(text, at)) and (unit := _unit(part[2], last, long_m)):
         days, at, last = days + float(part[1].replace(",", ".")) * _DAYS[unit], part.end(), unit
     if clock := _CLOCK.fullmatch(text, at):
         return sign * (days + _clock_seconds(clock, short_clock) / 86_400)
@@ -44,8 +46,15 @@ def has_short_clock(texts: list[str]) -> bool:
     return bool(two and three) and max(two) < 60 and min(three) > 0
 
 
-def _unit(word: str, before: str) -> str | None:
-    if word == "m" and before and _DAYS[before] == _YEAR:  # 2y 3m
+def has_long_m(texts: list[str]) -> bool:
+    """Whether 3m stands among days, weeks or years, with no hours or seconds."""
+    words = {word for text in texts for word in re.findall("[a-z]+|:", text.lower())}
+    days = [_DAYS[unit] for word in words - {"m"} if (unit := _unit(word, "", False))]
+    return "m" in words and ":" not in words and bool(days) and min(days) >= 1
+
+
+def _unit(word: str, before: str, long_m: bool) -> str | None:
+    if word == "m" and (_DAYS[before] == _YEAR if before else long_m):  # 2y 3m
         return "mo"
     return next((name for name in (word, word.removesuffix("s")) if name in _DAYS and word != "ms"), None)
 

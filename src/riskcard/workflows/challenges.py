@@ -13,12 +13,13 @@ from riskcard.portfolio.portfolio import Portfolio
 from riskcard.workflows import doubts
 from riskcard.workflows.doubts import Doubt
 from riskcard.workflows.estimators import plan_of, sample_of, spec_estimator
-from riskcard.workflows.verdict import Challenge, Result
+from riskcard.workflows.verdict import Challenge, Result, too_few_events
 
 _NOTICED, _CLEAR = (
     0.03,
     0.05,
 )  # falls in AUC: where the values have settled a doubt, and where only the fall can
+_TOO_GOOD = 0.97
 _LONG_TABLE, _FEW_STEPS = 20_000, 5
 
 
@@ -73,7 +74,14 @@ def challenge(portfolio: Portfolio, workers: Workers) -> Tested:
     sample = doubts.guarded_sample(tested.portfolio)
     if (alike := doubts.similar(tested.portfolio, sample)) and (other := _tried(tested, alike)):
         tested = _lowered_if(tested.falls_to(other), tested, alike, other)
-    for doubt in doubts.open_doubts(tested.portfolio, doubts.guarded_sample(tested.portfolio)):
+    opened = [*doubts.open_doubts(tested.portfolio, doubts.guarded_sample(tested.portfolio))]
+    if (
+        tested.validation.auc.estimate >= _TOO_GOOD
+        and not opened
+        and not too_few_events(tested.plan.sample, 0)
+    ):
+        opened += filter(None, [doubts.too_good(tested.portfolio)])
+    for doubt in opened:
         if other := _tried(tested, doubt):
             fell = tested.falls_to(other)
             tested = tested.after(

@@ -18,7 +18,8 @@ from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.roles import stated_inputs
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.outcome import NO_OUTCOME
-from riskcard.workflows.estimators import sample_of
+from riskcard.scorecard.influence import swings
+from riskcard.workflows.estimators import fit_estimator, sample_of
 from riskcard.workflows.verdict import too_few_events
 
 _FEWEST_CURRENT = 5  # rows with no outcome, whose blanks then mean something
@@ -225,6 +226,21 @@ def open_doubts(portfolio: Portfolio, sample: Sample) -> Iterator[Doubt]:
             remedy,
             _blanked(portfolio, [*signs]),
         )
+
+
+def too_good(portfolio: Portfolio) -> Doubt | None:
+    """For a result that is all but perfect: the input that matters most, which may leak along with
+    another.
+    """
+    fitted = fit_estimator(portfolio).fitted_
+    if len(names := fitted.schema.names) < 2:
+        return None
+    moves = swings(fitted, fitted.encode(portfolio.frame), [[j] for j in range(len(names))])
+    if (name := names[int(moves.argmax())]) in portfolio.stated.types:
+        return None
+    finding = f"{name!r} may leak the outcome, since with it the model is all but perfect"
+    remedy = Remedy("If it is known only afterwards, say so", "ignore", [name])
+    return Doubt("possible_leak", (name,), finding, f"without {name!r}", remedy, _blanked(portfolio, [name]))
 
 
 def overruled(portfolio: Portfolio) -> list[Note]:

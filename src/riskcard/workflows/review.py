@@ -28,6 +28,7 @@ from riskcard.scorecard.scores import has_risk, score_rows
 from riskcard.tables.outputs import Content, check_outputs, write_outputs
 from riskcard.tables.source import is_path
 from riskcard.views import Displayed, page_of
+from riskcard.workflows.calls import Calls, plan_calls
 from riskcard.workflows.changes import Changes, Snapshot, find_changes, same_clients
 from riskcard.workflows.files import REVIEW_FILES
 from riskcard.workflows.options import file_options
@@ -75,6 +76,7 @@ class Review(Displayed):
     drift: tuple[Drift, ...]
     outcomes: OutcomeCheck | None
     notes: tuple[Note, ...]
+    calls: Calls | None
     inputs: tuple[object, ...] = ()  # what was read, which `write` must not replace
 
     def write(self, folder: str | PathLike[str]) -> list[Path]:
@@ -240,12 +242,14 @@ def run_review(
     obstacle = _why_no_changes(saved, [portfolio, previous or portfolio], before)
     drift = _drift(saved, portfolio, before, now, notes)
     notes += [*filter(None, [obstacle]), *flag_notes(count_flags(fitted.schema, now.matrix))]
+    scores = score_rows(fitted, matrix, scale)
+    calls = plan_calls(portfolio, now.rows, scores["risk"].to_numpy(), None)
     return Review(
         saved,
         portfolio,
         matrix,
         scale,
-        table := scores_table(portfolio, score_rows(fitted, matrix, scale), lost),
+        table := scores_table(portfolio, scores, lost, calls),
         table,
         now.rows,
         _period(now.clients),
@@ -253,6 +257,7 @@ def run_review(
         drift,
         outcomes,
         by_harm(notes),
+        calls,
     )
 
 

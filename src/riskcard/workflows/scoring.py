@@ -30,6 +30,7 @@ from riskcard.tables.read import read_batches
 from riskcard.tables.source import Source, is_path
 from riskcard.tables.typed import Typed
 from riskcard.tables.write import write_batches, write_csv
+from riskcard.workflows.calls import Calls
 from riskcard.workflows.options import file_options
 from riskcard.workflows.results import in_kind
 from riskcard.workflows.screening import Lost, Screen
@@ -45,6 +46,7 @@ class _Batch:
     typed: Typed
     carried: Mapping[str, pl.Series]
     lines: pl.Series | None
+    values: pl.Series | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +57,24 @@ class _Scored:
     flagged: Counter[FlagRule]
 
 
-def scores_table(portfolio: "Portfolio", scores: pl.DataFrame, lost: Lost) -> pl.DataFrame:
+def scores_table(
+    portfolio: "Portfolio", scores: pl.DataFrame, lost: Lost, calls: Calls | None
+) -> pl.DataFrame:
     """`score_rows`' columns after the id and period, with a flag for each cell that had to count as blank."""
+    scores = _with_value(
+        scores, None if portfolio.values is None else pl.Series(portfolio.values, nan_to_null=True)
+    )
+    if calls is not None:
+        scores = scores.with_columns(calls.places(len(scores)))
+    if portfolio.owners is not None:
+        scores = scores.with_columns(owner=pl.Series(portfolio.owners.tolist(), dtype=pl.String))
     return _assemble(
         scores, lost, portfolio.carried, pl.Series(portfolio.lines) if portfolio.source.is_file else None
     )
+
+
+def _with_value(scores: pl.DataFrame, values: pl.Series | None) -> pl.DataFrame:
+    return scores if values is None else scores.with_columns(value_at_risk=pl.col("risk") * values)
 
 
 def score(
@@ -171,7 +186,12 @@ def _typed_batches(data: Any, saved: SavedModel, chosen: Spec, notes: Notes) -> 
     replay, is_file = None, Source.of(data).is_file
     for table in read_batches(data, chosen.file, expected_columns(saved), notes):
         replay = replay or Replay(saved, table, chosen.file, notes, chosen)
-        yield _Batch(replay.inputs(table), replay.carried(table), table.lines if is_file else None)
+        yield _Batch(
+            replay.inputs(table),
+            replay.carried(table),
+            table.lines if is_file else None,
+            replay.values(table),
+        )
 
 
 def _score(fitted: FittedModel, scale: BandScale, batch: _Batch) -> _Scored:
@@ -181,7 +201,9 @@ def _score(fitted: FittedModel, scale: BandScale, batch: _Batch) -> _Scored:
         Lost.of(fitted.schema, batch.typed.values, batch.typed.unreadable, matrix),
     )
     flagged = count_flags(fitted.schema, matrix[scores["flags"].is_not_null().to_numpy()])
-    return _Scored(_assemble(scores, lost, batch.carried, batch.lines), matrix, lost, flagged)
+    return _Scored(
+        _assemble(_with_value(scores, batch.values), lost, batch.carried, batch.lines), matrix, lost, flagged
+    )
 
 
 def _assemble(

@@ -27,6 +27,7 @@ from riskcard.scorecard.flags import count_flags, flag_notes
 from riskcard.scorecard.scores import score_rows
 from riskcard.tables.outputs import Content, check_outputs, write_outputs
 from riskcard.views import Displayed, page_of
+from riskcard.workflows.calls import Calls, plan_calls
 from riskcard.workflows.challenges import challenge
 from riskcard.workflows.estimators import fit_estimator, with_able_method
 from riskcard.workflows.files import STUDY_FILES
@@ -35,6 +36,7 @@ from riskcard.workflows.outcomes import outcome_rows
 from riskcard.workflows.results import in_kind
 from riskcard.workflows.scoring import scores_table
 from riskcard.workflows.screening import Lost, Screen
+from riskcard.workflows.standing import current_rows
 from riskcard.workflows.verdict import Challenge, Verdict, judge, too_few_events
 
 
@@ -57,6 +59,9 @@ class Study(Displayed):
     challenges : tuple of Challenge
         Each doubt that the table raised: its `finding` and `test`, AUC `before` and `after`, and its
         `result`.
+    calls : Calls or None
+        With a `capacity` or an `owner`: the `rows` to act on, `by_owner`, and the `events` that they
+        should reach.
     scores : data frame
         As scores.csv, in the kind of frame that came in, or in polars for a file.
 
@@ -79,6 +84,7 @@ class Study(Displayed):
     challenges: tuple[Challenge, ...]
     notes: tuple[Note, ...]
     verdict: Verdict
+    calls: Calls | None
 
     @property
     def fitted(self) -> FittedModel:
@@ -203,7 +209,9 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     scores = score_rows(fitted, matrix, scale)
     out_of_fold = pl.Series(validation.probabilities[:, fitted.positive]).fill_nan(None)
     scores = scores.with_columns(risk_out_of_fold=pl.when(pl.col("risk").is_not_null()).then(out_of_fold))
-    table = scores_table(portfolio, scores, lost)
+    current = current_rows(portfolio.clients, ~_known(portfolio, None))
+    calls = plan_calls(portfolio, current, scores["risk"].to_numpy(), validation.held_out)
+    table = scores_table(portfolio, scores, lost, calls)
     return Study(
         portfolio,
         model,
@@ -216,6 +224,7 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
         tested.challenges,
         by_harm(notes),
         verdict,
+        calls,
     )
 
 

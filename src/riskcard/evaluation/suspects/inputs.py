@@ -113,11 +113,11 @@ def _gives_away(cases: Cases, j: int, events: Flags) -> str | None:
         and _log_chance(events, codes == 0) < _BEYOND_CHANCE
     ):
         return "whether it is blank all but tells the outcome"
-    purest, usual = int(np.argmax(np.where(hits == sizes, sizes, 0))), int(sizes.argmax())
+    purest, usual = int(np.argmax(np.where(hits >= _NEARLY_PURE * sizes, sizes, 0))), int(sizes.argmax())
     # As a loss is 0 until there is one, the rows that lack the commonest value are a group too.
     for word, level, group in (("", purest, codes == purest), ("not ", usual, codes != usual)):
         size, alike = int(group.sum()), int((group & events).sum())
-        pure = alike == size >= total / 4 or (
+        pure = (alike >= _NEARLY_PURE * size and size >= total / 4 and group[~events].mean() <= 0.05) or (
             alike >= _PURE_ENOUGH * size and alike >= total / 2 and group[~events].mean() <= 0.05
         )
         if pure and _log_chance(events, group) < _BY_CHANCE:

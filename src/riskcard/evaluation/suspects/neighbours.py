@@ -13,9 +13,9 @@ _ISOLATION = 0.7  # a cluster's own distances, as a share of its distance from t
 _LARGEST_CLUSTER = 1 / 6  # of the rows
 _LEAST_COVERED, _LIKE_OUTCOMES = 0.25, 0.3
 _MOST_LEVELS = 30  # of a category, that distances take in
-_NEAREST, _STRAIGHT = 20, 0.998  # the cosine at which two neighbours lie on opposite sides
+_NEAREST, _STRAIGHT = 30, 0.998  # the cosine at which two neighbours lie on opposite sides
 _LEAST_MADE_UP, _LOPSIDED = 0.15, 5.0
-_LEAST_OTHERS = 20
+_LEAST_OTHERS, _MOST_SWEEPS = 20, 5
 _BLOCK = 1_000
 
 
@@ -101,7 +101,7 @@ def _off_the_grid(cases: Cases) -> Flags:
         for j, x in enumerate(cases.frame.values.T):
             if cases.frame.levels[j] or (~np.isnan(x[~own])).sum() < _LEAST_OTHERS:
                 continue
-            if len(grid := np.unique(x[~own & ~np.isnan(x)])) < 2 or 2 * len(grid) > (~own).sum():
+            if len(grid := np.unique(x[~own & ~np.isnan(x)])) < 2:
                 continue
             steps = (x - grid[0]) / np.diff(grid).min()
             between = np.abs(steps - steps.round()) > 1e-4
@@ -124,7 +124,12 @@ def _on_lines(cases: Cases) -> Flags:
     classes = [np.flatnonzero(cases.labels == label) for label in np.unique(cases.labels)]
     shares = np.array([_are_between(points[rows[:200]], points[rows]).mean() for rows in classes])
     for k in np.flatnonzero(shares >= max(_LEAST_MADE_UP, _LOPSIDED * shares.min())):
-        made_up[classes[k]] = _are_between(points[classes[k]], points[classes[k]])
+        # Made-up rows crowd out the ends of their lines, which come within reach as those are taken away.
+        for _ in range(_MOST_SWEEPS):
+            left = classes[k][~made_up[classes[k]]]
+            if not (found := _are_between(points[left], points[left])).any():
+                break
+            made_up[left] = found
     return made_up
 
 

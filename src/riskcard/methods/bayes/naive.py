@@ -104,7 +104,7 @@ class NaiveFit(Predictor):
         }
         counted = {*found}
         for densities in self.kernels:
-            x = _grid(schema, densities.column)
+            x = _where_rows_are(densities.by_class)
             found[densities.column] = x.tolist(), np.array([density(x) for density in densities.by_class])
         for j, means, spreads in zip(self.normal_columns.tolist(), self.means.T, self.spreads.T, strict=True):
             x = _grid(schema, j)
@@ -119,6 +119,16 @@ class NaiveFit(Predictor):
             )
             for j, (x, heights) in sorted(found.items())
         ]
+
+
+def _where_rows_are(by_class: Sequence[Kernels]) -> Floats:
+    """The middle 90% of every class. Out to a lone outlier, a grid would step over all the rest."""
+    ends = [
+        np.quantile(own.centres, [0.05, 0.95], weights=own.shares, method="inverted_cdf")
+        + own.bandwidth * np.array([-1, 1])
+        for own in by_class
+    ]
+    return np.unique(np.concatenate([np.linspace(low, high, _CURVE_POINTS) for low, high in ends]))
 
 
 def _grid(schema: Schema, j: int) -> Floats:

@@ -1,7 +1,7 @@
 """The flat tree: one or many trees in a few arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +32,9 @@ class Trees:
     blanks: Ints  # per split: the branch when none is answered, or STAY or SPREAD
     questions: Questions
     inclusive: bool = False  # whether a value on a cut counts as below it
+    counts: Floats = field(
+        default_factory=lambda: np.empty(0)
+    )  # [node, class] in training, where it is drawn
 
     @classmethod
     def joined(cls, parts: Sequence["Trees"], shared_values: int = 0) -> "Trees":
@@ -52,6 +55,7 @@ class Trees:
             np.concatenate([part.blanks for part in parts]),
             Questions.joined([part.questions for part in parts]),
             parts[0].inclusive,
+            np.concatenate([part.counts for part in parts]),
         )
 
     @cached_property
@@ -132,6 +136,10 @@ class Trees:
             "a tree's node has no values",
         )
         self._check_weights()
+        require(
+            not self.counts.size or self.counts.shape == (len(self.branches), n_classes),
+            "a tree needs each node's counts",
+        )
 
     def _check_shape(self) -> None:
         """Children come after their parent and within its tree, so every walk ends."""

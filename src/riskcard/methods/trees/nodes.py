@@ -22,6 +22,7 @@ class Node:
     table: Sequence[tuple[float, int]] = ()
     blank: int = STAY
     children: list["Node"] = field(default_factory=list)
+    counts: Floats | None = None  # of each class in training; `values` may be smoothed
 
 
 def flatten(roots: Sequence[Node], inclusive: bool = False) -> Trees:
@@ -53,6 +54,9 @@ def flatten(roots: Sequence[Node], inclusive: bool = False) -> Trees:
             whole([len(node.table) for node in splits if node.table]),
             np.array([key for key, _ in entries], dtype=np.float64),
             whole([route for _, route in entries]),
+        ),
+        counts=np.array(
+            [node.counts for node in nodes] if all(node.counts is not None for node in nodes) else []
         ),
         inclusive=inclusive,
     )

@@ -129,10 +129,14 @@ def picture(trees: Trees, schema: Schema, classes: Sequence[str], name_blanks: b
     def drawn(node: int, condition: str) -> TreeNode:
         values = trees.values[trees.answers[node]]
         children = [drawn(child, str(condition)) for child, condition in shown.get(node, [])]
-        label = classes[values.argmax()]
-        return TreeNode(condition, label, float(trees.weights[node]), values.tolist(), children)
+        label, counts = classes[values.argmax()], trees.counts[node].tolist() if trees.counts.size else ()
+        return TreeNode(
+            condition, label, float(trees.weights[node]), values.tolist(), children, counts, int(node) + 1
+        )
 
-    caption = "Each node shows its training rows and its most probable class."
+    caption = (
+        "Each node counts its training rows. The model's figure for a leaf allows for how few they may be."
+    )
     if closed:
         caption += " The tree is too large to draw whole: these are the splits that hold the most rows."
     if len(trees.roots) > 1:

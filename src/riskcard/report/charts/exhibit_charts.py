@@ -10,11 +10,12 @@ from riskcard.core.fitted import FittedModel
 from riskcard.errors import counted
 from riskcard.report.charts.shapes import Entry, Line, Plot, Ranking, bars, number_axis
 from riskcard.report.words import figure, heading, spoken_schema
+from riskcard.scorecard.bands import percent
 
 Drawable = Plot | Ranking | Listing | TreePicture
 
 _MOST_NODES, _MOST_DEPTH = 41, 5
-_MOST_BARS, _MOST_ROWS = 30, 300
+_MOST_BARS, _MOST_ROWS, _FEW_LEVELS = 30, 300, 15
 
 
 def exhibit_charts(fitted: FittedModel) -> list[Drawable]:
@@ -44,11 +45,15 @@ def _cut(caption: str, count: int, most: int) -> str:
 def _curves(exhibit: Curves) -> Plot | Ranking:
     if isinstance(exhibit.x[0], str):
         entries = [
-            Entry("" if series else str(level), values[k], f"{values[k]:.2f} for “{name}”", series=series)
+            Entry("" if series else str(level), values[k], percent(values[k]), series=series)
             for k, level in enumerate(exhibit.x)
-            for series, (name, values) in enumerate(exhibit.series.items())
+            for series, values in enumerate(exhibit.series.values())
         ]
-        return bars(exhibit.title, _cut(exhibit.caption, len(entries), _MOST_BARS), entries[:_MOST_BARS])
+        most = max(_MOST_BARS // len(exhibit.series), _FEW_LEVELS)  # whole levels, with every class of each
+        ranking = bars(
+            exhibit.title, _cut(exhibit.caption, len(exhibit.x), most), entries[: most * len(exhibit.series)]
+        )
+        return replace(ranking, key=tuple(exhibit.series))
     x = np.array(exhibit.x, dtype=np.float64)
     lines = [
         Line(x, np.nan_to_num(y), name, series) for series, (name, y) in enumerate(exhibit.series.items())

@@ -12,7 +12,6 @@ from matplotlib.axis import Axis as DrawnAxis
 from matplotlib.figure import Figure
 
 from riskcard.core.exhibits import TreeNode, TreePicture
-from riskcard.errors import counted
 from riskcard.report.charts.shapes import GUIDE, Axis, Plot, Ranking
 from riskcard.scorecard.bands import percent
 
@@ -160,14 +159,16 @@ def _branch(axes: Axes, tree: TreePicture, node: TreeNode, depth: int, leaves: l
             color="#b9c1cd",
             linewidth=1,
         )
-    top = max(range(len(tree.classes)), key=node.probabilities.__getitem__)
     lines = [
-        fill(shorten(node.condition or "All clients", 54, placeholder="…"), 28),
-        f"{counted(node.rows, 'row')}, {percent(node.probabilities[top])} {tree.classes[top]}",
+        fill(shorten(node.condition or "All rows", 54, placeholder="…"), 28),
+        fill(node.tally(tree.classes), 28),
     ]
     if not rows:
         leaves.append(depth)
-        lines.append(f"Decides {node.label}" if node.label else "Splits further …")
+        lines.append("Splits further …")
+    if not rows and node.label:
+        name, chance = tree.chance(node)
+        lines[-1] = f"{name} {percent(chance)}\nDecides {node.label}"
     box = {"boxstyle": "round,pad=0.5", "facecolor": "white" if rows else "#f1f3f6", "edgecolor": "#b9c1cd"}
     axes.text(depth, row, "\n".join(lines), ha="center", va="center", size=8, bbox=box)
     return row

@@ -74,6 +74,7 @@ class Ranking:
     axis: Axis
     entries: Sequence[Entry]
     guide: float = 0.0  # where the bars start
+    key: Sequence[str] = ()  # the name of each series
 
 
 def _step(span: float, most: int) -> float:

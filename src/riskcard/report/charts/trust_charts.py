@@ -77,19 +77,28 @@ def cost(accuracy: Accuracy) -> Plot:
             Line(curve.thresholds, 100 * curve.missed, "Missed events", 1),
             Line(curve.thresholds, 100 * curve.false_alarms, "False alarms", 2),
         ]
+    marks, advice = [], ""
+    if accuracy.threshold is not None:
+        marks = [
+            (accuracy.threshold, f"Now {percent(accuracy.threshold)}"),
+            (curve.best, f"Best {percent(curve.best)}"),
+        ]
+        advice = (
+            " To act from the best, "
+            f"put threshold = {curve.best:g} in the spec; with few rows it is partly luck."
+        )
     return Plot(
         "Cost against threshold",
         "What acting on every client above a given risk would have cost."
         + " No costs were set, so each error counts as one." * (accuracy.costs is None)
+        + advice
         + _against_rest(accuracy),
         share_axis("Act from this risk"),
         number_axis(
             f"{'Cost' if priced else 'Errors'} per 100 clients", 0, 100 * curve.cost.max(), widen=True
         ),
         lines,
-        marks=[]
-        if accuracy.threshold is None
-        else [(accuracy.threshold, f"Now {percent(accuracy.threshold)}")],
+        marks=marks,
     )
 
 

@@ -16,18 +16,21 @@ from riskcard.workflows.study import Study
 def dashboard(result: Study | Review | MethodStudy) -> str:
     source = result.portfolio.source.name
     if isinstance(result, Study):
-        return page("fit.html", source=source, **_about(summarise_study(result)))
+        return page("fit.html", source=source, **_about(summarise_study(result), result))
     if isinstance(result, Review):
-        return page("review.html", source=source, review=result, **_about(summarise_review(result)))
+        return page("review.html", source=source, review=result, **_about(summarise_review(result), result))
     return page("compare.html", source=source, comparison=result.comparison, notes=result.notes)
 
 
-def _about(summary: Summary) -> dict[str, Any]:
+def _about(summary: Summary, result: Study | Review) -> dict[str, Any]:
     """What the Portfolio, Client and Model views need."""
     roster = summary.roster
     return {
         "summary": summary,
         "roster": roster,
+        "nouns": roster.portfolio.spec.nouns,
+        "calls": result.calls,
+        "scores": result.table,
         "overview": summary.overview,
         "has_risk": has_risk(roster.fitted),
         "meaning": meaning(roster),

@@ -1,7 +1,7 @@
 """Templates and static files into one page that needs nothing else and can fetch nothing."""
 
 from base64 import b64encode
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
@@ -19,11 +19,20 @@ from riskcard.scorecard.bands import percent
 
 COMPONENT_STYLES = ("base.css", "charts.css", "tree.css", "scorecard.css")
 _PAGE_STYLES = ("theme.css", *COMPONENT_STYLES, "page.css", "portfolio.css", "whatif.css", "print.css")
-_CLIENT_SCRIPTS = ("dom.js", "format.js", "model.js", "download.js", "portfolio.js", "whatif.js", "client.js")
+_CLIENT_SCRIPTS = (
+    "dom.js",
+    "format.js",
+    "model.js",
+    "download.js",
+    "portfolio.js",
+    "address.js",
+    "whatif.js",
+    "client.js",
+)
 
 
 @cache
-def _templates() -> Environment:
+def _templates(nouns: tuple[str, str]) -> Environment:
     templates = Environment(
         loader=PackageLoader("riskcard.report.pages"),
         autoescape=True,
@@ -41,10 +50,13 @@ def _templates() -> Environment:
         "odds": words.odds,
         "odds_interval": words.odds_interval,
         "percent": percent,
+        "said": partial(words.in_nouns, nouns=nouns),
         "spoken": words.spoken,
     }
     templates.globals |= {
         "METRICS": METRICS,
+        "one": nouns[0],
+        "many": nouns[1],
         "tone": words.tone,
         "trace": trace,
         "trust_charts": trust_charts,
@@ -61,7 +73,12 @@ def static(*names: str) -> str:
 
 def render(template: str, wording: Wording = as_option, **context: Any) -> str:
     """A page words remedies for the command line, and a notebook for Python."""
-    return _templates().get_template(template).render(context, worded=lambda note: note.worded(wording))
+    nouns = context.get("nouns", ("client", "clients"))
+    return (
+        _templates(nouns)
+        .get_template(template)
+        .render(context, worded=lambda note: words.in_nouns(note.worded(wording), nouns))
+    )
 
 
 def page(template: str, *, payload: str | None = None, **context: Any) -> str:

@@ -97,7 +97,7 @@ class TreeMaker:
         """Levels that no row brought to a node share one last branch, with the node's own probabilities."""
         sizes = counts.sum(axis=1)
         values = smoothed(np.where(sizes[:, None] > 0, counts, 1.0), counts[0], self.smoothing)
-        root = Node(sizes[0], values[0])
+        root = Node(sizes[0], values[0], counts=counts[0])
         waiting = [(root, 0)]
         while waiting:
             node, at = waiting.pop()
@@ -112,7 +112,9 @@ class TreeMaker:
                 node.table = [*enumerate(np.where(filled, np.cumsum(filled) - 1, filled.sum()).tolist())]
                 children = np.append(children[filled], children[~filled][:1])
             for child in children.tolist():
-                node.children.append(Node(sizes[child], values[child] if sizes[child] else node.values))
+                node.children.append(
+                    Node(sizes[child], values[child] if sizes[child] else node.values, counts=counts[child])
+                )
                 if sizes[child]:
                     waiting.append((node.children[-1], child))
         return root

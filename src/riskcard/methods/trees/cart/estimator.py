@@ -1,6 +1,6 @@
 """CART: binary splits, surrogates for blanks, and cost-complexity pruning."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -200,7 +200,10 @@ class CART(ReadableClassifier):
             strict=True,
         )
         return CARTFit(
-            trees=growth.trees(np.arange(len(counts)), values, weights, splitting),
+            trees=replace(
+                growth.trees(np.arange(len(counts)), values, weights, splitting),
+                counts=(counts / by_prior).round(6),
+            ),
             importances=totals(own["column"], credit, len(data.schema.columns)),
             cp=cp,
             cp_table=tuple(Subtree(*line) for line in table),

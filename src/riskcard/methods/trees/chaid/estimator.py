@@ -97,7 +97,7 @@ class CHAID(ReadableClassifier):
 
         def leaf(rows: Ints) -> Node:
             counts = totals(data.labels[rows], sample.weights[rows], data.n_classes)
-            return Node(counts.sum(), smoothed(counts, prior, self.smoothing))
+            return Node(counts.sum(), smoothed(counts, prior, self.smoothing), counts=counts)
 
         every_row, tests = np.arange(len(data.labels)), []
         queue = [(leaf(every_row), every_row, 0)]

@@ -33,7 +33,7 @@ function basisText(row) {
   const average = data.hasRisk ? ` The average is ${percent(data.averageRisk)}.` : "";
   if (rows.outOfFold[row]) {
     const final = card ? ` The final model, which has seen it and gives the rest of this card, says ${percent(riskOf(valuesOf(row)))}, ${interval}.` : "";
-    return `This is the out-of-fold figure, from models that had not seen the outcome.${final}${borderline}${average}`;
+    return `This figure is from a model that had not seen the outcome.${final}${borderline}${average}`;
   }
   const caution = basisOf(row) === "not validated" ? "This row was not validated, so the figure may flatter the model. " : "";
   return `${caution}${card ? `The risk is ${interval}.` : "This method gives no interval."}${borderline}${average}`;
@@ -57,7 +57,7 @@ function factorPanel(row) {
   const together = [rowHead("Inputs acting together"), el("td"), pushBar(joint, reach), numberCell(odds(joint))];
   const headings = [["Factor"], ["Level"], ["Lowers · raises", "push"], ["Odds", "number"]];
   const rest = lines.slice(MOST_CARD_FACTORS);
-  return panel("Risk factors", "Each factor's push on the odds, against the average client.",
+  return panel("Risk factors", `Each factor's push on the odds, against the average ${ONE}.`,
     grid(headings, [...lines.slice(0, MOST_CARD_FACTORS), ...(card.products.length ? [together] : [])]),
     rest.length > 0 && el("details", {}, el("summary", {}, `Weaker factors (${rest.length})`), grid(headings, rest)));
 }
@@ -70,8 +70,8 @@ function reasonPanel(row) {
     return [rowHead(label, given), numberCell(el("b", {}, value)), numberCell(typical), pushBar(push, reach, push > 0 ? 0.15 : 0.85), numberCell(odds(push))];
   });
   const title = rows.band[row] ? "Main reasons" : "What keeps the risk low";
-  if (!lines.length) return panel(title, "No one input stands out from a typical client's.");
-  const headings = [["Input"], ["This client", "number"], ["Typical", "number"], ["", "push"], ["Odds", "number"]];
+  if (!lines.length) return panel(title, `No one input stands out from a typical ${ONE}'s.`);
+  const headings = [["Input"], [`This ${ONE}`, "number"], ["Typical", "number"], ["", "push"], ["Odds", "number"]];
   return panel(title, "What each value does to the odds, against the typical value.", grid(headings, lines));
 }
 
@@ -83,9 +83,9 @@ function classPanel(row) {
 function inputPanel(row) {
   const lines = inputs.map((input) =>
     [rowHead(input.label), numberCell(el("b", {}, showValue(input, input.values[row]))), numberCell(showValue(input, input.typical))]);
-  const headings = [["Input"], ["This client", "number"], ["Typical", "number"]];
+  const headings = [["Input"], [`This ${ONE}`, "number"], ["Typical", "number"]];
   const rest = lines.slice(MOST_CARD_FACTORS);
-  return panel("Inputs", "The client's values beside the typical ones.", grid(headings, lines.slice(0, MOST_CARD_FACTORS)),
+  return panel("Inputs", `The ${ONE}'s values beside the typical ones.`, grid(headings, lines.slice(0, MOST_CARD_FACTORS)),
     rest.length > 0 && el("details", {}, el("summary", {}, `Other inputs (${rest.length})`), grid(headings, rest)));
 }
 
@@ -112,6 +112,7 @@ function clientFacts(row) {
   return [
     rows.period[row] !== null && `Computed for ${rows.period[row]}`,
     value !== null && `${data.valueName} ${amount(value)}`,
+    value !== null && data.hasRisk && `Value at risk ${amount(atRisk(row))}`,
     rows.outcome[row] !== null && `Outcome: ${rows.outcome[row]}`,
   ].filter(Boolean).join(" · ");
 }
@@ -131,7 +132,7 @@ function drawClient(row) {
   put("client-name", rows.name[row]);
   put("client-facts", clientFacts(row));
   put("client-risk", riskText(rows.risk[row])).dataset.risk = rows.risk[row];
-  put("client-band", pill(data.bands[rows.band[row]]), isBorderline(row) && tag("Borderline"), rows.outOfFold[row] > 0 && tag("Out-of-fold"));
+  put("client-band", pill(data.bands[rows.band[row]]), isBorderline(row) && tag("Borderline"), rows.outOfFold[row] > 0 && tag("Held out"));
   put("gauge", data.hasRisk && gauge(row));
   put("client-basis", basisText(row));
   put("client-flags", el("span", {}, `Treat with care: ${flags}.`)).hidden = !flags;
@@ -146,4 +147,6 @@ addEventListener("open-client", (event) => {
   if (rowByLink.has(event.detail)) drawClient(rowByLink.get(event.detail));
   else event.preventDefault();
 });
+// On a narrow screen, the latest periods are the ones to see.
+addEventListener("view-shown", () => document.querySelector(".history")?.parentNode.scrollTo(1e6, 0));
 byId("print").addEventListener("click", () => print());

@@ -1,5 +1,7 @@
 // Building elements. Text only ever becomes text nodes and attribute values, never markup.
 
+const { one: ONE, many: MANY } = document.body.dataset; // what the rows are about, such as patients
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const byId = (id) => document.getElementById(id);
 
 function fill(node, attributes, children) {

@@ -15,7 +15,7 @@ function csvColumns() {
     return found && `${found.label} is ${found.value} (typical ${found.typical})${found.partner ? `, given ${found.partner.label}` : ""}`;
   };
   return [
-    ["Client", (row) => rows.name[row]],
+    [capital(ONE), (row) => rows.name[row]],
     rows.time && ["Period", (row) => rows.period[row]],
     [data.hasRisk ? "Band" : "Decided", (row) => data.bands[rows.band[row]].name],
     [data.hasRisk ? "Risk" : "Probability", (row) => rows.risk[row]],
@@ -24,6 +24,7 @@ function csvColumns() {
     card && ["Risk high", end(rows.high)],
     ...(rows.probabilities ? data.classes.map((name, k) => [`Probability ${name}`, (row) => rows.probabilities[row][k]]) : []),
     rows.value && [data.valueName, (row) => rows.value[row]],
+    rows.value && data.hasRisk && ["Value at risk", atRisk],
     ["Outcome", (row) => rows.outcome[row]],
     ...(card?.factors ?? []).map((factor) => [`${factor.label} level`, (row) => levelOf(factor, row).name]),
     ...(rows.reasons?.[0] ?? []).map((_, rank) => [`Reason ${rank + 1}`, reason(rank)]),
@@ -37,6 +38,6 @@ function download(chosen) {
   // The byte-order mark tells Excel that the file is UTF-8.
   const text = `\ufeff${lines.map((cells) => cells.map(csvCell).join(",")).join("\r\n")}\r\n`;
   const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
-  el("a", { href, download: "clients.csv" }).click();
+  el("a", { href, download: `${MANY}.csv` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

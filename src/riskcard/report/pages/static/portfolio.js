@@ -4,7 +4,9 @@ const PAGE = 100;
 const MOST_FACTOR_COLUMNS = 5;
 const everyRow = rows.name.map((_, row) => row);
 const pastCount = everyRow.length - data.currentCount;
-const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+// Letters that no accent makes from a plain one.
+const PLAIN = { ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ŧ: "t", æ: "ae", œ: "oe", ß: "ss", þ: "th" };
+const fold = (text) => text.toLowerCase().normalize("NFKD").replace(/[\p{M}\p{P}ʼ`´]/gu, "").replace(/\p{L}/gu, (letter) => PLAIN[letter] ?? letter);
 const searchText = everyRow.map((row) => fold(`${rows.name[row]} ${rows.period[row] ?? ""}`));
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 const byWeight = (card?.factors ?? []).toSorted((a, b) => b.spread - a.spread);
@@ -19,7 +21,7 @@ const periodsDiffer = (chosen) => chosen.some((row) => rows.period[row] !== rows
 // `key` sorts a column; `text` says that it sorts A to Z; `when` hides it unless it tells the rows apart.
 const columns = [
   {
-    title: "Client", style: "name", text: true, key: (row) => rows.name[row],
+    title: capital(ONE), style: "name", text: true, key: (row) => rows.name[row],
     cell: (row) => [
       el("a", { href: addressOf(rows.link[row]) }, rows.name[row]),
       rows.flags[row] && el("small", {}, "Unusual inputs"),
@@ -59,8 +61,10 @@ const columns = [
   },
 ].filter(Boolean);
 
+const usualColumn = columns.find((column) => column.first) ?? columns[2];
+
 const scopes = [
-  data.currentCount && [`Current clients (${whole(data.currentCount)})`, isCurrent],
+  data.currentCount && [`Current ${MANY} (${whole(data.currentCount)})`, isCurrent],
   pastCount && [`Past rows (${whole(pastCount)})`, (row) => !isCurrent(row)],
   data.currentCount && pastCount && ["Current, then past", () => true],
 ].filter(Boolean);
@@ -123,9 +127,10 @@ function drawTable() {
 
 function drawCount() {
   const { chosen, shown, matching } = table;
-  const none = matching ? `None here, but ${whole(matching)} among the other rows.` : "No client matches.";
+  const none = matching ? `None here, but ${whole(matching)} among the other rows.` : `No ${ONE} matches.`;
   put("count", chosen.length ? `Showing ${whole(Math.min(shown, chosen.length))} of ${whole(chosen.length)}` : none);
   byId("more").hidden = shown >= chosen.length;
+  dispatchEvent(new Event("table-change"));
 }
 
 function showMore() {
@@ -142,7 +147,7 @@ function tableKey() {
     ...(columnFactors.length ? marks.map(([tone, name]) => levelMark({ tone, name })) : []),
     card && el("span", {}, "≈ Borderline: the interval spans bands"),
     columnFactors.length < byWeight.length && el("span", {}, `Cards show all ${whole(byWeight.length)} factors`),
-    rows.outOfFold.includes(1) && el("span", {}, "Out-of-fold: scored by models that had not seen the row"),
+    rows.outOfFold.includes(1) && el("span", {}, "Held out: scored by a model that had not seen the outcome"),
   ];
 }
 
@@ -165,7 +170,7 @@ function startTable() {
     if (!target.closest("a") && getSelection().isCollapsed) target.closest("tr").querySelector("a").click();
   });
   put("key", tableKey());
-  sortBy(columns.find((column) => column.first) ?? columns[2]);
+  sortBy(usualColumn);
 }
 
 startTable();

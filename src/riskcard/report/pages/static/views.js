@@ -5,15 +5,18 @@ const pageTitle = document.title;
 const left = new Map(); // where the reader was in each view
 let shownView = null;
 
+const viewNamed = (name) => views.find((view) => view.dataset.view === name);
+
 function viewAt(address) {
-  const [name, ...rest] = address.slice(1).split("/");
-  const view = views.find((candidate) => candidate.dataset.view === name);
-  if (view?.dataset.view !== "client") return view ?? views[0];
+  const [, name, rest] = address.match(/^#?([^/?]*).?(.*)$/s);
+  const view = viewNamed(name) ?? views[0];
+  if (view.dataset.view === "portfolio") dispatchEvent(new CustomEvent("open-portfolio", { detail: rest }));
+  if (view.dataset.view !== "client") return view;
   try {
-    const opening = new CustomEvent("open-client", { detail: decodeURIComponent(rest.join("/")), cancelable: true });
-    return dispatchEvent(opening) ? view : views[0];
+    const opening = new CustomEvent("open-client", { detail: decodeURIComponent(rest), cancelable: true });
+    return dispatchEvent(opening) ? view : viewNamed("missing");
   } catch (error) {
-    if (error instanceof URIError) return views[0]; // a link cut short
+    if (error instanceof URIError) return viewNamed("missing"); // a link cut short
     throw error;
   }
 }
@@ -25,15 +28,17 @@ function showView() {
   const isClient = shownView.dataset.view === "client";
   for (const view of views) view.hidden = view !== shownView;
   for (const tab of document.querySelectorAll("nav a")) {
-    tab.ariaCurrent = tab.hash === `#${shownView.dataset.tab ?? shownView.dataset.view}` ? "page" : null;
+    tab.ariaCurrent = tab.hash.split("?")[0] === `#${shownView.dataset.tab ?? shownView.dataset.view}` ? "page" : null;
   }
   const heading = shownView.querySelector("h1");
   document.title = isClient ? `${heading.textContent} · ${pageTitle}` : pageTitle;
-  if (!before) return;
+  const top = Number(location.hash.match(/^#portfolio.*[?&]top=(\d+)/)?.[1] ?? 0);
+  dispatchEvent(new Event("view-shown"));
+  if (!before) return scrollTo(0, top);
   const back = !isClient && before.dataset.view === "client" && left.get(shownView);
   const paging = focused.matches(".card-tools .button[href]");
   (back ? back.focused : paging ? focused : heading).focus({ preventScroll: true });
-  scrollTo(0, back ? back.top : 0);
+  scrollTo(0, back ? back.top : top);
 }
 
 history.scrollRestoration = "manual";

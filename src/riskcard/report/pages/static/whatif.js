@@ -8,6 +8,20 @@ function boxUnit({ unit, slider }) {
   return slider[1] >= 4 ? { scale: 1, name: "days" } : slider[1] >= 1 / 8 ? { scale: 24, name: "hours" } : { scale: 1440, name: "minutes" };
 }
 
+// 7,5 and 1,200 and 5% as their writer means them; NaN for anything else.
+function typedNumber(text, input) {
+  const [low, high] = input.slider;
+  const limit = input.limits.find(([spelling]) => spelling.replaceAll(" ", "") === text.replaceAll(" ", ""));
+  const [, sign, digits, percentSign] = text.replace(input.unit === "%" ? "" : input.unit, "").replace(/[\s'’]/g, "").match(/^([-−+]?)([\d.,]*\d[.,]?)(%?)$/) ?? [];
+  if (limit || !digits) return limit?.[1] ?? NaN;
+  const scale = percentSign && Math.max(-low, high) <= 2 ? 100 : boxUnit(input).scale;
+  const readings = [[".", ","], [",", "."]]
+    .filter(([point, group]) => new RegExp(`^([1-9]\\d{0,2}([${group}]\\d{3})+|\\d*)([${point}]\\d*)?$`).test(digits))
+    .map(([point, group]) => ((sign && sign !== "+" ? -1 : 1) * Number(digits.replaceAll(group, "").replace(point, "."))) / scale);
+  const outside = (value) => Math.max(low - value, value - high, 0) / (Math.abs(value) + Math.abs(high) || 1);
+  return readings.toSorted((a, b) => outside(a) - outside(b))[0] ?? NaN;
+}
+
 function numberControls(j, change) {
   const [low, high, step] = inputs[j].slider;
   const actual = inputs[j].values[trial.row];
@@ -17,19 +31,26 @@ function numberControls(j, change) {
     type: "range", step, min: onStep(Math.min(low, real), Math.floor), max: onStep(Math.max(high, real), Math.ceil),
     "aria-label": `${inputs[j].label} slider`,
   });
-  const [type, unit] = [inputs[j].unit === "date" ? "date" : "number", boxUnit(inputs[j]).scale];
-  const box = el("input", { type, step: "any", id: `input-${j}`, placeholder: "blank" });
-  const show = (value) => ([box.valueAsNumber, slider.value] = [unit === 1 ? value ?? NaN : Number(((value ?? NaN) * unit).toPrecision(type === "date" ? 15 : 6)), value ?? inputs[j].typical]);
+  const [dated, unit] = [inputs[j].unit === "date", boxUnit(inputs[j]).scale];
+  const box = el("input", { type: dated ? "date" : "text", inputmode: dated ? null : "decimal", autocomplete: "off", id: `input-${j}`, placeholder: "blank" });
+  const show = (value) => {
+    if (dated) box.valueAsNumber = (value ?? NaN) * unit;
+    else box.value = value === null ? "" : Number((value * unit).toPrecision(unit === 1 ? 15 : 6));
+    box.ariaInvalid = null;
+    slider.value = value ?? inputs[j].typical;
+  };
   slider.addEventListener("input", () => {
     show(slider.valueAsNumber);
     change(slider.valueAsNumber);
   });
-  box.addEventListener("input", () => {
-    if (box.validity.badInput) return; // half typed, such as a lone minus sign
-    const value = box.value === "" ? null : box.valueAsNumber / unit;
-    slider.value = value ?? inputs[j].typical;
+  const typed = () => {
+    const value = box.value.trim() === "" ? null : dated ? box.valueAsNumber / unit : typedNumber(box.value, inputs[j]);
+    box.ariaInvalid = Number.isNaN(value) ? "true" : null;
+    if (!Number.isNaN(value)) slider.value = value ?? inputs[j].typical;
     change(value);
-  });
+  };
+  // Clearing one part of a date empties its value, with no input event in some browsers.
+  for (const event of dated ? ["input", "keyup"] : ["input"]) box.addEventListener(event, ({ key }) => (!key || !box.value) && typed());
   return { nodes: [slider, box], show };
 }
 
@@ -54,6 +75,13 @@ function lever(j) {
 
 function drawResult() {
   const real = valuesOf(trial.row);
+  const unread = trial.values.findIndex(Number.isNaN);
+  if (unread >= 0) {
+    delete put("what-if-risk", "–").dataset.risk;
+    put("what-if-band");
+    put("what-if-flags").hidden = true;
+    return put("what-if-shift", `${inputs[unread].label} is not a number.`);
+  }
   const [risk, before] = [riskOf(trial.values), riskOf(real)];
   for (const { j, node } of trial.levers) node.classList.toggle("changed", trial.values[j] !== real[j]);
   put("what-if-risk", riskText(risk)).dataset.risk = risk;
@@ -79,7 +107,7 @@ function drawSuggestion(row) {
   const caption = (text) => el("p", { class: "caption" }, text);
   byId("suggestion").classList.toggle("idle", !changes.length);
   if (!data.actionable.length) return say(caption("List the inputs you can influence as “actionable” in the spec to get a suggestion here."));
-  if (!from) return say(caption("The final model already puts this client in the lowest band."));
+  if (!from) return say(caption(`The final model already puts this ${ONE} in the lowest band.`));
   if (!changes.length) return say(caption("No change to the actionable inputs was found that lowers this risk."));
   const lines = changes.map(([j, value]) =>
     [rowHead(inputs[j].label), numberCell(showValue(inputs[j], real[j])), numberCell(el("b", {}, showValue(inputs[j], value)))]);
