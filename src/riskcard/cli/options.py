@@ -17,6 +17,11 @@ _ROLES = {
     "value": ("COL", "the column that ranks the portfolio by value at risk"),
     "owner": ("COL", "the column that says who looks after each client, for their call lists"),
 }
+_PANEL_OPTIONS = {
+    "horizon": ("N", "the risk is that of the event within N periods (default: 1)"),
+    "outcome_as": ("KIND", "date, status, flag or written: how the outcome is laid out"),
+    "last_period": ("STATE", "finished or unfinished: whether the latest period is over"),
+}
 _FILE_OPTIONS = {
     "sheet": ("NAME", "the sheet of a workbook"),
     "encoding": ("NAME", "of a text file, such as windows-1250"),
@@ -34,6 +39,9 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     for name, (metavar, meaning) in _ROLES.items():
         group.add_argument(f"--{name}", metavar=metavar, help=meaning)
     group.add_argument("--ignore", metavar="COL", action="append", help="a column to leave out; repeatable")
+    group = parser.add_argument_group("a panel: a row for each client and period")
+    for name, (metavar, meaning) in _PANEL_OPTIONS.items():
+        group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
     add_file_options(parser)
 
 
@@ -74,7 +82,7 @@ def file_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def data_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """All that `add_data_options` adds, but for --spec."""
-    return {name: getattr(arguments, name) for name in (*_ROLES, "ignore", *_FILE_OPTIONS)}
+    return {name: getattr(arguments, name) for name in (*_ROLES, "ignore", *_PANEL_OPTIONS, *_FILE_OPTIONS)}
 
 
 def worker_keywords(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from riskcard.errors import RiskcardError, counted, listing, suggestion
+from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.messages import Note
 from riskcard.schema.outcome import event_needed, find_event
 from riskcard.schema.text import BLANKS, TRUTHS, WIDER_BLANKS, as_text, no_and_yes, text_key
@@ -44,9 +44,6 @@ def training_outcome(table: RawTable, target: str, event: Any, notes: Notes) -> 
         text = f"The event is {event!r}; {listing(rest, MOST_CLASSES)} together are {_rest(event)!r}."
         notes.add(Note(text, "merged_classes", [target]))
         labels = labels.replace(rest, _rest(event))
-    if current := labels.null_count():
-        text = f"{counted(current, 'row')} with no outcome in {target!r}: scored, but not trained on."
-        notes.add(Note(text, "current_rows", [target], level="detail"))
     whole = labels.str.contains(r"^(?:0|-?[1-9]\d{0,8})$").all()
     if whole:
         labels, event = labels.cast(pl.Int64), event and int(event)

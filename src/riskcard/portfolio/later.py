@@ -2,14 +2,14 @@
 
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from riskcard.export.model_file import SavedModel
-from riskcard.portfolio.labels import later_outcome
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import Replay, carried_columns, expected_columns
 from riskcard.portfolio.role_values import amount_readings, names_in, period_labels, row_weights
+from riskcard.portfolio.row_outcomes import later_outcomes
+from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import FileOptions
 from riskcard.tables import limits
 from riskcard.tables.notes import Notes
@@ -27,21 +27,26 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
     batches = list(read_batches(data, options, expected_columns(saved), notes, limits.MOST_ROWS))
     replay = Replay(saved, batches[0], options, notes)
     spec, typed, table = replay.spec, [replay.inputs(batch) for batch in batches], whole_table(batches)
-    outcome = np.full(len(table.lines), None, dtype=object)
-    if spec.target is not None:
-        outcome = later_outcome(table, spec.target, saved.fitted.classes, notes)
+    reading, classes = saved.reading or Reading(), [*saved.fitted.classes]
+    ids = names_in(table, spec.id)
+    periods = period_labels(table, spec, options.date_order, reading.date_order)[0]
+    if reading.panel is not None:
+        classes.append(classes.pop(saved.fitted.positive))
+    clients = None if ids is None else Clients(ids, periods)
+    rows = later_outcomes(
+        table, spec.model_copy(update={"file": options}), classes, reading.panel, clients, notes
+    )
     amounts = Typist(amount_readings(table, spec, ()), options, notes)(table).values
-    known = np.not_equal(outcome, None)  # type: ignore[call-overload]
-    reading = saved.reading or Reading()
+    weights = None if spec.weight is None else row_weights(amounts[spec.weight], rows.known, table)
     return Portfolio(
         source=source,
         spec=spec,
         inputs=pl.concat(batch.values for batch in typed),
-        outcome=outcome,
-        ids=names_in(table, spec.id),
+        outcome=rows.outcome,
+        ids=ids,
         owners=names_in(table, spec.owner),
-        periods=period_labels(table, spec, options.date_order, reading.date_order)[0],
-        weights=None if spec.weight is None else row_weights(amounts[spec.weight], known, table),
+        periods=periods,
+        weights=rows.weighted(weights),
         values=None if spec.value is None else amounts[spec.value].to_numpy(),
         lines=table.lines.to_numpy(),
         reading=reading,
@@ -54,4 +59,6 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
             for name in saved.fitted.schema.names
             if any(name in batch.unreadable for batch in typed)
         },
+        live=rows.live,
+        meaning=rows.meaning,
     )

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from riskcard.evaluation.copies import merged
 from riskcard.messages import Note
-from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.portfolio.timeline import superseded
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import Spec
@@ -25,7 +26,7 @@ class Portfolio:
     source: Source
     spec: Spec  # with the table's own column names, and the roles that were detected
     inputs: pl.DataFrame
-    outcome: NDArray[Any]  # None for a current row
+    outcome: NDArray[Any]  # None where it is not known
     ids: NDArray[Any] | None
     periods: NDArray[Any] | None  # a date such as 03/04/05 is rewritten as 2005-04-03
     weights: Floats | None
@@ -38,6 +39,14 @@ class Portfolio:
     groups: NDArray[Any] | None = None  # rows that are alike in this stay in one fold
     owners: NDArray[Any] | None = None  # who looks after each row's client
     stated: Spec = field(default_factory=Spec)  # as the user gave it, before anything was detected
+    live: Flags | None = None  # where a panel tells: the latest rows of the clients that are still there
+    meaning: str | None = None  # a sentence on what the risk means, where a panel tells
+
+    @cached_property
+    def current(self) -> Flags:
+        """The rows that await an outcome, of clients that are still there."""
+        blank: Flags = np.equal(self.outcome, None)  # type: ignore[call-overload]
+        return blank & (~superseded(self.clients, ~blank) if self.live is None else self.live)
 
     @cached_property
     def clients(self) -> Clients:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from riskcard.numerics.arrays import Flags, Ints
+from riskcard.portfolio.steps import highest
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.periods import period_order
 from riskcard.schema.text import as_text
@@ -20,6 +21,13 @@ def later_than(clients: Clients, period: str | None) -> Flags:
         return np.ones(len(clients.ids), dtype=np.bool_)
     times = period_order([*clients.periods.tolist(), period])
     return ~(times[:-1] <= times[-1])
+
+
+def superseded(clients: Clients, by: Flags) -> Flags:
+    """The rows whose client has a later one among these."""
+    if clients.times is None:
+        return np.zeros(len(by), dtype=np.bool_)
+    return clients.times < highest(clients.codes, clients.times, by)
 
 
 def latest_rows(clients: Clients, among: Flags) -> Ints:

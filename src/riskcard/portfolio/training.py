@@ -4,20 +4,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from riskcard.errors import RiskcardError, listing, suggestion
+from riskcard.errors import RiskcardError, counted, listing, suggestion
 from riskcard.messages import Note, Remedy
 from riskcard.portfolio import roles
 from riskcard.portfolio.detection import coded_columns, names_clients, with_detected_roles
 from riskcard.portfolio.groups import fold_groups
 from riskcard.portfolio.labels import training_outcome
+from riskcard.portfolio.panel_notes import note_long_horizon
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import carried_columns
 from riskcard.portfolio.role_values import amount_readings, names_in, period_labels, row_weights
+from riskcard.portfolio.row_outcomes import is_end_date, training_outcomes
 from riskcard.portfolio.split_rows import check_rows_whole
-from riskcard.schema.knowledge import Statement
+from riskcard.schema.knowledge import Clients, Statement
 from riskcard.schema.periods import DateOrder, unambiguous
 from riskcard.schema.spec import Spec
 from riskcard.schema.text import match_names
@@ -38,12 +39,21 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     table, spec, pairs = _with_pairs_split(table, spec, notes)
     spec = stated = roles.with_real_names(spec, table.cells.columns)
     target = str(spec.target)
-    outcome, event = training_outcome(table, target, spec.event, notes)
+    written, event = (
+        (None, None) if is_end_date(table, spec) else training_outcome(table, target, spec.event, notes)
+    )
     spec, readings = _inputs_and_roles(spec, table, notes)
     typist = Typist([*readings, *amount_readings(table, spec, readings)], spec.file, notes)
     typed = typist(table)
     inputs = pl.DataFrame([_in_order(typed.values[column.name], column, table) for column in readings])
-    known = np.not_equal(outcome, None)  # type: ignore[call-overload]
+    ids, (periods, date_order) = names_in(table, spec.id), period_labels(table, spec, spec.file.date_order)
+    spec = spec.model_copy(update={"event": event})
+    clients = None if ids is None else Clients(ids, periods)
+    rows = training_outcomes(table, spec, written, clients, date_order, notes)
+    outcome, known = rows.outcome, rows.known
+    if blank := int((~known).sum()):
+        text = f"{counted(blank, 'row')} with no outcome in {target!r}: scored, but not trained on."
+        notes.add(Note(text, "current_rows", [target], level="detail"))
     weights = None if spec.weight is None else row_weights(typed.values[spec.weight], known, table)
     trained_on = known if weights is None else known & (weights > 0)
     if len(set(outcome[trained_on].tolist())) < 2:
@@ -53,27 +63,36 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
             [target],
         )
     check_rows_whole(table, inputs, known, spec)
-    periods, date_order = period_labels(table, spec, spec.file.date_order)
+    if rows.panel is not None:
+        note_long_horizon(rows.panel, weights, spec, notes)
     knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
     carried = carried_columns(table, spec)
     _note_repeats(table, spec, carried, notes)
     return Portfolio(
         source=source,
-        spec=spec.model_copy(update={"event": event, "knowledge": knowledge}),
+        spec=spec.model_copy(update={"knowledge": knowledge}),
         inputs=inputs,
         outcome=outcome,
-        ids=names_in(table, spec.id),
+        ids=ids,
         owners=names_in(table, spec.owner),
         periods=periods,
-        weights=weights,
+        weights=rows.weighted(weights),
         values=None if spec.value is None else typed.values[spec.value].to_numpy(),
         lines=table.lines.to_numpy(),
-        reading=Reading(tuple(map(typist.settled, inputs.columns)), table.separator, date_order, pairs),
+        reading=Reading(
+            tuple(map(typist.settled, inputs.columns)),
+            table.separator,
+            date_order,
+            pairs,
+            rows.panel and rows.panel.reading,
+        ),
         notes=tuple(notes),
         carried=carried,
         unreadable={name: cells for name, cells in typed.unreadable.items() if name in inputs.columns},
         groups=fold_groups(table, spec),
         stated=stated,
+        live=rows.live,
+        meaning=rows.meaning,
     )
 
 

@@ -116,6 +116,8 @@ class ValidationOptions(_Section):
     repeats: int | None = Field(default=None, ge=1, le=1000)
 
 
+# How a panel gives its outcome: an end date, today's status, an end marked in its period, or row by row.
+Layout = Literal["date", "status", "flag", "written"]
 Noun = Annotated[str, Field(pattern=r"^\p{L}[\p{L} -]{0,29}$")]
 
 
@@ -126,6 +128,9 @@ class Spec(_Section):
     group: str | None = None
     period: str | None = None
     subperiod: str | None = None  # the quarter, month or week, where `period` holds years
+    outcome_as: Layout | None = None  # judged from the values, unless given
+    last_period: Literal["finished", "unfinished"] | None = None  # likewise
+    horizon: float | None = Field(default=None, gt=0, lt=2**31)  # on a panel, in periods
     weight: str | None = None
     value: str | None = None
     owner: str | None = None

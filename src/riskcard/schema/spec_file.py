@@ -25,7 +25,7 @@ _SECTIONS: dict[str, Any] = {
 }
 _LISTS = ("ignore", "actionable", "accept_shift", "skip_challenge", "inputs", "levels", "names")
 _NAMES = ("target", "id", "group", "period", "subperiod", "weight", "value", "label", "sheet")
-_KEYWORDS = ("method", "scheme", "date_order")
+_KEYWORDS = ("method", "scheme", "date_order", "outcome_as", "last_period")
 _STATEMENTS = {"riskier": Riskier, "safer": Riskier, "level": KnownLevel, "value": KnownValue}
 _EXPECTED = {
     "string_type": "must be text in quotes",

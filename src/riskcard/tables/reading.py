@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from riskcard.schema.periods import DateOrder
+from riskcard.schema.spec import Layout
 from riskcard.schema.units import DATE, Limits
 
 Mark = Literal[".", ","]
@@ -31,8 +32,30 @@ class ColumnReading:
 
 
 @dataclass(frozen=True)
+class PanelReading:
+    """How a panel's outcome was read, so that a later export is read alike."""
+
+    layout: Layout
+    horizon: int  # in periods
+    length: float  # of a period: in days, or in the periods' own numbers
+    unit: str = "period"  # its name, such as "quarter"
+    rate: float = 0.0  # events a row and period, by which an unfinished period is known
+    date_order: DateOrder | None = None  # of the end dates
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.horizon < 2**31 and self.length > 0 and 0 <= self.rate <= 1):
+            raise ValueError("the panel's horizon, length or rate is out of range")
+
+    @property
+    def is_per_row(self) -> bool:
+        """Whether a row's own cell gives its outcome."""
+        return self.layout in ("flag", "written") and self.horizon == 1
+
+
+@dataclass(frozen=True)
 class Reading:
     columns: tuple[ColumnReading, ...] = ()
     separator: str | None = None  # None for a workbook or Parquet
     date_order: DateOrder | None = None  # of the period column
     pairs: tuple[str, ...] = ()  # the columns that were split in two
+    panel: PanelReading | None = None

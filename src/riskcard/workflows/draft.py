@@ -19,6 +19,18 @@ _ROLE_HINTS = {
     "value": ("annual_revenue", "ranks the portfolio by value at risk"),
     "owner": ("account_manager", "who looks after the client; each gets a call list"),
 }
+_KEPT = (
+    "subperiod",
+    "outcome_as",
+    "last_period",
+    "horizon",
+    "method",
+    "base_rate",
+    "threshold",
+    "capacity",
+    "noun",
+    "accept_shift",
+)
 _SHOWN_LEVELS = 6
 _OPTIONAL = """\
 # Group inputs into risk factors. An input in no factor is a factor of its own.
@@ -67,12 +79,12 @@ def draft_spec(portfolio: Portfolio, doubted: Collection[str] = ()) -> str:
         lines.append(_entry(role, stated.pop(role, example), meaning, active=bool(getattr(spec, role))))
     lines.append(_entry("ignore", stated.pop("ignore", []), "columns to leave out"))
     lines.append(_entry("actionable", stated.pop("actionable", []), "inputs that you could change"))
-    for key in [
-        key
-        for key in ("subperiod", "method", "base_rate", "threshold", "capacity", "noun", "accept_shift")
-        if key in stated
-    ]:
-        lines.append(_entry(key, stated.pop(key)))
+    if portfolio.reading.panel is not None:
+        stated.pop("horizon", None)
+        panel = portfolio.reading.panel
+        hint = f"the risk is that of the event within so many {panel.unit}s"
+        lines.append(_entry("horizon", panel.horizon, hint, active=spec.horizon is not None))
+    lines += [_entry(key, stated.pop(key)) for key in _KEPT if key in stated]
     if spec.base_rate is None:
         lines.append(
             _entry("base_rate", 0.05, "the event's real share, if not as in these rows", active=False)

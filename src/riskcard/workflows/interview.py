@@ -1,5 +1,6 @@
 """Questioning an expert: choose a comparison, take the answer, refit, and choose again."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,12 +8,16 @@ import numpy as np
 from riskcard.errors import RiskcardError
 from riskcard.messages import Note, Remedy
 from riskcard.methods.risk.questions import MOST_CANDIDATES, Question, best_question
+from riskcard.numerics.arrays import Flags, Ints
 from riskcard.portfolio.portfolio import Portfolio
+from riskcard.portfolio.steps import Steps
 from riskcard.portfolio.timeline import latest_rows
 from riskcard.schema.factors import group_inputs
 from riskcard.schema.knowledge import Riskier, place_statements
 from riskcard.schema.text import as_text, is_blank
 from riskcard.workflows.estimators import fit_estimator, spec_estimator
+
+_ENOUGH_CLIENTS = 10  # with every input filled in, to choose a factor by
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,17 @@ class Prompt:
     clients: tuple[str, str]
     periods: tuple[str | None, str | None]
     inputs: list[tuple[str, str, str]]  # each of the factor's inputs, and the two clients' values
+
+
+def _live(portfolio: Portfolio) -> Flags:
+    """Whoever knows that a client left would answer with hindsight."""
+    if portfolio.live is not None:
+        return portfolio.live
+    clients, current = portfolio.clients, portfolio.current
+    if len(np.unique(clients.codes[current])) >= 2:
+        return current
+    steps = Steps.of(clients)
+    return np.ones(len(current), dtype=np.bool_) if steps is None else steps.step == 0
 
 
 class Interview:
@@ -48,10 +64,13 @@ class Interview:
         self.model = fit_estimator(self._portfolio)
         # Experts know clients best as they are now, so the latest rows come first.
         named = np.array([not is_blank(client) for client in portfolio.ids])
-        latest = latest_rows(self._clients, named)
+        self._is_panel = self._clients.times is not None and self._clients.codes.max() + 1 < len(named)
+        latest = latest_rows(self._clients, named & _live(portfolio) if self._is_panel else named)
+        if self._is_panel:
+            latest = latest[np.argsort(self._clients.codes[latest])]
         if self._clients.times is not None:
             latest = latest[np.argsort(-self._clients.times[latest], kind="stable")]
-        self._rows = np.sort(latest[:MOST_CANDIDATES])
+        self._rows = latest[:MOST_CANDIDATES] if self._is_panel else np.sort(latest[:MOST_CANDIDATES])
         self._matrix = self.model.fitted_.encode(portfolio.frame.take(self._rows))
         self._asked = self._already_answered()
 
@@ -65,10 +84,47 @@ class Interview:
                 asked.add(Question(item.group, *positions))
         return asked
 
+    def _shown(self, factor: int) -> dict[int, Flags]:
+        """The factor's inputs, each with the candidates that can be compared on it."""
+        names, inputs = self.model.fitted_.schema.names, self._portfolio.inputs
+        columns = [term.table.column for term in self.model.card_.terms if term.factor == factor]
+        if not self._is_panel:
+            return {j: np.ones(len(self._rows), dtype=np.bool_) for j in columns}
+        filled = {j: inputs[names[j]].is_not_null().to_numpy()[self._rows] for j in columns}
+        # An input that hardly anyone has yet would rule out every question on its factor.
+        return {j: rows for j, rows in filled.items() if rows.sum() >= 2}
+
+    def _best_among(self, positions: Ints, factors: Collection[int]) -> Question | None:
+        if len(positions) < 2:
+            return None
+        place = {position: k for k, position in enumerate(positions.tolist())}
+        asked = {
+            Question(q.factor, place[q.first], place[q.second])
+            for q in self._asked
+            if q.first in place and q.second in place
+        }
+        found = best_question(self.model.card_, self._matrix[positions], factors, asked)
+        return found and Question(found.factor, int(positions[found.first]), int(positions[found.second]))
+
+    def _choose(self) -> Question | None:
+        """Factors vie on the clients that have every input, or take turns where those are few."""
+        shown = {factor: self._shown(factor) for factor in range(len(self._portfolio.spec.factors))}
+        able = {factor: np.all([*rows.values()], axis=0) for factor, rows in shown.items() if rows}
+        if not able:
+            return None
+        complete = np.flatnonzero(np.all([*able.values()], axis=0))
+        if len(complete) == len(self._rows):
+            return self._best_among(complete, able)
+        turns = sorted(able, key=lambda factor: sum(q.factor == factor for q in self._asked))
+        if len(complete) >= _ENOUGH_CLIENTS and (best := self._best_among(complete, able)):
+            turns.insert(0, best.factor)
+        questions = (self._best_among(np.flatnonzero(able[factor]), [factor]) for factor in turns)
+        return next(filter(None, questions), None)
+
     def next(self) -> Prompt | None:
         """None when no question is left that could teach anything."""
         card, schema = self.model.card_, self.model.fitted_.schema
-        question = best_question(card, self._matrix, range(len(self._portfolio.spec.factors)), self._asked)
+        question = self._choose()
         if question is None:
             return None
         self._asked.add(question)
@@ -77,7 +133,6 @@ class Interview:
             self._clients.take(self._rows[[question.first, question.second]]),
         )
         first, second = self._matrix[question.first], self._matrix[question.second]
-        columns = [term.table.column for term in card.terms if term.factor == question.factor]
         periods = (
             [None, None]
             if pair.periods is None
@@ -91,7 +146,7 @@ class Interview:
             (periods[0], periods[1]),
             [
                 (schema.names[j], schema.columns[j].show(first[j]), schema.columns[j].show(second[j]))
-                for j in columns
+                for j in self._shown(question.factor)
             ],
         )
 

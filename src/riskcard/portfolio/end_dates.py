@@ -1,0 +1,72 @@
+"""An outcome column that holds the date on which each client left, and is blank for not yet."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from riskcard.errors import RiskcardError
+from riskcard.numerics.arrays import Floats
+from riskcard.portfolio.steps import Steps, highest, numbered_day
+from riskcard.schema.periods import DateOrder, calendar_day, find_date_order, is_dated, period_order
+from riskcard.schema.text import text_key
+from riskcard.tables.levels import period_text, recode
+from riskcard.tables.notes import quoted
+from riskcard.tables.raw import RawTable
+from riskcard.tables.typed import check_calculated, naming_cell
+
+# What databases write where a date is required and there is none.
+_NEVER = re.compile(r"(?=.*\d[-/.]\d).*\b(?:0000|0001|1753|1899|1900|2999|9999)\b.*|99991231")
+_SAMPLE = 200
+
+
+def holds_dates(table: RawTable, target: str) -> bool:
+    labels = _labels(table, target).drop_nulls().unique().sort()
+    labels = labels.gather_every(len(labels) // _SAMPLE + 1)
+    dates = sum(is_dated(text) or (len(text) > 5 and numbered_day(text) is not None) for text in labels)
+    return 2 * dates > len(labels)
+
+
+def end_dates(
+    table: RawTable, target: str, steps: Steps, given: DateOrder | None, usual: DateOrder | None
+) -> tuple[Floats, DateOrder | None]:
+    """For each row its client's end, in the units of `steps.starts`, or inf. One row of a client may tell it."""
+    check_calculated(table, target)
+    labels = _labels(table, target)
+    distinct = labels.drop_nulls().unique().sort().to_list()
+    with naming_cell(table, target):
+        order = find_date_order(distinct, given, usual)
+        if steps.dated:
+            places = {text: numbered_day(text) or calendar_day(text_key(text), order) for text in distinct}
+        elif any(map(is_dated, distinct)):
+            raise RiskcardError(
+                f"{target!r} holds dates, but the periods do not, so no row can be matched to one. "
+                "Write periods as in Q1 2004, 2004-03 or 2004-03-31.",
+                "bad_period",
+                [target],
+            )
+        else:
+            places = dict(zip(distinct, period_order(distinct).tolist(), strict=True))
+    if stray := [text for text in distinct if places[text] is None]:
+        raise RiskcardError(
+            f"{target!r} is {quoted(stray[0])} on {table.place(labels == stray[0])}, which is no date. "
+            "Give the day on which the client left, or leave it blank for not yet.",
+            "bad_outcome",
+            [target],
+        )
+    ends = recode(labels, places.get, pl.Float64).to_numpy()
+    filled = ~np.isnan(ends)
+    first = -highest(steps.codes, -ends, filled)
+    if (other := np.floor(ends) > np.floor(first)).any():
+        row = int(other.argmax())
+        raise RiskcardError(
+            f"{target!r} is {quoted(labels[row])} on {table.place(row)}, but earlier on another row of that "
+            "client. A client ends once: give one that came back a new id.",
+            "bad_outcome",
+            [target],
+        )
+    return first, order
+
+
+def _labels(table: RawTable, target: str) -> pl.Series:
+    return recode(table.column(target), lambda text: None if _NEVER.fullmatch(text) else period_text(text))
