@@ -30,7 +30,7 @@ def holds_dates(table: RawTable, target: str) -> bool:
 def end_dates(
     table: RawTable, target: str, steps: Steps, given: DateOrder | None, usual: DateOrder | None
 ) -> tuple[Floats, DateOrder | None]:
-    """For each row its client's end, in the units of `steps.starts`, or inf. One row of a client may tell it."""
+    """For each row its client's end, in the units of `steps.starts`, or inf. Any one row may tell it."""
     check_calculated(table, target)
     labels = _labels(table, target)
     distinct = labels.drop_nulls().unique().sort().to_list()

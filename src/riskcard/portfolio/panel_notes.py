@@ -24,7 +24,7 @@ _GAP_THAT_MATTERS = 0.015  # in the mean risk
 
 def meaning(reading: PanelReading, spec: Spec, event: Any) -> str:
     what = f"{spec.target!r} falls" if reading.layout == "date" else f"{spec.target!r} becomes {event!r}"
-    span = f"{counted(reading.horizon, reading.unit)} from the start of a row's {reading.unit}"
+    span = f"{reading.horizon:,} {reading.unit}s, the row's own included"
     return (
         f"The risk is the chance that {what} within {span if reading.horizon > 1 else f'one {reading.unit}'}."
     )
@@ -43,7 +43,7 @@ def note_reading(
     elif panel.judged and (reading.layout in ("date", "status") or not panel.events[steps.step == 0].any()):
         facts.append(f"{latest} counts as finished")
         remedy = Remedy("If it is not over yet, say so", "last_period", "unfinished")
-    if reading.layout == "status" and spec.outcome_as is None:
+    if reading.layout == "status" and spec.outcome_as is None and (unfinished or remedy is None):
         remedy = Remedy("If it is each row's own outcome, say so", "outcome_as", "written")
     if after := int(panel.after_end.sum()):
         facts.append(f"{counted(after, 'row')} after an end: only scored")
@@ -61,10 +61,17 @@ def note_reading(
     )
 
 
-def note_long_horizon(panel: Panel, weights: Floats | None, spec: Spec, notes: Notes) -> None:
-    """Counting rows in part is close to a life table, until most are cut short and the risk is high."""
+def note_horizon(panel: Panel, weights: Floats | None, spec: Spec, notes: Notes) -> None:
+    """What a horizon of several periods may spoil."""
     follow_up, horizon = panel.follow_up, panel.reading.horizon
-    own = (follow_up.periods > 0) * (1.0 if weights is None else weights)
+    if horizon == 1:
+        return
+    if spec.validation.scheme == "forward":
+        text = "Going forward, a client's earlier rows train on events that are then tested, which flatters."
+        remedy = Remedy("Test on unseen clients", "scheme", "repeated")
+        notes.add(Note(text, "overlapping_horizons", [str(spec.target)], remedy, "warning"))
+    # Counting rows in part is close to a life table, until most are cut short and the risk is high.
+    own = np.where(follow_up.periods > 0, 1.0 if weights is None else weights, 0.0)
     mean = np.average(follow_up.within(horizon), weights=own * follow_up.weights(horizon))
     risk = follow_up.life_table_risk(horizon, own)
     if spec.base_rate is None and abs(risk - mean) > _GAP_THAT_MATTERS and 0.001 < risk < 0.999:

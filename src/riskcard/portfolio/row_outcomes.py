@@ -39,7 +39,11 @@ class RowOutcomes:
 
     @property
     def live(self) -> Flags | None:
-        return self.panel and self.panel.live
+        return None if self.panel is None else self.panel.live
+
+    @property
+    def reading(self) -> PanelReading | None:
+        return None if self.panel is None else self.panel.reading
 
     def weighted(self, weights: Floats | None) -> Floats | None:
         return weights if self.panel is None else self.panel.weighted(weights)
@@ -65,7 +69,7 @@ def training_outcomes(
     asked = (
         spec.horizon is not None or spec.last_period is not None or spec.outcome_as not in (None, "written")
     )
-    steps = clients and Steps.of(clients)
+    steps = None if clients is None else Steps.of(clients)
     if clients is None or steps is None:
         if asked or written is None:
             raise _no_panel(spec, written is None)
@@ -114,7 +118,7 @@ def later_outcomes(
     if reading is None:
         return RowOutcomes(later_outcome(table, spec.target, classes, notes))
     words = meaning(reading, spec, classes[1])
-    steps = clients and Steps.of(clients, reading.length)
+    steps = None if clients is None else Steps.of(clients, reading.length)
     if clients is None or steps is None:
         if reading.is_per_row:
             return RowOutcomes(later_outcome(table, spec.target, classes, notes), None, words)
@@ -174,7 +178,8 @@ def _note_lack_of_events(
 def _check_learnable(panel: Panel, outcome: NDArray[Any], target: str) -> None:
     reading = panel.reading
     if 0 < (longest := int(panel.follow_up.periods.max())) < reading.horizon:
-        text = f"The horizon is {reading.horizon:,}, but no row was followed beyond {counted(longest, reading.unit)}."
+        span = counted(longest, reading.unit)
+        text = f"The horizon is {reading.horizon:,}, but no row was followed beyond {span}."
         raise RiskcardError(text, "few_periods", [target], Remedy("Shorten it", "horizon", longest))
     if len(set(outcome.tolist()) - {None}) < 2:
         text = f"In the finished periods, {target!r} does not give rows both with and without the event."

@@ -12,7 +12,7 @@ from riskcard.portfolio import roles
 from riskcard.portfolio.detection import coded_columns, names_clients, with_detected_roles
 from riskcard.portfolio.groups import fold_groups
 from riskcard.portfolio.labels import training_outcome
-from riskcard.portfolio.panel_notes import note_long_horizon
+from riskcard.portfolio.panel_notes import note_horizon
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import carried_columns
 from riskcard.portfolio.role_values import amount_readings, names_in, period_labels, row_weights
@@ -64,7 +64,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         )
     check_rows_whole(table, inputs, known, spec)
     if rows.panel is not None:
-        note_long_horizon(rows.panel, weights, spec, notes)
+        note_horizon(rows.panel, weights, spec, notes)
     knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
     carried = carried_columns(table, spec)
     _note_repeats(table, spec, carried, notes)
@@ -84,7 +84,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
             table.separator,
             date_order,
             pairs,
-            rows.panel and rows.panel.reading,
+            rows.reading,
         ),
         notes=tuple(notes),
         carried=carried,
