@@ -58,6 +58,11 @@ class Portfolio:
         units = {c.name: (c.shown_in, c.limits) for c in self.reading.columns if c.shown_in or c.limits}
         return replace(as_frame(self.inputs), units=units)
 
+    @property
+    def overlapping(self) -> bool:
+        """Whether several of a client's rows share one event, as they do within a horizon."""
+        return self.reading.panel is not None and self.reading.panel.horizon > 1
+
     def place(self, row: int) -> str:
         """Such as "Line 9": the name of a row that has no id."""
         return f"{self.source.unit.title()} {self.lines[row]}"
