@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from riskcard.evaluation.copies import merged
 from riskcard.messages import Note
-from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.portfolio.timeline import superseded
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import Spec
@@ -25,7 +26,7 @@ class Portfolio:
     source: Source
     spec: Spec  # with the table's own column names, and the roles that were detected
     inputs: pl.DataFrame
-    outcome: NDArray[Any]  # None for a current row
+    outcome: NDArray[Any]  # None where it is not known
     ids: NDArray[Any] | None
     periods: NDArray[Any] | None  # a date such as 03/04/05 is rewritten as 2005-04-03
     weights: Floats | None
@@ -38,6 +39,14 @@ class Portfolio:
     groups: NDArray[Any] | None = None  # rows that are alike in this stay in one fold
     owners: NDArray[Any] | None = None  # who looks after each row's client
     stated: Spec = field(default_factory=Spec)  # as the user gave it, before anything was detected
+    live: Flags | None = None  # where a panel tells: the latest rows of the clients that are still there
+    meaning: str | None = None  # a sentence on what the risk means, where a panel tells
+
+    @cached_property
+    def current(self) -> Flags:
+        """The rows that await an outcome, of clients that are still there."""
+        blank: Flags = np.equal(self.outcome, None)  # type: ignore[call-overload]
+        return blank & (~superseded(self.clients, ~blank) if self.live is None else self.live)
 
     @cached_property
     def clients(self) -> Clients:
@@ -48,6 +57,11 @@ class Portfolio:
     def frame(self) -> Frame:
         units = {c.name: (c.shown_in, c.limits) for c in self.reading.columns if c.shown_in or c.limits}
         return replace(as_frame(self.inputs), units=units)
+
+    @property
+    def overlapping(self) -> bool:
+        """Whether several of a client's rows share one event, as they do within a horizon."""
+        return self.reading.panel is not None and self.reading.panel.horizon > 1
 
     def place(self, row: int) -> str:
         """Such as "Line 9": the name of a row that has no id."""
