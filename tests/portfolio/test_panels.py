@@ -221,3 +221,24 @@ def test_questions_compare_live_clients_on_inputs_that_are_filled_in(last_period
     now = table.filter(pl.col("quarter") == quarter(8))
     able = {"a": set(now.drop_nulls("strain")["client"]), "b": set(now["client"])}
     assert all(set(pair) <= able[factor] and set(when) == {quarter(8)} for factor, pair, when in asked[0])
+
+
+def test_a_model_gives_the_true_mean_risk_within_the_horizon():
+    panel = simulated_panel(1500)
+    study = riskcard.fit(export(panel, "ended"), "ended", horizon=4, repeats=1, scheme="repeated")
+    errors = study.scores["risk"].to_numpy() - (1 - (1 - panel["hazard"].to_numpy()) ** 4)
+    assert abs(errors[study.portfolio.current].mean()) < 0.025
+
+
+def test_an_event_that_several_rows_share_counts_once():
+    table = drawn(["000001"] * 4 + ["000000_"] * 30)
+    study = riskcard.fit(table, "y", id="client", horizon=4, repeats=1)
+    assert study.verdict.code == "few_events"
+
+
+def test_a_review_leaves_out_rows_after_an_end():
+    study = riskcard.fit(table := export(PANEL, "ended"), "ended", repeats=1)
+    stale = table.drop_nulls("ended").unique("client").with_columns(quarter=pl.lit(quarter(8)))
+    result = riskcard.review(study, pl.concat([table, stale]))
+    assert len(result.current) == study.portfolio.current.sum()
+    assert len(result.scores) == len(table) + len(stale)

@@ -61,6 +61,7 @@ def test_bands_alone_are_levels_unless_the_spec_says_number(tmp_path):
         (["1h 30m", "45 min", "2 hours", "1h15", "0"], [90, 45, 120, 75, 0]),
         (["1 day, 2:00:00", "0 days 00:10:00", "PT1H5M", "P2D"], [1560, 10, 65, 2880]),
         (["2 years 3 months", "1y 6m", "6 months"], [1440 * 365.25 * years for years in (2.25, 1.5, 0.5)]),
+        (["7d", "2W", "3m", "1Y"], [1440 * days for days in (7, 14, 365.25 / 4, 365.25)]),
         (["9:30 AM", "12:15 am", "1:00 PM"], [570, 15, 780]),
     ],
 )

@@ -4,15 +4,19 @@ import numpy as np
 import polars as pl
 
 import riskcard
-from riskcard.schema.knowledge import Clients
-from riskcard.workflows.standing import current_rows
+from riskcard.portfolio.training import read_portfolio
+from riskcard.schema.spec import Spec
 
 
 def test_a_row_is_current_unless_its_client_has_a_later_one():
-    ids = np.array(["left", "left", "twice", "twice", "twice", "once"], dtype=object)
-    clients = Clients(ids, np.array([1, 2, 1, 2, 2, 1], dtype=object))
-    waiting = np.array([True, False, True, True, True, True])
-    assert current_rows(clients, waiting).tolist() == [3, 4, 5]
+    table = {
+        "client": ["left", "left", "twice", "twice", "twice", "once", "old"],
+        "wave": [1, 2, 1, 2, 2, 1, 1],
+        "debt": [1, 2, 3, 4, 5, 6, 7],
+        "y": [None, 1, None, None, None, None, 0],
+    }
+    portfolio = read_portfolio(table, Spec(target="y", id="client", period="wave", outcome_as="written"))
+    assert np.flatnonzero(portfolio.current).tolist() == [3, 4, 5]
 
 
 def test_the_promised_events_hold_the_true_number():

@@ -226,3 +226,32 @@ def test_a_protected_input_is_left_out_unless_asked_for(header):
     table = signal().with_columns(pl.col("e").cut([-0.5, 0.5], labels=[*"pqr"]).cast(pl.String).alias(header))
     assert header not in fit(table).fitted.schema.names
     assert header in fit(table, types={header: "category"}).fitted.schema.names
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [lambda k: 2010 + k, lambda k: 202101 + k, lambda k: f"FY{10 + k}", lambda k: f"2021-0{k + 1}-17"],
+)
+def test_a_date_that_the_outcome_follows_gives_the_forward_figure_too(spell):
+    rng, step = np.random.default_rng(4), np.arange(480) // 60
+    table = noise(rows=480).with_columns(
+        a=step + 0.3 * rng.normal(size=480),
+        y=rng.random(480) < 0.1 + 0.1 * step,
+        w=pl.Series([*map(spell, step.tolist())]),
+    )
+    doubt = next(item for item in fit(table).challenges if item.kind == "possible_period")
+    assert (doubt.result, doubt.remedy.setting) == ("open", "period") and doubt.after.estimate < 0.6
+
+
+def test_a_date_that_marks_out_clients_holds_their_rows_together():
+    table, who = visits(0.6)
+    study = fit(table.with_columns(w=pl.Series(np.datetime64("1970-01-01") + 97 * who)), method="knn")
+    assert results(study)["client"] == "lowered" and study.validation.n_clients <= 40
+
+
+def test_two_inputs_that_give_the_outcome_away_together_are_doubted():
+    table = noise().with_columns(billed=(100 * pl.col("a").exp()).round(2))
+    study = fit(
+        table.with_columns(paid=pl.col("billed") * (1 - 0.5 * pl.col("y"))).drop("a"), method="logistic"
+    )
+    assert study.verdict.code == "possible_leak" and study.verdict.columns[0] in ("billed", "paid")

@@ -78,3 +78,7 @@ def test_what_rises_with_the_calendar_is_no_drift():
         pl.col("held") + np.random.default_rng(0).integers(12, size=150)
     )
     assert riskcard.review(study, grown, FIRST).verdict.columns == ("held",)
+
+
+def test_the_training_table_under_other_labels_has_no_new_outcomes():
+    assert riskcard.review(fit(FIRST), FIRST.with_columns(quarter=pl.lit("2020-03-31"))).outcomes is None

@@ -39,14 +39,18 @@ class Portfolio:
     groups: NDArray[Any] | None = None  # rows that are alike in this stay in one fold
     owners: NDArray[Any] | None = None  # who looks after each row's client
     stated: Spec = field(default_factory=Spec)  # as the user gave it, before anything was detected
+    dates: Mapping[str, Floats] = field(default_factory=dict)  # as days: those that were left out unasked
     live: Flags | None = None  # where a panel tells: the latest rows of the clients that are still there
     meaning: str | None = None  # a sentence on what the risk means, where a panel tells
 
     @cached_property
     def current(self) -> Flags:
-        """The rows that await an outcome, of clients that are still there."""
+        """The rows that await an outcome and that no later row of their client replaces.
+
+        It may have two in a period.
+        """
         blank: Flags = np.equal(self.outcome, None)  # type: ignore[call-overload]
-        return blank & (~superseded(self.clients, ~blank) if self.live is None else self.live)
+        return blank & (~superseded(self.clients, np.ones_like(blank)) if self.live is None else self.live)
 
     @cached_property
     def clients(self) -> Clients:

@@ -1,6 +1,7 @@
 """A table and its spec, made into a portfolio to learn from."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import polars as pl
 
 from riskcard.errors import RiskcardError, counted, listing, suggestion
 from riskcard.messages import Note, Remedy
+from riskcard.numerics.arrays import Floats
 from riskcard.portfolio import roles
 from riskcard.portfolio.detection import coded_columns, names_clients, with_detected_roles
 from riskcard.portfolio.groups import fold_groups
@@ -31,6 +33,8 @@ from riskcard.tables.reading import ColumnReading, Reading
 from riskcard.tables.source import Source
 from riskcard.tables.typed import Typist
 
+_MOST_DATES = 20_000  # different ones in a column; each is read by itself
+
 
 def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     """`data` is a path, "-" for standard input, or a frame."""
@@ -42,7 +46,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     written, event = (
         (None, None) if is_end_date(table, spec) else training_outcome(table, target, spec.event, notes)
     )
-    spec, readings = _inputs_and_roles(spec, table, notes)
+    spec, readings, dated = _inputs_and_roles(spec, table, notes)
     typist = Typist([*readings, *amount_readings(table, spec, readings)], spec.file, notes)
     typed = typist(table)
     inputs = pl.DataFrame([_in_order(typed.values[column.name], column, table) for column in readings])
@@ -91,6 +95,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         unreadable={name: cells for name, cells in typed.unreadable.items() if name in inputs.columns},
         groups=fold_groups(table, spec),
         stated=stated,
+        dates=_days(table, dated, spec),
         live=rows.live,
         meaning=rows.meaning,
     )
@@ -125,9 +130,13 @@ def _with_pairs_split(table: RawTable, spec: Spec, notes: Notes) -> tuple[RawTab
     return split_pairs(table, {name: name for name in pairs}), roles.with_parts(spec, parts), tuple(pairs)
 
 
-def _inputs_and_roles(spec: Spec, table: RawTable, notes: Notes) -> tuple[Spec, list[ColumnReading]]:
+def _inputs_and_roles(
+    spec: Spec, table: RawTable, notes: Notes
+) -> tuple[Spec, list[ColumnReading], list[str]]:
+    """Also the dates that are left out."""
     readings = infer_columns(table, roles.input_columns(spec, table.cells.columns), spec.types)
     spec = with_detected_roles(spec, table, readings, notes)
+    dated = [name for name, column in readings.items() if column.kind == "date" and name in spec.ignore]
     readings = {name: readings[name] for name in roles.input_columns(spec, table.cells.columns)}
     if not readings:
         raise RiskcardError(
@@ -141,7 +150,22 @@ def _inputs_and_roles(spec: Spec, table: RawTable, notes: Notes) -> tuple[Spec, 
         readings[name] = ColumnReading(name, "category")
         remedy = Remedy("If it is a number, say so", "types", {name: "number"})
         notes.add(Note(f"Read {name!r} as codes, not amounts.", "coded", [name], remedy))
-    return spec, list(readings.values())
+    return spec, list(readings.values()), dated
+
+
+def _days(table: RawTable, names: list[str], spec: Spec) -> dict[str, Floats]:
+    """For the challenges.
+
+    A column that is no input stops nothing, so one whose order is in doubt is passed over.
+    """
+    found = {}
+    for name in names:
+        if table.column(name).n_unique() <= _MOST_DATES:
+            with suppress(RiskcardError):
+                found[name] = (
+                    Typist([ColumnReading(name, "date")], spec.file, Notes())(table).values[name].to_numpy()
+                )
+    return found
 
 
 def _in_order(values: pl.Series, column: ColumnReading, table: RawTable) -> pl.Series:

@@ -102,7 +102,10 @@ def meaning(roster: Roster) -> str:
     target, fitted = spoken(roster.portfolio.spec.target or "the outcome"), roster.fitted
     if not has_risk(fitted):
         return f"The model predicts {target}. No class is named as the event, so none is called a risk."
-    return f"Risk is the chance that {target} is “{fitted.classes[fitted.positive]}”."
+    return (
+        roster.portfolio.meaning
+        or f"Risk is the chance that {target} is “{fitted.classes[fitted.positive]}”."
+    )
 
 
 def _common_reasons(roster: Roster, rows: Ints) -> Ranking | None:

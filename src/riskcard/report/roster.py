@@ -16,7 +16,6 @@ from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.reasons import main_reasons
 from riskcard.scorecard.scores import has_risk
 from riskcard.workflows.calls import most_urgent
-from riskcard.workflows.standing import current_rows
 
 # A page lists this many current clients, and as many past rows; fewer where there are many inputs.
 MOST_ROWS = 10_000
@@ -46,7 +45,7 @@ class Roster:
 
     @cached_property
     def current(self) -> Ints:
-        return current_rows(self.clients, ~self.known) if self.reviewed is None else self.reviewed
+        return np.flatnonzero(self.portfolio.current) if self.reviewed is None else self.reviewed
 
     @cached_property
     def latest(self) -> Ints:

@@ -11,7 +11,7 @@ from riskcard.messages import Note
 from riskcard.schema.periods import is_dated
 from riskcard.schema.text import TRUTHS, WIDER_BLANKS, no_and_yes
 from riskcard.schema.units import DURATION
-from riskcard.tables.durations import duration_days, has_short_clock
+from riskcard.tables.durations import duration_days, has_long_m, has_short_clock
 from riskcard.tables.levels import level_text, recode
 from riskcard.tables.measures import measured_values
 from riskcard.tables.notes import Notes
@@ -107,8 +107,10 @@ def _durations(name: str, numbers: Numbers, strays: pl.Series) -> ColumnReading 
     """Where one unit will not do: a clock, 1h 30m, or minutes in some cells and hours in others."""
     if numbers.text is None or not any(map(duration_days, strays.head(_MOST_TRIED))):
         return None
-    texts = numbers.text.drop_nulls()
-    column = ColumnReading(name, "number", unit=DURATION, short_clock=has_short_clock(texts.to_list()))
+    texts = numbers.text.drop_nulls().to_list()
+    column = ColumnReading(
+        name, "number", unit=DURATION, short_clock=has_short_clock(texts), long_m=has_long_m(texts)
+    )
     return column if measured_values(numbers, column, None)[0].count() >= 0.8 * len(texts) else None
 
 

@@ -24,7 +24,9 @@ def measured_values(
     read: Callable[[pl.Series], pl.Series] = partial(_plain, replace(column, binary=False), mark)
     if column.unit == DURATION:
         read = partial(
-            recode, meaning=partial(duration_days, short_clock=column.short_clock), dtype=pl.Float64
+            recode,
+            meaning=partial(duration_days, short_clock=column.short_clock, long_m=column.long_m),
+            dtype=pl.Float64,
         )
         if (durations := read(numbers.text)).filter(durations != 0).len() or values.drop_nulls().is_empty():
             values = durations.alias(values.name)

@@ -25,6 +25,7 @@ class ColumnReading:
     date_order: DateOrder | None = None
     limits: Limits = ()
     short_clock: bool = False  # 4:05 is minutes and seconds, since longer durations have three parts
+    long_m: bool = False  # 3m is months, since the other durations are days or years
 
     @property
     def shown_in(self) -> str:

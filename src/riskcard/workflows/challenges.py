@@ -130,25 +130,38 @@ def _with_copies_as_one(tested: Tested) -> Tested:
 
 
 def _forward(tested: Tested) -> Tested:
-    portfolio, options = tested.portfolio, tested.portfolio.spec.validation
-    if portfolio.periods is None or options.scheme is not None:
+    portfolio = tested.portfolio
+    if portfolio.spec.validation.scheme is not None:
         return tested
-    steps = _FEW_STEPS if len(tested.plan.sample.rows) > _LONG_TABLE else None
-    forward = options.model_copy(update={"scheme": "forward", "folds": steps})
-    mended = replace(portfolio, spec=portfolio.spec.model_copy(update={"validation": forward}))
+    for doubt in doubts.possible_periods(portfolio, doubts.guarded_sample(portfolio)):
+        if found := _through_time(tested, doubt):
+            trial, fell = found
+            tested = tested.after(
+                doubt, trial, "open" if fell else "held", tested.noting(*[doubt.note()] * fell)
+            )
+    if portfolio.periods is None:
+        return tested
     finding = f"the outcome and the inputs change together from one {portfolio.spec.period!r} to the next"
     remedy = Remedy("To mix the periods all the same, ask for that", "scheme", "repeated")
     again = portfolio.clients.codes.max() + 1 < len(portfolio.lines)
     test = "forward in time" + ", where a client's earlier rows train" * bool(again)
-    doubt = Doubt("forward", (str(portfolio.spec.period),), finding, test, remedy, mended)
-    if (trial := _tried(tested, doubt)) is None or (trial.validation.auc.low, trial.validation.auc.high) == (
-        0,
-        1,
-    ):
-        return tested
+    doubt = Doubt("forward", (str(portfolio.spec.period),), finding, test, remedy, portfolio)
+    found = _through_time(tested, doubt)
+    return tested if found is None else _lowered_if(found[1], tested, doubt, found[0])
+
+
+def _through_time(tested: Tested, doubt: Doubt) -> tuple[Tested, bool] | None:
+    """The forward validation of a doubt's portfolio, and whether it falls. None if it can rank no rows."""
+    spec, steps = doubt.mended.spec, _FEW_STEPS if len(tested.plan.sample.rows) > _LONG_TABLE else None
+    spec = spec.model_copy(
+        update={"validation": spec.validation.model_copy(update={"scheme": "forward", "folds": steps})}
+    )
+    trial = _tried(tested, replace(doubt, mended=replace(doubt.mended, spec=spec)))
+    if trial is None or trial.validation.auc.high - trial.validation.auc.low == 1:
+        return None
     # The first steps learn from few rows, which costs accuracy with no change over time. The same steps
     # through shuffled periods show how much.
-    return _lowered_if(tested.falls_to(trial, 0.8) and _shuffled(trial).falls_to(trial), tested, doubt, trial)
+    return trial, tested.falls_to(trial, 0.8) and _shuffled(trial).falls_to(trial)
 
 
 def _shuffled(trial: Tested) -> Tested:

@@ -12,6 +12,7 @@ from riskcard.evaluation.suspects import inputs
 from riskcard.evaluation.suspects.cases import Cases
 from riskcard.evaluation.suspects.clients import ClientColumn, client_columns
 from riskcard.evaluation.suspects.neighbours import interpolated_rows, similar_rows
+from riskcard.evaluation.suspects.times import BIRTH, calendar_values
 from riskcard.messages import Note, Remedy
 from riskcard.portfolio.detection import as_input
 from riskcard.portfolio.portfolio import Portfolio
@@ -85,7 +86,8 @@ def _as_inputs(portfolio: Portfolio, names: Sequence[str]) -> Remedy:
 
 
 def _suspects(portfolio: Portfolio, sample: Sample) -> list[inputs.SuspectInput]:
-    if too_few_events(sample, 0):  # a handful of events is parted from the rest by many an honest input
+    # A handful of events is parted from the rest by many an honest input.
+    if too_few_events(sample, 0, portfolio.overlapping):
         return []
     return list(inputs.suspect_inputs(Cases.of(sample, most=inputs.MOST_ROWS), [*map(str, sample.classes)]))
 
@@ -106,7 +108,7 @@ def _interpolated(portfolio: Portfolio, sample: Sample) -> Doubt | None:
 
 def _hindsight(portfolio: Portfolio, sample: Sample) -> Doubt | None:
     signs = {item.name: item.sign for item in _suspects(portfolio, sample) if item.kind == "hindsight"}
-    if (current := np.equal(portfolio.outcome, None)).sum() >= _FEWEST_CURRENT:  # type: ignore[call-overload]
+    if (current := portfolio.current).sum() >= _FEWEST_CURRENT:
         blank = np.isnan(sample.frame.values)
         late = blank[current].all(axis=0) & (blank[sample.labels != NO_OUTCOME].mean(axis=0) < 0.5)
         signs |= {
@@ -155,24 +157,35 @@ def _clients_are_stated(portfolio: Portfolio) -> bool:
 def _client_columns(portfolio: Portfolio, sample: Sample) -> list[ClientColumn]:
     if _clients_are_stated(portfolio) or portfolio.spec.group is not None:
         return []
-    return client_columns(Cases.of(sample, one_a_client=True, most=inputs.MOST_ROWS))
+    return client_columns(
+        Cases.of(sample, one_a_client=True, most=inputs.MOST_ROWS).with_columns(portfolio.dates)
+    )
 
 
 def _held_by(portfolio: Portfolio, name: str) -> Portfolio:
-    return portfolio.grouped(Clients(portfolio.frame.values[:, portfolio.frame.names.index(name)]).codes)
+    frame = portfolio.frame
+    return portfolio.grouped(
+        Clients(
+            portfolio.dates[name] if name in portfolio.dates else frame.values[:, frame.names.index(name)]
+        ).codes
+    )
 
 
 def _client(portfolio: Portfolio, sample: Sample) -> Doubt | None:
     found = next(iter(_client_columns(portfolio, sample)), None)
-    if found is None or not found.sure or not _removable(portfolio, [found.name]):
+    if found is None or not found.sure:
         return None
-    name = found.name
-    mended = portfolio.with_clients_from(name) if found.is_label else _held_by(portfolio, name)
+    name, dated = found.name, found.name in portfolio.dates
+    if not (dated or _removable(portfolio, [name])):
+        return None
+    mended = portfolio.with_clients_from(name) if found.is_label and not dated else _held_by(portfolio, name)
     finding = (
         f"{name!r} {'names' if found.is_label else 'marks out'} {found.levels:,} clients, "
         "whose rows are alike"
     )
     remedy = replace(_as_inputs(portfolio, [name]), purpose="If it is an ordinary input, say so")
+    if dated:
+        remedy = Remedy("If it does not, say so", "ignore", [name])
     return Doubt("client", (name,), finding, f"with the rows of each {name!r} held together", remedy, mended)
 
 
@@ -226,6 +239,40 @@ def open_doubts(portfolio: Portfolio, sample: Sample) -> Iterator[Doubt]:
             remedy,
             _blanked(portfolio, [*signs]),
         )
+
+
+def possible_periods(portfolio: Portfolio, sample: Sample) -> Iterator[Doubt]:
+    """Dates and years that the outcome follows.
+
+    Each may say when a row was recorded, or only when a client joined.
+    """
+    if portfolio.periods is not None or too_few_events(sample, 0):
+        return
+    frame, cases = portfolio.frame, Cases.of(sample, most=inputs.MOST_ROWS)
+    times = {
+        name: calendar_values(frame, j)
+        for j, name in enumerate(frame.names)
+        if name not in portfolio.stated.types
+    }
+    for name, values in (dict(portfolio.dates) | times).items():
+        if (
+            values is not None
+            and np.isnan(values).mean() < 0.25
+            and not BIRTH.search(name)
+            and inputs.follows_order(cases.with_columns({name: values}), -1)
+        ):
+            dated = replace(
+                portfolio, periods=values, spec=portfolio.spec.model_copy(update={"knowledge": ()})
+            )
+            remedy = Remedy("If it says when each row was recorded, say so", "period", name)
+            yield Doubt(
+                "possible_period",
+                (name,),
+                f"the outcome follows {name!r}, which may be the period",
+                f"forward in time by {name!r}",
+                remedy,
+                dated,
+            )
 
 
 def too_good(portfolio: Portfolio) -> Doubt | None:

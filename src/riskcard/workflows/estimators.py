@@ -19,6 +19,8 @@ def spec_estimator(spec: Spec) -> Any:
     """The spec's method, unfitted."""
     shared = shared_arguments(spec)
     model = named_estimator(spec.method, shared)
+    if (spec.horizon or 1) > 1 and "overlapping" in model.get_params():
+        model.set_params(overlapping=True)
     for name in spec.settings:
         if name in shared or name in Spec.model_fields:
             raise RiskcardError(f"{name!r} belongs at the top of the spec, not under [settings].", "spec")

@@ -221,6 +221,9 @@ def run_review(
         _under_review(clients, previous),
         Lost.of(fitted.schema, portfolio.inputs, portfolio.unreadable, matrix),
     )
+    if portfolio.live is not None:  # a row after its client's end is only scored
+        there = under_review & (portfolio.current | np.not_equal(portfolio.outcome, None))  # type: ignore[call-overload]
+        under_review = there if there.any() else under_review
     notes = [*filter(None, [saved.warning]), *portfolio.notes]
     notes += Screen(saved, accepted).see(matrix, lost, under_review).passed()
     notes += Screen(saved, accepted).see(matrix, lost, ~under_review).passed(" in the earlier periods")

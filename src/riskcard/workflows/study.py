@@ -36,7 +36,6 @@ from riskcard.workflows.outcomes import outcome_rows
 from riskcard.workflows.results import in_kind
 from riskcard.workflows.scoring import scores_table
 from riskcard.workflows.screening import Lost, Screen
-from riskcard.workflows.standing import current_rows
 from riskcard.workflows.verdict import Challenge, Verdict, judge, too_few_events
 
 
@@ -190,12 +189,12 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     model = fit_estimator(portfolio)
     fitted = model.fitted_
     scale, matrix = band_scale(fitted, portfolio.spec.bands), fitted.encode(portfolio.frame)
-    few = too_few_events(tested.plan.sample, len(fitted.schema.columns))
+    few = too_few_events(tested.plan.sample, len(fitted.schema.columns), portfolio.overlapping)
     verdict = judge(validation, tested.challenges, few, fitted.method)
     saved = model.saved_ = _saved(model, portfolio, given.weights, matrix, validation, verdict)
     lost = Lost.of(fitted.schema, portfolio.inputs, portfolio.unreadable, matrix)
     screen = Screen(saved, [name for name in portfolio.spec.accept_shift if name in portfolio.inputs])
-    screen.see(matrix, lost, ~_known(portfolio, None))
+    screen.see(matrix, lost, portfolio.current)
     notes = [*portfolio.notes, *fitted.notes, *validation.notes, *screen.passed(" in the current rows")]
     notes += [*flag_notes(count_flags(fitted.schema, matrix)), *filter(None, [saved.notice])]
     if few:
@@ -209,7 +208,7 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     scores = score_rows(fitted, matrix, scale)
     out_of_fold = pl.Series(validation.probabilities[:, fitted.positive]).fill_nan(None)
     scores = scores.with_columns(risk_out_of_fold=pl.when(pl.col("risk").is_not_null()).then(out_of_fold))
-    current = current_rows(portfolio.clients, ~_known(portfolio, None))
+    current = np.flatnonzero(portfolio.current)
     calls = plan_calls(portfolio, current, scores["risk"].to_numpy(), validation.held_out)
     table = scores_table(portfolio, scores, lost, calls)
     return Study(

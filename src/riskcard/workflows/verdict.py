@@ -113,14 +113,17 @@ class Verdict(Note):
         return StoredVerdict(self.code, self.text, self.supported)
 
 
-def too_few_events(sample: Sample, inputs: int) -> str | None:
-    """Such as "5 rows of 'yes'". A client whose rows all have one outcome counts once, as do copies."""
+def too_few_events(sample: Sample, inputs: int, overlapping: bool = False) -> str | None:
+    """Such as "5 rows of 'yes'". A client whose rows all have one outcome counts once, as do copies.
+
+    So does any client where its rows are `overlapping`, and share their events.
+    """
     clients, labels = sample.known_clients, sample.labels[sample.rows]
     rows = np.bincount(
         clients * len(sample.classes) + labels, minlength=(clients.max() + 1) * len(sample.classes)
     )
     rows = rows.reshape(-1, len(sample.classes))
-    cases = np.where((rows > 0).sum(axis=1, keepdims=True) == 1, rows > 0, rows).sum(axis=0)
+    cases = np.where(((rows > 0).sum(axis=1, keepdims=True) == 1) | overlapping, rows > 0, rows).sum(axis=0)
     # Of several classes, one or two rare ones leave the others to be told apart.
     rarest = int(np.argsort(-cases, kind="stable")[1])
     if cases[rarest] >= max(_FEWEST_EVENTS, min(inputs, _ENOUGH_EVENTS)):
@@ -159,7 +162,9 @@ def judge(validation: Validation, challenges: Sequence[Challenge], few: str | No
     if doubted:
         code, caveat = doubted.kind, f"AUC is {doubted.after.estimate:.2f} {doubted.test}"
         text = f"{why.text} " if why else ""
-        why = Note(f"{text}{doubted.finding}.", code, doubted.columns, doubted.remedy)
+        why = Note(
+            f"{text}{doubted.finding[0].upper()}{doubted.finding[1:]}.", code, doubted.columns, doubted.remedy
+        )
     elif validation.skill.estimate <= 0:
         code, caveat = (
             "poor_risks",

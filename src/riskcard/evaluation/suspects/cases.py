@@ -1,6 +1,7 @@
 """The rows with an outcome, in the forms that the searches for suspects need."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +26,14 @@ class Cases:
             order = order[np.sort(np.unique(sample.known_clients[order], return_index=True)[1])]
         rows = sample.rows[order[:most]]
         return cls(sample.frame.take(rows), sample.labels[rows], rows)
+
+    def with_columns(self, more: Mapping[str, Floats]) -> "Cases":
+        """With further numbers, each given for the whole table."""
+        frame, count = self.frame, len(more)
+        values = np.column_stack([frame.values, *(column[self.rows] for column in more.values())])
+        levels, ordered = frame.levels + (None,) * count, frame.ordered + (False,) * count
+        wider = replace(frame, names=(*frame.names, *more), values=values, levels=levels, ordered=ordered)
+        return replace(self, frame=wider)
 
     def __len__(self) -> int:
         return len(self.rows)
