@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     from riskcard.schema.spec_file import parse_spec
     from riskcard.tables.outputs import ELSEWHERE, check_outputs, write_outputs
 
-    folder, simulation = arguments.out, riskcard.simulate()
+    folder, simulation = arguments.out, riskcard.simulate(0, plain=True)
     sources = {folder / DATA: simulation.table.write_csv(), folder / SPEC: simulation.spec_text}
     check_outputs([*sources, *(folder / name for name in STUDY_FILES)], [])
     for path, text in sources.items():

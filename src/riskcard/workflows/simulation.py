@@ -53,6 +53,14 @@ _PRODUCTS = {
     ("return_on_assets", "restructurings"): -0.9,
     ("cash_flow_growth", "share_repurchases"): -0.9,
 }
+# Where effects are plain, a few inputs stand out, as they do in practice.
+_PLAIN_WEIGHTS = {
+    "overall_satisfaction": -1.0,
+    "price_increase": 0.6,
+    "revenue_growth": -0.6,
+    "officer_changes": 0.55,
+}
+_TEAMS = ("North team", "South team", "Key accounts")
 _INTERCEPT = 0.58  # makes 79 in 148 the expected share of events
 _SHARED_IN_FACTOR = 0.3  # of an input's variance
 _KEPT_OVER_TIME = 0.6
@@ -108,14 +116,14 @@ def simulate(
     events: int | None = 79,
     interactions: bool = True,
     statements: int = 12,
+    plain: bool = False,
 ) -> Simulation:
     """Simulate a portfolio shaped like the paper's study, whose true factor scores and risks are known.
 
     Parameters
     ----------
     seed : int, default 4
-        Every seed draws from one population, so another seed gives new clients to test on. The default is the
-        demo's: one in which `RiskModel` finds all three products, as it does in a third.
+        Every seed draws from one population, so another seed gives new clients to test on.
     clients : int, default 84
         At least two. Each also gets a current row, with no outcome.
     rows : int, default 148
@@ -126,6 +134,9 @@ def simulate(
         Whether three products of inputs bear on the risk.
     statements : int, default 12
         How many comparisons by a simulated expert the spec holds.
+    plain : bool, default False
+        The demo's population: each input pushes one way, with none of the products, which so few rows seldom
+        reveal. Each client also has a `team`.
 
     Returns
     -------
@@ -143,10 +154,14 @@ def simulate(
     rng = np.random.default_rng(seed)
     client, quarter = _visits(rng, clients, rows)
     columns, standard = _draw_inputs(rng, client)
-    scores = np.column_stack(
-        [sum(standard[name] * row[2] for name, row in inputs.items()) for inputs in _INPUTS.values()]
+    weights = {name: row[2] for inputs in _INPUTS.values() for name, row in inputs.items()} | (
+        _PLAIN_WEIGHTS if plain else {}
     )
-    products = _PRODUCTS if interactions else {}
+    scores = np.column_stack(
+        [sum(standard[name] * weights[name] for name in inputs) for inputs in _INPUTS.values()]
+    )
+    possible = {} if plain else _PRODUCTS
+    products = possible if interactions else {}
     joint = sum(weight * standard[a] * standard[b] for (a, b), weight in products.items())
     risks = sigmoid(_INTERCEPT + scores.sum(axis=1) + joint)
     happened = _draw_outcomes(rng, risks[:rows], events if rows == 148 else None)
@@ -162,16 +177,17 @@ def simulate(
         }
     )
     factors = {name: Factor(list(inputs), *_WORDING[name]) for name, inputs in _INPUTS.items()}
-    weights = {name: row[2] for inputs in _INPUTS.values() for name, row in inputs.items()}
     # An input in a product changes direction at the far end of its partner, so none is stated for it.
-    in_products = {name for pair in _PRODUCTS for name in pair}
+    in_products = {name for pair in possible for name in pair}
     directions = {
         name: "+" if weight > 0 else "-"
         for name, weight in weights.items()
         if abs(weight) >= 0.2 and name not in in_products
     }
     knowledge = _comparisons(rng, names, scores[rows:], statements)
-    spec_text = _spec_text(factors, directions, knowledge)
+    if plain:
+        table = table.insert_column(2, pl.Series("team", rng.choice(_TEAMS, clients)[client]))
+    spec_text = _spec_text(factors, directions, knowledge, {"owner": "team", "capacity": 15} if plain else {})
     return Simulation(table, scores, risks, list(columns), factors, directions, list(products), spec_text)
 
 
@@ -247,7 +263,10 @@ def _comparisons(rng: np.random.Generator, names: Any, scores: Floats, count: in
 
 
 def _spec_text(
-    factors: dict[str, Factor], directions: dict[str, str], knowledge: list[dict[str, str]]
+    factors: dict[str, Factor],
+    directions: dict[str, str],
+    knowledge: list[dict[str, str]],
+    calls: dict[str, Any],
 ) -> str:
     spec: dict[str, Any] = {
         "target": "terminated",
@@ -255,6 +274,7 @@ def _spec_text(
         "id": "client",
         "period": "quarter",
         "value": "annual_revenue",
+        **calls,
         "actionable": ["overall_satisfaction", "service_quality", "price_vs_market", "price_increase"],
         "factors": {
             name: {"label": factor.label, "inputs": factor.inputs, "levels": list(factor.levels)}
