@@ -54,10 +54,15 @@ def saved_model(method="risk"):
     spend, tiny = (table[SPEND].to_numpy() - 100) / 30, table["select"].to_numpy() * 1e6
     log_odds = spend + 2 * spend * tiny + table[REGION].is_in(LEVELS[::2]).to_numpy() - 0.5
     log_odds += 2 * (table["score"] == -8).to_numpy()
+    log_odds += (
+        2
+        * (table[REGION].is_in(LEVELS[:4]).to_numpy() - 0.5)
+        * (spend + 2 * (table["score"] < 20).to_numpy() - 1)
+    )
     outcome = rng.random(600) < 1 / (1 + np.exp(-log_odds))
     if method == "risk":
         model = RiskModel(factors={'it\'s "money"': [SPEND, "debt"]}, base_rate=0.3).fit(table, outcome)
-        assert model.interactions_
+        assert {(SPEND, "select"), (SPEND, REGION), (REGION, "score")} <= set(model.interactions_)
     else:
         model = Logistic().fit(table, outcome)
     return replace(SavedModel.of(model), spec=Spec(id=ID))

@@ -1,12 +1,14 @@
 """RiskModel as docs/method.md states it, in slow and plain NumPy: the oracle of test_reference.py.
 
-It was written from that page without sight of the package's code, and is only worth keeping that way: change
-it from the page, never from the code. Numbers in brackets are the page's equations. It takes none of the
+It shares no code with the package and takes the plainest route to each equation, and is only worth keeping
+that way: change it from the page, never from the code.
+Numbers in brackets are the page's equations. It takes none of the
 page's shortcuts, and it expects clean input: no constant columns, copies, periods or blank outcomes.
 """
 
 from dataclasses import dataclass, field, replace
-from itertools import combinations, product
+from itertools import combinations, count, product
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -24,14 +26,17 @@ ERROR_RATES, ERROR_PRIOR = np.array([0.03, 0.1, 0.2, 0.32]), np.array([0.25, 0.4
 class Column:
     """A column of the design, with what is known of its coefficient."""
 
-    kind: str  # intercept, line, curve, level, blank, shared or product
-    input: object  # an input's name, a shared effect's name, or a product's two lines
+    kind: str  # intercept, line, curve, level, blank, step, shared, product or pair
+    input: object  # an input's name, a shared effect's name, or an interaction's two inputs
     values: np.ndarray  # by row
-    table: np.ndarray = None  # by knot, for lines and curves
+    table: np.ndarray = None  # by knot, for lines, curves and steps
+    knots: np.ndarray = None
+    parts: list = None  # of an interaction: (weight, one input's column, the other's)
     offset: float = 0.0
     side: int = 0  # +1 or -1 for a half-normal
     tail: float = 0.0
     a: float = np.nan
+    name: int = field(default_factory=count().__next__)  # stays with the column when others join
 
     @property
     def group(self):
@@ -60,14 +65,14 @@ def log_phi(z):
     return -0.5 * z**2 - 0.5 * np.log(2 * np.pi)
 
 
-def knots_of(u, w):
+def knots_of(u, w, K):
     """(2)"""
     values = np.unique(u)
     m = len(values)
-    if m <= 9:
+    if m <= K:
         return values
     position = np.array([0.5 * w[u <= x].sum() / w.sum() + 0.5 * i / m for i, x in enumerate(values, 1)])
-    t = np.linspace(0, 1, 9)
+    t = np.linspace(0, 1, K)
     bounds = 0.012 + 0.976 * (0.25 * t + 0.75 * np.sin(np.pi * t / 2) ** 2)
     # An even number of distinct rows ties exactly at t = ½, and rounding must not count that as greater.
     return np.unique([values[position > bound + 1e-12][0] for bound in bounds])
@@ -77,7 +82,8 @@ def line_and_curves(name, raw, weights, most_curves, side):
     """(3), (4), and the line's parts of (6) and (8)."""
     seen = ~np.isnan(raw)
     u, w = raw[seen], weights[seen] / weights[seen].sum()
-    knots = knots_of(u, w)
+    K = max(most_curves, 4) + 5
+    knots = knots_of(u, w, K)
     hats = np.column_stack([np.interp(u, knots, unit) for unit in np.eye(len(knots))])
     mass = w @ hats
 
@@ -93,16 +99,18 @@ def line_and_curves(name, raw, weights, most_curves, side):
     g0 = std(0.4 * c + 0.6 * std(ndtri(r)))
     M = max(mass.max(), 0.5)
     g = g0 * (4 * M * (1 - M)) ** 0.3
-    line = Column("line", name, by_row(g), g, -1.2 * 2 / len(np.unique(u)), side, np.tanh(mass @ z**3))
+    line = Column(
+        "line", name, by_row(g), g, knots, None, -1.2 * 2 / len(np.unique(u)), side, np.tanh(mass @ z**3)
+    )
 
     t = 0.5 * r + 0.5 * (c - c[0]) / (c[-1] - c[0])
-    h = np.column_stack([np.sqrt(8) / order * np.cos(np.pi * order * t) for order in range(1, 6)])
+    h = np.column_stack([np.sqrt(8) / order * np.cos(np.pi * order * t) for order in range(1, K - 3)])
     products = hats.T @ np.diag(w) @ hats
     h = h - mass @ h
     h = h - np.outer(g0, g0 @ products @ h)
     components = (h @ np.linalg.eigh(h.T @ products @ h)[1]).T[::-1]
     kept = components[: min(len(knots) - 2, most_curves)]
-    return [line, *(Column("curve", name, by_row(table), table) for table in kept)]
+    return [line, *(Column("curve", name, by_row(table), table, knots) for table in kept)]
 
 
 def as_ordered(series):
@@ -118,7 +126,9 @@ def as_ordered(series):
 def basis_of(frame, w, directions):
     """(2) to (5). The limit of 2,500 columns is out of a slow program's reach."""
     ordered = {name: u for name in frame if (u := as_ordered(frame[name])) is not None}
-    most_curves = int(np.clip(max(300, w.sum() / 25) // max(len(ordered), 1) - 1, 0, 4))
+    inputs = max(len(ordered), 1)
+    most_curves = np.clip(min(int(4 * max(w.sum() / 200, 1) ** 0.52), 160 // inputs - 1), 4, 12)
+    most_curves = int(np.clip(max(300, w.sum() / 25) // inputs - 1, 0, most_curves))
     basis = []
     for name in frame:
         seen = frame[name].notna().to_numpy()
@@ -224,7 +234,7 @@ def cavity(fit):
 
 def on_grid(column, s, q):
     """(9), (14): one coefficient's log Z, mean and variance for each prior variance."""
-    v = column.a * np.exp(GRID)
+    v = column.a * (np.array([1e-6, 0.3, 1, 4]) if column.kind == "step" else np.exp(GRID))
     variance = v / (1 + v * s)
     mean = q * variance
     log_z = 0.5 * q * mean + 0.5 * np.log(variance / v)
@@ -237,32 +247,40 @@ def on_grid(column, s, q):
 
 
 def update_sites(fit, delta):
-    """(13) to (16)"""
+    """(13) to (16), and (26)"""
     s, q = cavity(fit)
-    learnt = {i: c for i, c in enumerate(fit.columns) if c.kind not in ("intercept", "product")}
+    learnt = {i: c for i, c in enumerate(fit.columns) if c.kind not in ("intercept", "product", "pair")}
     moments = {i: on_grid(column, s[i], q[i]) for i, column in learnt.items()}
     chances, tables = hyperprior()
-    joint = {column.group: tables.copy() for column in learnt.values()}  # [shared unknowns, ℓ, k]
+    joint = {column.group: tables.copy() for column in learnt.values() if column.kind != "step"}
+    # [shared unknowns, ℓ, k]
     for i, column in learnt.items():
+        if column.kind == "step":
+            continue
         joint[column.group] += moments[i][0][None, :] if column.kind == "curve" else moments[i][0][:, None]
     shared = softmax(chances + sum(logsumexp(table, axis=(1, 2)) for table in joint.values()))
 
     tau, nu = fit.tau.copy(), fit.nu.copy()
     for i, column in learnt.items():
-        posterior = np.tensordot(shared, softmax(joint[column.group], axis=(1, 2)), 1)
-        chance = posterior.sum(axis=0 if column.kind == "curve" else 1)
+        if column.kind == "step":
+            chance = softmax(moments[i][0] + [0, *[column.offset - np.log(3)] * 3])
+        else:
+            posterior = np.tensordot(shared, softmax(joint[column.group], axis=(1, 2)), 1)
+            chance = posterior.sum(axis=0 if column.kind == "curve" else 1)
         _, mean, variance = moments[i]
-        new_tau = max(1 / (chance @ variance) - s[i], np.exp(-4) / column.a)
+        new_tau = max(
+            1 / (chance @ variance) - s[i], (1 / 4 if column.kind == "step" else np.exp(-4)) / column.a
+        )
         new_nu = (chance @ mean) * (new_tau + s[i]) - q[i] if column.side else 0.0
         tau[i] = fit.tau[i] ** (1 - delta) * new_tau**delta
         nu[i] = tau[i] * ((1 - delta) * fit.nu[i] / fit.tau[i] + delta * new_nu / new_tau)
     return replace(fit, tau=tau, nu=nu)
 
 
-def rounds(fit, count, update_claims=lambda fit: fit):
-    for k in range(count):
+def rounds(fit, many, update_claims=lambda fit: fit):
+    for k in range(many):
         fit = update_claims(update_sites(fit, 1.0 if k == 0 else 0.7))
-        fit = newton(fit, 2 if k == count - 1 else 1)
+        fit = newton(fit, 2 if k == many - 1 else 1)
     return fit
 
 
@@ -288,7 +306,11 @@ def candidates(fit):
     for pair in pairs:
         a, b = (fit.columns[i] for i in pair)
         odds = -np.log(len(pairs) + 150) - 2 * ((len(a.table) == 2) + (len(b.table) == 2))
-        columns.append(Column("product", pair, a.values * b.values, offset=odds))
+        columns.append(
+            Column(
+                "product", (a.input, b.input), a.values * b.values, parts=[(1.0, a.name, b.name)], offset=odds
+            )
+        )
     return columns
 
 
@@ -367,7 +389,7 @@ def keep_products(start, found, odds):
 
 
 def missed_products(found, pairs):
-    """(29)"""
+    """(39)"""
     _, S, information, o = unused(found, pairs)
     D = np.sum(1 - found.tau * np.diag(found.cov))
     reduced = information * max(1 - 1.6 * D / found.w.sum(), 0.1)
@@ -380,6 +402,231 @@ def missed_products(found, pairs):
         chances.append(len(products_of(found)) * np.log(r) + ratios.sum())
         totals.append(expit(log_odds) @ sizes)
     return softmax(chances) @ totals
+
+
+def basis_part(fit, loadings, w):
+    """The basis columns, G, and their coefficients' mean and covariance with the shared effects added in."""
+    part, fold = slice(1, 1 + len(loadings)), folding(fit, loadings)[1 : 1 + len(loadings)]
+    B = fit.X[:, part]
+    return fit.columns[part], (B.T * w) @ B / w.sum(), fold @ fit.beta, fold @ fit.cov @ fold.T
+
+
+def measures(fit, loadings, w):
+    """(23): strength, caution and what is negligible."""
+    _, G, beta, _ = basis_part(fit, loadings, w)
+    smaller = min(fit.w @ fit.y, fit.w @ (1 - fit.y))
+    return np.log(beta @ G @ beta + 0.3), (20 / smaller) ** 2, 0.0002 * max(fit.w.sum() - 2000, 0)
+
+
+def best_step(fit, name, raw, v, tightening):
+    """(24), (25): the log BF, the ramp's ends, and the prior probability of its gaps."""
+    seen = ~np.isnan(raw)
+    own = [i for i, c in enumerate(fit.columns) if c.input == name and c.kind in ("line", "curve", "step")]
+    u, w, (e, V) = raw[seen], fit.w[seen], (part[seen] for part in residuals_and_variances(fit))
+    B = np.column_stack([np.ones(len(u)), fit.X[np.ix_(seen, own)]])
+    tau = np.r_[0, [fit.tau[i] * (tightening if fit.columns[i].kind == "curve" else 1) for i in own]]
+    inverse = np.linalg.inv((B.T * V) @ B + np.diag(tau))
+    e = e - V * (B @ inverse @ (B.T @ e + np.r_[0, fit.nu[own]] - tau * np.r_[0, fit.beta[own]]))
+    values, line = np.unique(u), fit.columns[own[0]]
+    z = u > values[:-1, None]
+    shared = z @ (V[:, None] * B)
+    evidence = log_bf(z @ e, z @ V - np.sum(shared @ inverse * shared, axis=1), v)
+    r = np.array([w[u < x].sum() + 0.5 * w[u == x].sum() for x in values]) / w.sum()
+    prior = np.diff(
+        0.9 * np.interp(values, line.knots, line.table) / (line.table[-1] - line.table[0]) + 0.1 * r
+    )
+    prior /= prior.sum()
+    passed = np.cumsum(softmax(evidence + np.log(prior)))
+    first, last = np.argmax(passed > 0.15), np.argmax(passed >= 0.85)
+    return logsumexp(evidence, b=prior), values[[first, last + 1]], prior[first : last + 1].sum()
+
+
+def add_steps(fit, loadings, frame, w):
+    """The section on steps, and their allowance in (40)."""
+    raws = {name: u for name in frame if (u := as_ordered(frame[name])) is not None}
+    among = [name for name in raws if frame[name].nunique() >= 7]
+    if not among:
+        return fit, loadings, 0.0
+    strength, caution, negligible = measures(fit, loadings, w)
+    v, o, latest = 4.5 * np.exp(0.3 * strength), 0.2 - 0.7 * np.log(len(among)), {}
+    for tightening in (3, 1, 1):
+        found = {name: best_step(fit, name, raws[name], v, tightening) for name in among}
+        latest |= {name: step[0] for name, step in found.items()}
+        found = {name: step for name, step in found.items() if step[0] > 0.5 + caution + negligible}
+        for name, (_, ends, share) in found.items():
+            own = [i for i, c in enumerate(fit.columns) if c.input == name and c.kind != "blank"]
+            ramp, at = np.ma.masked_invalid(np.interp(raws[name], ends, [0, 1])), own[-1] + 1
+            mean, odds = np.ma.average(ramp, weights=w), o + np.log(min(share / 0.7, 1))
+            table, side = np.array([-mean, 1 - mean]), fit.columns[own[0]].side
+            step = Column("step", name, (ramp - mean).filled(0), table, ends, None, odds, side, a=v)
+            tau = fit.tau * [tightening if (c.input, c.kind) == (name, "curve") else 1 for c in fit.columns]
+            sites = {"tau": np.insert(tau, at, 1 / v), "nu": np.insert(fit.nu, at, 0)}
+            columns = [*fit.columns[:at], step, *fit.columns[at:]]
+            fit = replace(fit, columns=columns, beta=np.insert(fit.beta, at, 0), **sites)
+            loadings = np.insert(loadings, at - 1, 0, axis=0)
+        if found:
+            fit = rounds(newton(fit, 1), 1)
+        among = [name for name, step in found.items() if step[0] > 4]
+    b = np.minimum(list(latest.values()), 4)
+    return (
+        fit,
+        loadings,
+        16 * expit(o + b) @ (np.maximum(b, 0) + 0.2) / (residuals_and_variances(fit)[1].sum() + 1),
+    )
+
+
+@dataclass
+class Candidate:
+    """A pair. Each of its functions is a matrix of weights on the products of the two inputs' columns."""
+
+    first: list
+    second: list
+    functions: np.ndarray
+    variances: np.ndarray  # v of (28), by ℓ
+    S: np.ndarray = None
+    information: np.ndarray = None
+    places: list = None  # of its columns in the fit, once it is chosen
+
+    def values(self, functions):
+        left, right = (np.column_stack([c.values for c in side]) for side in (self.first, self.second))
+        return np.einsum("ia,fab,ib->if", left, functions, right, optimize=True)
+
+    def site(self, mean_variance):
+        return np.maximum(1 / (mean_variance + 1e-9) - self.information, 1 / self.variances[-1])
+
+
+def pair_candidates(fit, loadings, frame, w, F):
+    """(27), (28)"""
+    basis, G, beta, cov = basis_part(fit, loadings, w)
+    sizes, sides = {}, {}
+    for name in frame:
+        if not pd.api.types.is_numeric_dtype(frame[name]) and frame[name].nunique() > 30:
+            continue
+        own = [i for i, column in enumerate(basis) if column.input == name]
+        M, g = (np.outer(beta, beta) + 4 * cov)[np.ix_(own, own)], G[np.ix_(own, own)]
+        D = np.diag([{"curve": 0.6, "step": 0}.get(basis[i].kind, 1) for i in own])
+        sizes[name] = np.trace(M @ g)
+        root = np.linalg.cholesky(
+            0.3 * M / sizes[name] + 0.7 * D / np.trace(D @ g) + 1e-10 * np.eye(len(own))
+        )
+        variances, axes = np.linalg.eigh(root.T @ g @ root)
+        kept = [side for side in zip(variances, (root @ axes).T, strict=True) if side[0] > 1e-9][-12:]
+        sides[name] = [basis[i] for i in own], kept
+    sizes = {name: size for name, size in sizes.items() if size >= min(sorted(sizes.values())[-24:])}
+    total, pairs = sum(sizes.values()), []
+    h = {name: (np.sqrt(size * len(sizes) / total) + 0.2) / 1.2 for name, size in sizes.items()}
+    for a, b in combinations(sizes, 2):
+        best = sorted(product(sides[a][1], sides[b][1]), key=lambda two: -two[0][0] * two[1][0])[:F]
+        v = np.exp(np.arange(-3, 5) - 1.4) * h[a] * h[b] * np.sqrt(total) / len(sizes)
+        pairs.append(
+            Candidate(sides[a][0], sides[b][0], np.array([np.outer(x[1], z[1]) for x, z in best]), v)
+        )
+    return pairs
+
+
+def kinds_of_table(P, strength):
+    """Each kind's prior log odds, and its probabilities of each ℓ and then of absence."""
+    rates, means = [1 / (P + 30), 4 / (P + 30), 0.2, 0.2, 1, 1, 1], [3, 3, 1, 2.5, -1, 0, 1]
+    shapes = [softmax(-0.5 * ((np.arange(-3, 5) - mean) / 1.3) ** 2) for mean in means]
+    chances = np.array([[*(rate * shape), 1 - rate] for rate, shape in zip(rates, shapes, strict=True)])
+    return np.array([-1, -2, -1, -1.5, -1, -1, -1.5]) + min(strength - 1, 0), chances
+
+
+def weigh_pairs(pairs, kinds, scale=1.0):
+    """(29), (30), (32): each pair's E[ṽ] and gain, and the kinds' posterior log odds."""
+    log_odds, chances = kinds
+    v = [np.r_[pair.variances, 0][:, None] for pair in pairs]
+    evidence = np.array([log_bf(p.S, scale * p.information, v[k]).sum(axis=1) for k, p in enumerate(pairs)])
+    marginals = logsumexp(evidence[:, None, :], b=chances, axis=2)
+    log_odds = log_odds + marginals.sum(axis=0)
+    with np.errstate(divide="ignore"):
+        posteriors = softmax(log_odds) @ np.exp(
+            evidence[:, None, :] + np.log(chances) - marginals[:, :, None]
+        )
+    means = [posteriors[k] @ (v[k] / (1 + v[k] * scale * p.information)) for k, p in enumerate(pairs)]
+    return means, [(mean * p.S) ** 2 @ p.information for mean, p in zip(means, pairs, strict=True)], log_odds
+
+
+def take_cavities(pairs, fit):
+    s, q = cavity(fit)
+    for pair in pairs:
+        if pair.places:
+            pair.S, pair.information = q[pair.places], s[pair.places]
+
+
+def move_all_sites(fit, at, pairs, means):
+    fit = replace(update_sites(at, 0.7), beta=fit.beta)
+    for pair, mean in zip(pairs, means, strict=True):
+        if pair.places:
+            fit.tau[pair.places] = fit.tau[pair.places] ** 0.3 * pair.site(mean) ** 0.7
+    return fit
+
+
+def add_pairs(fit, loadings, frame, w):
+    """The section on pairs."""
+    n, (strength, caution, negligible) = fit.w.sum() / 148, measures(fit, loadings, w)
+    F, N = min(ceil(12 * n**0.4), 24), min(ceil(6 * n**0.7), 24)
+    least, turns = max(0.01, 0.00003 * fit.w.sum()) + negligible, 2 if N > 8 else 1
+    if not (pairs := pair_candidates(fit, loadings, frame, w, F)):
+        return fit
+    kinds = kinds_of_table(len(pairs), strength)
+    for turn in range(1, turns + 1):
+        X, (e, V) = fit.X, residuals_and_variances(fit)
+        for pair in pairs:
+            Q = pair.values(pair.functions)
+            pair.S, pair.information = e @ Q, V @ Q**2
+        gains = weigh_pairs(pairs, kinds, 0.7)[1]
+        short = [k for k in np.argsort(gains)[::-1] if not pairs[k].places and gains[k] > least / 2][: 2 * N]
+        if not short:
+            break
+        cov = np.linalg.inv((X.T * V) @ X + np.diag(fit.tau))
+        delta = cov @ (X.T @ e + fit.nu - fit.tau * fit.beta)
+        at, before, turned = replace(fit, beta=fit.beta + delta, cov=cov), 0.0, {}
+        for k in short:
+            pair, Q = pairs[k], pairs[k].values(pairs[k].functions)
+            shared, before = (Q.T * V) @ X, before + pair.information.sum()
+            pair.information, axes = np.linalg.eigh((Q.T * V) @ Q - shared @ cov @ shared.T)
+            pair.S, turned[k] = (pair.S - shared @ delta) @ axes, np.tensordot(axes.T, pair.functions, 1)
+        for k in set(range(len(pairs))) - set(short):
+            pairs[k].information *= sum(pairs[i].information.sum() for i in short) / before
+        take_cavities(pairs, at)
+        means, gains, log_odds = weigh_pairs(pairs, kinds)
+        if turn == 1:
+            if logsumexp(log_odds) < caution:
+                break
+            kinds = np.zeros(1), softmax(log_odds)[None] @ kinds[1]
+        room = ceil(N * turn / turns) - sum(bool(pair.places) for pair in pairs)
+        kept = {k: means[k] * pairs[k].information > 0.03 for k in short}
+        best = [
+            k for k in sorted(short, key=lambda k: -gains[k])[:room] if gains[k] > least and kept[k].any()
+        ]
+        if not best:
+            break
+        if turn == 2:
+            fit = move_all_sites(fit, at, pairs, means)
+        for k in best:
+            fit = with_pair(fit, pairs[k], turned[k][kept[k]], pairs[k].site(means[k])[kept[k]])
+        fit = newton(fit, 2)
+    if not any(pair.places for pair in pairs):
+        return fit
+    take_cavities(pairs, fit)
+    return newton(move_all_sites(fit, fit, pairs, weigh_pairs(pairs, kinds)[0]), 2)
+
+
+def with_pair(fit, pair, functions, tau):
+    names, zeros = list(product(pair.first, pair.second)), np.zeros(len(tau))
+    columns = [
+        Column(
+            "pair",
+            (pair.first[0].input, pair.second[0].input),
+            values,
+            parts=[(weight, a.name, b.name) for weight, (a, b) in zip(function.ravel(), names, strict=True)],
+        )
+        for function, values in zip(functions, pair.values(functions).T, strict=True)
+    ]
+    pair.places = list(range(len(fit.beta), len(fit.beta) + len(tau)))
+    sites = {"tau": np.r_[fit.tau, tau], "nu": np.r_[fit.nu, zeros]}
+    return replace(fit, columns=[*fit.columns, *columns], beta=np.r_[fit.beta, zeros], **sites)
 
 
 def folding(fit, loadings):
@@ -398,7 +645,7 @@ def factor_shares(frame, basis, factors):
 
 
 def has_evidence(beta, cov, form):
-    """(31), multiplied through by σ."""
+    """(41), multiplied through by σ."""
     return beta @ form @ beta > max(1.645 * np.sqrt(beta @ form @ cov @ form @ beta), 1e-18)
 
 
@@ -413,7 +660,7 @@ class Claim:
     in_spreads: float = 0.0
 
     def bound_and_blur(self, beta, cov):
-        """(23), (24)"""
+        """(33), (34)"""
         sigma = np.sqrt(beta @ self.form @ beta + np.sum(self.form * cov))
         return self.constant + self.in_spreads * sigma, 0.4 * sigma
 
@@ -439,7 +686,7 @@ def claims_of(knowledge, factors, ids, scores, forms):
 
 
 def hear(m, v, b, blur, error):
-    """(25): Z, λ, κ and T."""
+    """(35): Z, λ, κ and T."""
     T = v + blur**2
     z = (m - b) / np.sqrt(T)
     Z = error + (1 - 2 * error) * ndtr(z)
@@ -448,7 +695,7 @@ def hear(m, v, b, blur, error):
 
 
 def log_chance_of_claims(claims, beta, cov, error):
-    """(25), one claim after another."""
+    """(35), one claim after another."""
     fixed = [(claim.d, *claim.bound_and_blur(beta, cov)) for claim in claims]
     keys = [0.001 * (d @ beta - b) - d @ cov @ d / blur**2 for d, b, blur in fixed]
     # Under the second account a middle level's two claims tie exactly. The first in the table goes first.
@@ -473,7 +720,7 @@ def weigh_accounts(fit, claims):
 
 
 def update_claim_sites(fit, claims, error):
-    """(26)"""
+    """(36)"""
     sites = []
     for claim, (d, tau, nu) in zip(claims, fit.claim_sites, strict=True):
         v = 1 / (1 / (d @ fit.cov @ d) - tau)
@@ -486,7 +733,7 @@ def update_claim_sites(fit, claims, error):
 
 
 def with_statements(fit, claims):
-    """(27): the mixture's mean and covariance, and the trust."""
+    """(37): the mixture's mean and covariance, and the trust."""
     alpha, error = weigh_accounts(fit, claims)
     told = replace(fit, claim_sites=[(claim.d, 0.0, 0.0) for claim in claims])
     told = rounds(told, 6, lambda now: update_claim_sites(now, claims, error))
@@ -495,22 +742,40 @@ def with_statements(fit, claims):
     return fit.beta + alpha * gap, cov, alpha * (1 - 2 * error)
 
 
+def cells_of(columns, name):
+    """By name, each of an input's columns at every knot, or else at every level, and then at blank."""
+    own = [column for column in columns if column.input == name]
+    knots = np.unique(np.concatenate([[], *(c.knots for c in own if c.knots is not None)]))
+    if not len(knots):
+        rows = np.unique([*np.column_stack([c.values for c in own]), np.zeros(len(own))], axis=0)
+        return {c.name: cells for c, cells in zip(own, rows.T, strict=True)}
+    return {
+        c.name: np.r_[np.full(len(knots), c.values.min()), c.values.max()]
+        if c.kind == "blank"
+        else np.r_[np.interp(knots, c.knots, c.table), 0]
+        for c in own
+    }
+
+
 def hold_directions(columns, beta, cov):
-    """(28), for the columns that are left once the shared effects are folded in."""
+    """(38), for the columns that are left once the shared effects are folded in."""
     rows = []
-    for i, line in enumerate(columns):
-        if not line.side:
-            continue
-        products = {k: c.input for k, c in enumerate(columns) if c.kind == "product" and i in c.input}
-        partners = [columns[b if a == i else a].table for a, b in products.values()]
-        for extremes in product(*[(table.min(), table.max()) for table in partners]):
-            slopes = np.zeros((len(line.table) - 1, len(beta)))
+    for line in (column for column in columns if column.kind == "line" and column.side):
+        rises = {
+            name: line.side * np.diff(cells[:-1]) for name, cells in cells_of(columns, line.input).items()
+        }
+        segments = len(rises[line.name])
+        slopes = np.column_stack([rises.get(column.name, np.zeros(segments)) for column in columns])[:, None]
+        for inputs in {column.input for column in columns if column.parts and line.input in column.input}:
+            cells = cells_of(columns, inputs[inputs[0] == line.input])
+            joint = np.zeros((segments, len(next(iter(cells.values()))), len(columns)))
             for k, column in enumerate(columns):
-                if column.group == line.group:
-                    slopes[:, k] = np.diff(column.table)
-            for k, extreme in zip(products, extremes, strict=True):
-                slopes[:, k] = extreme * np.diff(line.table)
-            rows += list(line.side * slopes)
+                for weight, a, b in column.parts if column.input == inputs else ():
+                    joint[:, :, k] += weight * np.outer(
+                        *((rises[a], cells[b]) if a in rises else (rises[b], cells[a]))
+                    )
+            slopes = (slopes[:, :, None] + joint[:, None]).reshape(segments, -1, len(columns))
+        rows += list(slopes.reshape(-1, len(columns)))
     if not rows:
         return beta
     # The dual of the problem is non-negative least squares in the constraints' multipliers.
@@ -545,16 +810,22 @@ def reference_fit(
     w = np.ones(len(frame)) if sample_weight is None else np.asarray(sample_weight, float)
     ids, factors = np.asarray(frame.index if ids is None else ids), factors or {}
     basis = basis_of(frame, w, directions or {})
-    B, part = np.column_stack([column.values for column in basis]), slice(1, 1 + len(basis))
+    B = np.column_stack([column.values for column in basis])
     G = (B.T * w) @ B / w.sum()
     columns, loadings = with_prior(basis, G, frame.shape[1])
-    fit = discount_repeats(rounds(first_fit(columns, np.asarray(y, float), w), 4), ids)
+    fit = rounds(first_fit(columns, np.asarray(y, float), w), 4)
+    fit = discount_repeats(rounds(fit, 2 if measures(fit, loadings, w)[0] > 1.2 else 0), ids)
 
     missed = 0.0
     if interactions and (pairs := candidates(fit)):
         found, odds = search(fit, pairs)
         fit, missed = keep_products(fit, found, odds), missed_products(found, pairs)
+    fit, loadings, doubt = add_steps(fit, loadings, frame, w)
+    if interactions:
+        fit = add_pairs(fit, loadings, frame, w)
 
+    basis, G, *_ = basis_part(fit, loadings, w)
+    B, part = np.column_stack([column.values for column in basis]), slice(1, 1 + len(basis))
     fold, shares = folding(fit, loadings), factor_shares(frame, basis, factors)
     beta, cov, trust, claims = fit.beta, fit.cov, None, []
     maps = {name: share[:, None] * fold[part] for name, share in shares.items()}  # from β to β_f
@@ -570,14 +841,18 @@ def reference_fit(
     broken = [c for c in claims if c.d @ final < c.bound_and_blur(final, np.zeros_like(cov))[0] - 1e-9]
 
     X = np.column_stack([column.values for column in columns])
-    allowances = missed + 0.05 * folded[part] @ G @ folded[part]  # (29), (30)
+    joint = {c.input: np.array([other.input == c.input for other in columns]) for c in columns if c.parts}
+    for inputs, own in list(joint.items()):
+        if np.abs(X[:, own] @ folded[own]).max() <= 1e-8:
+            X[:, joint.pop(inputs)] = 0.0
+    allowances = missed + doubt + 0.005 * folded[part] @ G @ folded[part]  # (39), (40)
     margin = ndtri(0.95) * np.sqrt(np.sum(X @ folded_cov * X, axis=1) + allowances)
     return Reference(
         risks=expit(X @ folded),
         intervals=expit(np.column_stack([X @ folded - margin, X @ folded + margin])),
         spreads={name: np.sqrt(final @ form @ final) for name, form in forms.items()},
         evidence={name: has_evidence(final, cov, form) for name, form in forms.items()},
-        interactions=[(columns[a].input, columns[b].input) for a, b in products_of(fit)],
+        interactions=list(joint),
         trust=trust,
         disputed=sorted({claim.statement for claim in broken}),
         opposed=opposed_directions(fit),

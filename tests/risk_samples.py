@@ -48,6 +48,15 @@ def mixed(seed, rows, product=0.0, client_effect=None):
     return X, (rng.random(rows) < expit(log_odds - 0.4)).to_numpy().astype(int)
 
 
+def sharp(seed, rows, corner=3.0, cut=3.0):
+    """The same inputs, with a cut-off in one, a corner of two, and a bend that differs by level."""
+    X, _ = mixed(seed, rows)
+    bend = (X.plan == "basic") * np.cos((X.age - 45) / 8)
+    log_odds = cut * (X.rating > 6.5) + corner * ((X.debt > 0.2) & (X.income < 1)) + corner * bend / 2
+    log_odds += 0.4 * X.debt - 0.4 * (cut + corner)
+    return X, (np.random.default_rng([seed, 1]).random(rows) < expit(log_odds)).to_numpy().astype(int)
+
+
 def _statements(X, count, seed):
     rng, sensed = np.random.default_rng(seed), (X.debt - np.log(X.income)).to_numpy()
     pairs = [sorted(rng.choice(len(X), 2, replace=False).tolist(), key=sensed.item) for _ in range(count)]
@@ -58,7 +67,8 @@ def _statements(X, count, seed):
 
 
 def samples():
-    plain, joint = mixed(0, 148), mixed(1, 320, product=1.6)
+    plain, joint = mixed(0, 148), mixed(4, 320, product=1.6)
+    edges = sharp(9, 700)
     directions = {"debt": "+", "income": "-", "rating": "-", "arrears": "-"}
     clients = np.arange(200) // 4
     lasting = np.random.default_rng(2).normal(0, 2.5, 50)[clients]
@@ -77,6 +87,18 @@ def samples():
         "clients": RiskSample(*mixed(2, 200, client_effect=lasting), arguments={"ids": clients}),
         "weights": RiskSample(*plain, arguments={"sample_weight": rng.integers(1, 4, 148) / 2}),
         "wide": RiskSample(wide, (rng.random(90) < expit(1.5 * wide.x0 - wide.x1)).to_numpy().astype(int)),
+        "step": RiskSample(*sharp(7, 148, corner=0.0, cut=5.0)),
+        "corner": RiskSample(*sharp(13, 148, corner=5.0)),
+        "pairs": RiskSample(*edges),
+        "pairs and knowledge": RiskSample(
+            edges[0][["income", "debt", "rating"]],
+            edges[1],
+            {
+                "factors": {"money": ["income", "debt"]},
+                "directions": {"debt": "+", "rating": "+"},
+                "knowledge": _statements(edges[0], 12, 6)[:-1],
+            },
+        ),
         "long": RiskSample(*mixed(6, 5_000, product=0.6)),
     }
 

@@ -2,18 +2,27 @@
 
 import numpy as np
 
-from riskcard.core.card import Card, Product, Table
+from riskcard.core.card import Card, Joint, Pair, Product, Table
 from riskcard.errors import listing
+from riskcard.numerics.arrays import Floats
 from riskcard.schema.columns import Column, Schema
 
+_LEAST_LIKENESS = 0.5  # the correlation with an input's own table from which a side merely scales it
 
-def describe_product(card: Card, product: Product, schema: Schema) -> str:
-    """For example "satisfaction matters more where price is high"."""
+
+def describe_product(card: Card, joint: Joint, schema: Schema) -> str:
+    """For example "satisfaction matters more where price is high". A pair is told by its largest layer."""
+    product = joint.layers[0]
     left, right = schema.columns[product.left.column], schema.columns[product.right.column]
     if left is right:
         return f"the risk is {'higher' if product.weight > 0 else 'lower'} at both extremes of {left.name}"
     subject, context = subject_and_context(card, product)
     slope = _own_slope(card, subject)
+    if (
+        isinstance(joint, Pair)
+        and abs(slope) * subject.values.std() <= _LEAST_LIKENESS * _own(card, subject).std()
+    ):
+        return _highest_corner(product, schema)
     strengthens = 1.0 if product.weight * slope >= 0 else -1.0
     name, other = schema.columns[subject.column].name, schema.columns[context.column]
     sentence = f"{name} matters more where {other.name} is {_where(other, context, strengthens)}"
@@ -22,26 +31,45 @@ def describe_product(card: Card, product: Product, schema: Schema) -> str:
     return sentence
 
 
-def subject_and_context(card: Card, product: Product) -> tuple[Table, Table]:
+def _highest_corner(product: Product, schema: Schema) -> str:
+    sides = product.left, product.right
+    sign = max((1.0, -1.0), key=lambda sign: np.prod([(sign * side.values).max() for side in sides]))
+    columns = [schema.columns[side.column] for side in sides]
+    left, right = (f"{c.name} is {_where(c, side, sign)}" for c, side in zip(columns, sides, strict=True))
+    return f"there is extra risk where {left} and {right}"
+
+
+def subject_and_context(card: Card, joint: Joint) -> tuple[Table, Table]:
     """The side that "matters", having the clearer effect of its own, and then the other."""
+    product = joint.layers[0]
     if abs(_own_slope(card, product.right)) > abs(_own_slope(card, product.left)):
         return product.right, product.left
     return product.left, product.right
 
 
+def _own(card: Card, table: Table) -> Floats:
+    """The input's own tables, at this one's knots or levels."""
+    grid = table.knots if len(table.knots) else np.arange(float(len(table.values)))
+    return sum((term.table(grid) for term in card.terms if term.table.column == table.column), 0.0 * grid)
+
+
 def _own_slope(card: Card, table: Table) -> float:
     """How the input's own tables move with its side of the product."""
-    grid = table.knots if len(table.knots) else np.arange(float(len(table.values)))
-    own = sum((term.table(grid) for term in card.terms if term.table.column == table.column), 0.0 * grid)
     side = table.values - table.values.mean()
-    return float(own @ side / max(side @ side, 1e-300))
+    return float(_own(card, table) @ side / max(side @ side, 1e-300))
 
 
 def _where(column: Column, table: Table, sign: float) -> str:
     values = sign * table.values
-    if not column.levels:
-        return "high" if values[-1] > values[0] else "low"
+    specials = sign * np.array([*table.code_values, table.blank if table.learnt_blank else -sign * np.inf])
     middle = (values.max() + values.min()) / 2
+    if specials.max() - values.max() > np.ptp(values):
+        return column.show([*table.codes, np.nan][specials.argmax()])
+    if not column.levels:
+        low, high = values[[0, -1]] >= middle
+        if not (low or high):
+            return f"near {column.show(table.knots[values.argmax()])}"
+        return "high or low" if low and high else "high" if high else "low"
     return listing(
         (level for level, value in zip(column.levels, values, strict=True) if value >= middle), 3, "or"
     )

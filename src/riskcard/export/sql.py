@@ -233,7 +233,9 @@ def _points(card: Card, schema: Schema) -> Stage:
         f"factor_{i}": case([(exp.column("unread").eq(text("")), exp.cast(total(tables(i)), "DOUBLE"))])
         for i in range(len(card.factors))
     }
-    products = (number(p.weight) * _lookup(p.left, schema) * _lookup(p.right, schema) for p in card.products)
+    # A pair's layers sum to its table, in far fewer branches than a case for each cell.
+    layers = (layer for product in card.products for layer in product.layers)
+    products = (number(p.weight) * _lookup(p.left, schema) * _lookup(p.right, schema) for p in layers)
     flags = [case([(_broken(rule), text(SEPARATOR + rule.text))], text("")) for rule in flag_rules(schema)]
     return stage | {
         "interactions": exp.cast(total(products), "DOUBLE"),

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import xlsxwriter
 
-from riskcard.core.card import Table
+from riskcard.core.card import Pair, Table
 from riskcard.core.wording import describe_product
 from riskcard.export.cards import require_card
 from riskcard.export.model_file import SavedModel
 from riskcard.export.sheets import Formula, Sheet
 from riskcard.export.workbook_inputs import EXCEL_1970, UNREAD, in_sheet, unit_style, write_reading
+from riskcard.export.workbook_pairs import PairSheet
 from riskcard.numerics.arrays import sigmoid
 from riskcard.schema.units import DATE
 from riskcard.scorecard.bands import band_scale
@@ -103,7 +104,7 @@ class _Workbook:
             "Points are log-odds. Add the baseline, each input's points and each interaction's: "
             "risk = 1 / (1 + exp(-total)).",
             "A number between two rows gets points in proportion. A level that is not listed gets 0.",
-            "An interaction is its weight times the entries of its two tables.",
+            "An interaction is its table on the Pairs sheet, or else its weight times its two tables here.",
         ):
             self.points.add(remark, style="remark")
         self.points.add("Part", "Input", "Value", "Points", style="heading")
@@ -173,9 +174,13 @@ class _Workbook:
     def _write_factors(self, terms: list[str], baseline: str) -> str:
         """Returns the address of all that adds up to the log-odds."""
         card = self.card
-        products = []
+        products, pairs = [], None
         for number, product in enumerate(card.products, 1):
             part = f"Interaction {number}"
+            if isinstance(product, Pair):
+                pairs = pairs or PairSheet(self.book, self.schema, self.values, self.working)
+                products.append(pairs.add(product, part))
+                continue
             weight = self.points.at(self.points.add(part, "Weight", None, (product.weight, "points")), 3)
             products.append(f"{weight}*{self._table(product.left, part)}*{self._table(product.right, part)}")
         self.score.add()

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import polars as pl
 
-from riskcard.core.card import Card, Table
+from riskcard.core.card import Card, Joint
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.schema.columns import Schema
 from riskcard.schema.units import DATE, DURATION, affixes
@@ -22,17 +22,17 @@ def input_effect(card: Card, matrix: Floats, j: int, values: Floats) -> Floats:
 
     `values` is one column, with a value for each row, or one row of values to try in every row.
     """
-
-    def read(table: Table) -> Floats:
-        if table.column == j:
-            return table(values.ravel()).reshape(values.shape)
-        return table(matrix[:, table.column])[:, None]
-
-    effect = sum((read(term.table) for term in card.terms if term.table.column == j), np.zeros(values.shape))
+    own = (term.table(values.ravel()).reshape(values.shape) for term in card.terms if term.table.column == j)
+    effect = sum(own, np.zeros(values.shape))
     for product in card.products:
         if j in (product.left.column, product.right.column):
-            effect = effect + product.weight * read(product.left) * read(product.right)
+            effect = effect + _joint_effect(product, matrix, j, values)
     return effect
+
+
+def _joint_effect(product: Joint, matrix: Floats, j: int, values: Floats) -> Floats:
+    x, z = (values if k == j else matrix[:, k, None] for k in (product.left.column, product.right.column))
+    return product.at(x, z)
 
 
 def input_pushes(card: Card, schema: Schema, matrix: Floats) -> Floats:
@@ -81,13 +81,13 @@ def main_reasons(card: Card, schema: Schema, matrix: Floats, safe: Flags) -> tup
 
 def _partners(card: Card, schema: Schema, matrix: Floats, pushes: Floats) -> Ints:
     """[row, input]."""
-    found = np.full(pushes.shape, NO_REASON, order="F")
+    found, largest = np.full(pushes.shape, NO_REASON, order="F"), np.zeros(pushes.shape, order="F")
     for product in card.products:
-        for own, partner in permutations((product.left, product.right)):
-            if (j := own.column) != (other := partner.column):
-                moved = own(matrix[:, j]) - own(np.array([schema.columns[j].typical]))
-                joint = product.weight * moved * partner(matrix[:, other])
-                found[joint * pushes[:, j] > pushes[:, j] ** 2 / 2, j] = other
+        for j, other in permutations({product.left.column, product.right.column}, 2):
+            usual = _joint_effect(product, matrix, j, np.array([[schema.columns[j].typical]]))
+            joint = (_joint_effect(product, matrix, j, matrix[:, j, None]) - usual)[:, 0] * pushes[:, j]
+            most = joint > np.maximum(pushes[:, j] ** 2 / 2, largest[:, j])
+            found[most, j], largest[most, j] = other, joint[most]
     return found
 
 

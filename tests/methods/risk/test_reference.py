@@ -1,4 +1,4 @@
-"""RiskModel against risk_reference.py, a plain NumPy program written from docs/method.md alone."""
+"""RiskModel against risk_reference.py, a plain NumPy program that follows docs/method.md."""
 
 from dataclasses import replace
 
@@ -10,22 +10,27 @@ from risk_reference import reference_fit
 from risk_samples import RiskSample, mixed, samples
 
 from riskcard import Factor, KnownLevel, KnownValue, Riskier
+from riskcard.methods.risk import long_tables
+from riskcard.methods.risk.likelihood import Likelihood
 
 EXACT = 1e-9
-# The reference takes none of the page's shortcuts, so the samples that one touches agree less closely.
-TOLERANCES = {
-    # These keep products from a search with 32 columns or more, whose middle Newton step reuses a Hessian.
-    "product": 1e-4,
-    "directions": 1e-4,
-    "everything": 1e-4,
-    # Its log-likelihood is taken as quadratic.
-    "long": 1e-3,
-}
 
 
 def narrow(sample, dropped=("age",)):
-    """The sample with fewer columns: its search keeps under 32 of them, and so takes no shortcut."""
     return replace(sample, X=sample.X.drop(columns=list(dropped)))
+
+
+def without_shortcuts(monkeypatch):
+    """The reference takes none. A lone Newton step never reuses a Hessian."""
+    several = Likelihood._newton
+
+    def one_by_one(self, prior, start, steps):
+        for _ in range(steps):
+            start, lower = several(self, prior, start, 1)
+        return start, lower
+
+    monkeypatch.setattr(Likelihood, "_newton", one_by_one)
+    monkeypatch.setattr(long_tables, "_LONG_ROWS", np.inf)
 
 
 def text_inputs():
@@ -59,7 +64,6 @@ def cases():
     further = {seed: RiskSample(*mixed(seed, rows, product)) for seed, (rows, product) in sizes.items()}
     return {
         **shared,
-        **{f"narrow {name}": narrow(shared[name]) for name in ("product", "directions", "everything")},
         **{f"seed {seed}": narrow(sample, ["age", "arrears"]) for seed, sample in further.items()},
         "text inputs": text_inputs(),
         "statements about repeated clients": statements_about_repeated_clients(),
@@ -70,8 +74,9 @@ CASES = cases()
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_fit_agrees_with_the_reference(name):
-    sample, close = CASES[name], {"rtol": 0, "atol": TOLERANCES.get(name, EXACT)}
+def test_fit_agrees_with_the_reference(name, monkeypatch):
+    without_shortcuts(monkeypatch)
+    sample, close = CASES[name], {"rtol": 0, "atol": EXACT}
     model, expected = sample.fit(), reference_fit(sample.X, sample.y, **sample.parameters, **sample.arguments)
     factors, findings = model.card_.factors, model.findings_
 
@@ -83,3 +88,11 @@ def test_fit_agrees_with_the_reference(name):
     assert findings.trust == pytest.approx(expected.trust, abs=close["atol"])
     assert [k for k, statement in enumerate(findings.statements) if not statement.agreed] == expected.disputed
     assert list(findings.contrary_directions) == expected.opposed
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_shortcuts_hardly_move_a_risk(name, monkeypatch):
+    sample = CASES[name]
+    quick = sample.fit().predict_proba(sample.X)
+    without_shortcuts(monkeypatch)
+    assert_allclose(quick, sample.fit().predict_proba(sample.X), rtol=0, atol=0.005)

@@ -149,9 +149,10 @@ def test_the_allowance_for_omitted_products_grows_with_their_evidence():
 
 def test_with_endless_rows_an_interval_is_the_allowance_for_misfit():
     X, y = mixed(5, 300)
+    X = X[["plan", "renewed"]]  # endless copies of rows that all differ could be separated
     model = RiskModel(interactions=False).fit(X, y, sample_weight=np.full(300, 1e7))
     low, high = logit(model.predict_interval(X[:3]).T)
-    np.testing.assert_allclose((high - low) / 2, 1.6449 * (0.05 * model.log_odds(X).var()) ** 0.5, rtol=1e-3)
+    np.testing.assert_allclose((high - low) / 2, 1.6449 * (0.005 * model.log_odds(X).var()) ** 0.5, rtol=1e-3)
 
 
 def test_one_claims_probability_is_its_integral():
@@ -179,8 +180,9 @@ def test_opposite_statements_give_one_trust_in_either_order():
 
 def test_clients_tied_by_a_direction_dispute_nothing():
     X, y = mixed(0, 148)
+    coarse = X[["debt"]] > 0  # no part of so coarse a table can fall, so the direction flattens it all
     statements = [Riskier("debt", k, k + 1) for k in range(20)]
-    model = RiskModel(directions={"debt": "-"}, knowledge=statements).fit(X[["debt"]], y, np.full(148, 20))
+    model = RiskModel(directions={"debt": "-"}, knowledge=statements).fit(coarse, y, np.full(148, 20))
     assert model.card_.factors[0].spread < 1e-12
     assert all(item.agreed for item in model.findings_.statements)
 
@@ -209,6 +211,16 @@ _NOT_CONTINUOUS = {
     "least_density",
 }
 _NOT_CONTINUOUS |= {"rows_per_column", "answer_error_rate", "repeat_worth", "opposed_z"}
+# Limits and thresholds of the searches for steps and pairs.
+_NOT_CONTINUOUS |= {
+    "fine_columns",
+    "negligible",
+    "negligible_from",
+    "step_again",
+    "pair_inputs",
+    "pair_levels",
+}
+_NOT_CONTINUOUS |= {"least_gain", "rough_visible", "rough_gain_share"}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """What intervals allow for beyond the posterior: variances of a client's log-odds that the card omits."""
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from riskcard.methods.risk.interactions import Trial, log_bayes_factor
 from riskcard.methods.risk.settings import Settings
@@ -9,7 +9,7 @@ from riskcard.numerics.arrays import Floats
 
 
 def omitted_products(best: Trial, settings: Settings) -> float:
-    """(29): over the other pairs, the chance that each is real times the square of what it would add."""
+    """(39): over the other pairs, the chance that each is real times the square of what it would add."""
     curvature, scores, information = best.score_test
     omitted, variance = np.isfinite(best.prior_log_odds), settings.small_product_variance
     score, sizes = scores[omitted], information[omitted] / curvature.sum()
@@ -24,7 +24,16 @@ def omitted_products(best: Trial, settings: Settings) -> float:
     return float(rates @ -np.expm1(-evidence) @ squares)
 
 
+def doubtful_steps(
+    log_bayes_factors: Floats, log_odds: float, information: float, settings: Settings
+) -> float:
+    """(40), from each input's last search for a step. `information` is the trace of V."""
+    evidence = log_bayes_factors.clip(max=settings.step_again)
+    doubts = expit(log_odds + evidence) @ (evidence.clip(0) + settings.least_doubt)
+    return float(settings.step_doubt * doubts / (information + 1))
+
+
 def misfit(mean: Floats, gram: Floats, settings: Settings) -> float:
-    """(30)."""
+    """(40)."""
     basis = slice(1, len(gram))
     return float(settings.misfit * mean[basis] @ gram[basis, basis] @ mean[basis])

@@ -4,22 +4,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskcard.core.card import Card, CardFactor, Product, Term
+from riskcard.core.card import Card, CardFactor, Pair, Term
 from riskcard.core.training import Training
 from riskcard.methods.risk.factors import FactorScores
+from riskcard.methods.risk.pair_shapes import PairShapes
 from riskcard.methods.risk.settings import Settings
 from riskcard.numerics.arrays import Floats
 from riskcard.schema.factors import Group
 
+_FLAT = 1e-8  # log-odds; directions can leave nothing of a pair
+
 
 def assemble(
     factors: FactorScores,
-    pairs: Sequence[tuple[int, int]],
+    pairs: Sequence[PairShapes],
     mean: Floats,
     covariance: Floats,
     settings: Settings,
 ) -> Card:
-    """The coefficients are the intercept, the basis, and a weight for each pair of inputs."""
+    """The coefficients are the intercept, the basis, and then the pairs'."""
     basis, homes = factors.basis, np.bincount([j for group in factors.groups for j in group.columns])
     terms, order, spreads = [], [0], factors.input_spreads(mean) / homes
     for g, group in enumerate(factors.groups):
@@ -28,17 +31,26 @@ def assemble(
             cells = basis.cells[j] / homes[j]
             terms.append(Term(g, basis.table(j, cells @ mean[start:stop], float(spreads[j])), cells))
             order += range(start, stop)
-    order += range(basis.width, len(mean))
-    line_spreads = np.sqrt(factors.gram.diagonal())
-    products = tuple(
-        Product(
-            float(weight),
-            *(basis.table(j, basis.cells[j][:, 0], float(line_spreads[basis.starts[j]])) for j in pair),
-        )
-        for weight, pair in zip(mean[basis.width :], pairs, strict=True)
-    )
+    products = []
+    for pair in pairs:
+        if np.abs((table := _pair(pair, factors, mean)).values).max() > _FLAT:
+            products.append(table)
+            order += pair.coefficients.tolist()
     described = factors.described(mean, covariance, settings)
-    return Card(float(mean[0]), described, tuple(terms), products, covariance[np.ix_(order, order)])
+    return Card(float(mean[0]), described, tuple(terms), tuple(products), covariance[np.ix_(order, order)])
+
+
+def _pair(pair: PairShapes, factors: FactorScores, mean: Floats) -> Pair:
+    basis, (a, b) = factors.basis, pair.inputs
+    weights, moves = pair.shapes @ mean[pair.coefficients], pair.cells(basis)
+    sides = []
+    for j, other, oriented in ((a, b, weights), (b, a, weights.T)):
+        own, across = (factors.gram[basis.span(k), basis.span(k)] for k in (j, other))
+        moments = oriented @ across @ oriented.T
+        variances = np.einsum("ck,ck->c", basis.cells[j] @ moments, basis.cells[j])
+        spread = float(np.sqrt(max(float(np.vdot(own, moments)), 0.0)))
+        sides.append(basis.table(j, np.sqrt(variances.clip(0)), spread))
+    return Pair(sides[0], sides[1], moves @ mean[pair.coefficients], moves)
 
 
 def intercept_only(data: Training, groups: Sequence[Group]) -> Card:

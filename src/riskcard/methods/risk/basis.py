@@ -1,6 +1,7 @@
-"""Each input's candidate shapes: a line on a robust scale, a few curves, levels, and blank. (2) to (5)."""
+"""Each input's candidate shapes: a line on a robust scale, curves, steps, levels and blank. (2) to (5)."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,7 @@ from riskcard.numerics.arrays import Floats, Ints, plain
 from riskcard.numerics.threads import in_blocks
 from riskcard.schema.columns import Column, Schema
 
-LINE, CURVE, LEVEL, BLANK = range(4)
+LINE, CURVE, LEVEL, BLANK, STEP = range(5)
 MOST_COEFFICIENTS = 2_500
 
 _BLOCK_ROWS, _SORTED_CELLS = 8_192, 400_000  # a thread's share at a time
@@ -27,10 +28,21 @@ class _Scales:
     inputs: Ints
     knots: Floats
     counts: Ints
-    cells: Floats  # input × knot × function: the line, then the curves
+    cells: Floats  # input × knot × function: the line, the curves, then any steps
     widths: Ints  # how many of the functions are in use
     skew: Floats
     distinct: Floats
+
+
+@dataclass(frozen=True)
+class Step:
+    """A ramp that is 0 up to `low` and 1 from `high`, less its mean."""
+
+    position: int  # among the ordered inputs
+    low: float
+    high: float
+    share: float  # the prior probability that a threshold lies on the ramp
+    log_bayes_factor: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +120,40 @@ class Basis:
             ranges[self.lines[has] + k] = np.ptp(np.where(in_use, shapes, shapes[:, :1]), axis=1)
         return ranges[1:]
 
+    def span(self, j: int) -> slice:
+        """Input j's coefficients."""
+        return slice(self.starts[j], self.starts[j + 1])
+
+    def with_steps(
+        self, steps: Sequence[Step], amounts: Floats, weights: Floats
+    ) -> tuple["Basis", Ints, Floats]:
+        """The larger basis, the coefficient that each step goes before, and the steps' columns.
+
+        The steps are of different inputs, in order.
+        """
+        old, positions = self.scales, [step.position for step in steps]
+        inputs, most_knots, most_widths = old.cells.shape
+        knots, cells = np.zeros((inputs, most_knots + 2)), np.zeros((inputs, most_knots + 2, most_widths + 1))
+        knots[:, :-2], cells[:, :-2, :-1] = old.knots, old.cells
+        counts, widths, columns = old.counts.copy(), old.widths.copy(), []
+        for k, step in zip(positions, steps, strict=True):
+            own, x, ends = old.knots[k, : counts[k]], amounts[:, old.inputs[k]], (step.low, step.high)
+            grid, known, ramp = np.union1d(own, ends), ~np.isnan(x), np.interp(x, ends, (0.0, 1.0))
+            mean = weights[known] @ ramp[known] / weights[known].sum()
+            shapes = [np.interp(grid, own, shape) for shape in old.cells[k, : len(own), : widths[k]].T]
+            counts[k], widths[k], knots[k, : len(grid)] = len(grid), widths[k] + 1, grid
+            cells[k, : len(grid), : widths[k]].T[:] = [*shapes, np.interp(grid, ends, (-mean, 1 - mean))]
+            columns.append(np.where(known, ramp - mean, 0.0))
+        before, owners = (self.lines + old.widths)[positions], old.inputs[positions]
+        larger = replace(
+            self,
+            scales=replace(old, knots=knots, counts=counts, cells=cells, widths=widths),
+            starts=self.starts + owners.searchsorted(np.arange(len(self.starts))),
+            owner=np.insert(self.owner, before, owners),
+            kind=np.insert(self.kind, before, STEP),
+        )
+        return larger, before, np.transpose(columns)
+
     def table(self, j: int, values: Floats, spread: float = 0.0) -> Table:
         """Input j's table, from a value for each row of its `cells`."""
         column = self.schema.columns[j]
@@ -141,7 +187,10 @@ def learn_basis(schema: Schema, matrix: Floats, weights: Floats, settings: Setti
         )
     room = max(settings.least_columns, weights.sum() / settings.rows_per_column)
     room = min(room, MOST_COEFFICIENTS - sizes[:, LEVEL:].sum())
-    curves = int(np.clip(room // max(len(inputs), 1) - 1, 0, settings.curves))
+    growth = max(weights.sum() / settings.growth_rows, 1.0) ** settings.growth_power
+    finer = min(int(settings.curves * growth), settings.fine_columns // max(len(inputs), 1) - 1)
+    most_curves = np.clip(finer, settings.curves, settings.most_curves)
+    curves = int(np.clip(room // max(len(inputs), 1) - 1, 0, most_curves))
     scales = _learn_scales(schema.amounts(matrix), weights, inputs, curves, settings)
     sizes[inputs, CURVE] = scales.widths - 1
     shares = {}
@@ -154,10 +203,10 @@ def learn_basis(schema: Schema, matrix: Floats, weights: Floats, settings: Setti
 
 
 def _knots(
-    columns: Floats, weights: Floats, settings: Settings
+    columns: Floats, weights: Floats, count: int, settings: Settings
 ) -> tuple[Floats, Ints, Floats, Floats, Floats]:
     """(2), for an input in each row of `columns`, which is sorted in place."""
-    even, evenness = np.linspace(0.0, 1.0, settings.knots), settings.knot_evenness
+    even, evenness = np.linspace(0.0, 1.0, count), settings.knot_evenness
     spaced = evenness * even + (1 - evenness) * np.sin(np.pi * even / 2) ** 2
     quantiles = settings.knot_margin + (1 - 2 * settings.knot_margin) * spaced
     if (weights == weights[0]).all():
@@ -170,8 +219,10 @@ def _knots(
 
 
 def _learn_scales(matrix: Floats, weights: Floats, inputs: Ints, curves: int, settings: Settings) -> _Scales:
+    cosines = max(curves, settings.curves) + 1
+    count = cosines + settings.spare_knots
     parts = in_blocks(
-        lambda some: _knots(plain(np.take(matrix, inputs[some], axis=1).T), weights, settings),
+        lambda some: _knots(plain(np.take(matrix, inputs[some], axis=1).T), weights, count, settings),
         len(inputs),
         max(_SORTED_CELLS // len(matrix), 1),
     )
@@ -192,13 +243,13 @@ def _learn_scales(matrix: Floats, weights: Floats, inputs: Ints, curves: int, se
     # (4)
     along = (clipped - clipped[:, :1]) / (clipped.max(axis=1, keepdims=True) - clipped[:, :1])
     place = settings.curve_rank_share * ranks + (1 - settings.curve_rank_share) * along
-    frequencies = np.arange(1.0, settings.curves + 2)
+    frequencies = np.arange(1.0, cosines + 1)
     waves = np.cos(np.pi * place[:, :, None] * frequencies) * (
         np.sqrt(settings.squared_amplitude) / frequencies
     )
     waves -= mass[:, None, :] @ waves
     waves -= line[:, :, None] * (line[:, None, :] @ gram @ waves)
     axes = np.linalg.eigh(waves.transpose(0, 2, 1) @ gram @ waves)[1][:, :, ::-1]
-    shapes = [(line * spike_factor[:, None])[:, :, None], waves @ axes[:, :, : settings.curves]]
+    shapes = [(line * spike_factor[:, None])[:, :, None], waves @ axes[:, :, :curves]]
     widths, skew = 1 + np.minimum(counts - 2, curves), (mass * z**3).sum(axis=1)
     return _Scales(inputs, knots, counts, plain(np.concatenate(shapes, axis=2)), widths, skew, distinct)

@@ -1,32 +1,60 @@
-"""(28): the guarantee that a stated direction holds everywhere, through curves and products."""
+"""(38): the guarantee that a stated direction holds everywhere, through curves, steps and pairs."""
 
-from itertools import product
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import nnls
 
 from riskcard.methods.risk.basis import Basis
 from riskcard.methods.risk.likelihood import Posterior
+from riskcard.methods.risk.pair_shapes import PairShapes
 from riskcard.methods.risk.settings import Settings
-from riskcard.numerics.arrays import Floats
+from riskcard.numerics.arrays import Floats, Ints
 from riskcard.numerics.newton import cholesky, solve
 
+_SLACK = 1e-11  # log-odds by which a segment may run the wrong way, for rounding
 
-def direction_rows(basis: Basis, signs: Floats, pairs: list[tuple[int, int]]) -> Floats:
-    """The directions hold exactly when these rows times the coefficients are all 0 or more.
 
-    Between two knots the slope is linear in each partner's value, so the partners' extremes are the worst.
-    """
-    blocks = [np.zeros((0, basis.width + len(pairs)))]
-    for j in np.flatnonzero(signs).tolist():
-        steps = np.diff(basis.cells[j][: -1 - len(basis.schema.columns[j].codes)], axis=0)
-        partners = {k: basis.cells[a + b - j][:, 0] for k, (a, b) in enumerate(pairs) if j in (a, b)}
-        for extremes in product(*((side.min(), side.max()) for side in partners.values())):
-            block = np.zeros((len(steps), basis.width + len(pairs)))
-            block[:, basis.starts[j] : basis.starts[j + 1]] = steps
-            block[:, [basis.width + k for k in partners]] = steps[:, :1] * extremes
-            blocks.append(signs[j] * block)
-    return np.vstack(blocks)
+@dataclass(frozen=True, eq=False)
+class _Rises:
+    """How far the log-odds move the stated way over each segment of one input, for each coefficient."""
+
+    span: slice
+    own: Floats  # [segment, coefficient]
+    pairs: list[tuple[Ints, Floats]]  # each one's coefficients, and [segment, partner's cell, coefficient]
+
+    def worst(self, mean: Floats) -> Floats:
+        """A row for each segment, at the partners' least favourable cells. No client lies beyond those."""
+        rows, segments = np.zeros((len(self.own), len(mean))), np.arange(len(self.own))
+        rows[:, self.span] = self.own
+        for coefficients, rises in self.pairs:
+            rows[:, coefficients] = rises[segments, (rises @ mean[coefficients]).argmin(axis=1)]
+        return rows
+
+
+def _rises(basis: Basis, j: int, sign: float, pairs: Sequence[PairShapes]) -> _Rises:
+    def along(cells: Floats) -> Floats:
+        return sign * np.diff(cells[: -1 - len(basis.schema.columns[j].codes)], axis=0)
+
+    own = [pair for pair in pairs if j in pair.inputs]
+    joint = [(p.coefficients, along(p.cells(basis).swapaxes(0, p.inputs.index(j)))) for p in own]
+    return _Rises(basis.span(j), along(basis.cells[j]), joint)
+
+
+def hold_directions(
+    basis: Basis, signs: Floats, pairs: Sequence[PairShapes], mean: Floats, covariance: Floats
+) -> Floats:
+    """The combinations of partners are too many to list, so each is imposed once a solution breaks it."""
+    inputs = [_rises(basis, j, signs[j], pairs) for j in np.flatnonzero(signs).tolist()]
+    imposed: dict[bytes, Floats] = {}
+    held = mean
+    while True:
+        rows = np.vstack([rises.worst(held) for rises in inputs])
+        if all(row.tobytes() in imposed for row in rows[rows @ held < -_SLACK]):
+            return held
+        imposed |= {row.tobytes(): row for row in (rows[rows @ held < 0] if imposed else rows)}
+        held = nearest_allowed(mean, covariance, np.array(list(imposed.values())))
 
 
 def nearest_allowed(mean: Floats, covariance: Floats, rows: Floats) -> Floats:

@@ -20,7 +20,7 @@ _MOST_CASES = 1e11  # beyond these, the prior is lost in rounding
 
 @dataclass(repr=False, eq=False)
 class RiskModel(CardModel):
-    """A logistic card of named risk factors, with curves and interactions where the data support them.
+    """A logistic card of named risk factors, with curves, steps and pairs where the data support them.
 
     It has nothing to tune and uses no randomness. The outcome has two classes.
 
@@ -33,7 +33,7 @@ class RiskModel(CardModel):
     knowledge : list, optional
         `Riskier`, `KnownLevel` and `KnownValue` statements, naming clients by X's index or `ids`.
     interactions : bool, default True
-        Whether to search for products of two inputs.
+        Whether to search for pairs of inputs that matter together.
     event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
@@ -42,7 +42,7 @@ class RiskModel(CardModel):
     card_ : Card
         The fitted tables.
     interactions_ : list of pairs
-        The inputs whose product is in the model.
+        The inputs that have a table together.
     findings_ : Findings
         `trust` in the statements, from 0 to 1; `statements`, with whether each is `agreed`; `cycles` among
         them; and the `contrary_directions` that the data oppose.

@@ -12,7 +12,7 @@ from riskcard.numerics.jit import kernel, vector_kernel
 def _truncated_moments(z: float, error_rate: float) -> tuple[float, float, float]:
     """A standard normal is seen to exceed −z, wrongly with probability `error_rate`.
 
-    Returns Z, λ and κ of (25): the chance of seeing that, the mean afterwards, and the variance removed.
+    Returns Z, λ and κ of (35): the chance of seeing that, the mean afterwards, and the variance removed.
     """
     if z < -30.0 and error_rate == 0.0:  # the chance underflows; these are its limits
         return 1e-200, -z - 1 / z, 1 - 1 / (z * z)
@@ -61,7 +61,7 @@ def variance_evidence(
 
 @kernel
 def claim_sites(means: Floats, variances: Floats, noise: Floats, error_rate: float) -> tuple[Floats, Floats]:
-    """(26): the site that moves each cavity as the claim "it is above 0" would."""
+    """(36): the site that moves each cavity as the claim "it is above 0" would."""
     precision, natural_mean = np.empty(len(means)), np.empty(len(means))
     for i in range(len(means)):
         total = variances[i] + noise[i]
@@ -76,7 +76,7 @@ def claim_sites(means: Floats, variances: Floats, noise: Floats, error_rate: flo
 
 @vector_kernel
 def claim_evidence(means: Floats, loadings: Floats, noise: Floats, error_rate: float) -> float:
-    """(25): the log probability that every `means + loadings @ ξ` is above 0, for standard normal ξ.
+    """(35): the log probability that every `means + loadings @ ξ` is above 0, for standard normal ξ.
 
     Each statement is predicted from the earlier ones, and the belief about ξ is kept Gaussian.
     """

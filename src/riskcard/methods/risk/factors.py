@@ -28,7 +28,7 @@ class FactorScores:
         return (named / np.maximum(named.sum(axis=0), 1.0))[:, self.basis.owner]
 
     def variances(self, second_moments: Floats) -> Floats:
-        """(23), for coefficients with these second moments and the shared effects added in."""
+        """(33), for coefficients with these second moments and the shared effects added in."""
         own = second_moments[: self.basis.width, : self.basis.width]
         return np.maximum(np.einsum("fi,fi->f", self.shares @ (self.gram * own), self.shares), 0.0)
 
@@ -41,7 +41,7 @@ class FactorScores:
         return np.sqrt(np.maximum(variances, 0.0))
 
     def described(self, mean: Floats, covariance: Floats, settings: Settings) -> tuple[CardFactor, ...]:
-        """(31)."""
+        """(41)."""
         width = self.basis.width
         own = self.shares * mean[:width]
         spreads = np.sqrt(np.maximum(np.einsum("fi,fi->f", own @ self.gram, own), 0.0))

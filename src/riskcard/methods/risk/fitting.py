@@ -1,6 +1,7 @@
 """The stages of a fit, from training rows and knowledge to a card."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,17 +11,21 @@ from riskcard.methods.risk import allowances
 from riskcard.methods.risk.assembly import assemble, intercept_only
 from riskcard.methods.risk.basis import Basis, learn_basis
 from riskcard.methods.risk.claims import agreements, as_claims
-from riskcard.methods.risk.directions import direction_rows, nearest_allowed, opposed_directions
+from riskcard.methods.risk.directions import hold_directions, opposed_directions
 from riskcard.methods.risk.factors import FactorScores
 from riskcard.methods.risk.fitted import RiskFit
 from riskcard.methods.risk.interactions import best_products, refit_with
 from riskcard.methods.risk.likelihood import Likelihood, Posterior
 from riskcard.methods.risk.long_tables import design_type, likelihood_of
+from riskcard.methods.risk.model import Model
+from riskcard.methods.risk.pair_shapes import by_pair, product_of_lines
+from riskcard.methods.risk.pairs import with_pairs
 from riskcard.methods.risk.posterior import first_fit, refine
 from riskcard.methods.risk.prior import SHARED_EFFECTS, Prior, learn_prior
 from riskcard.methods.risk.repeats import discounted_weights
 from riskcard.methods.risk.settings import Settings
 from riskcard.methods.risk.statements import Expert, mixture
+from riskcard.methods.risk.steps import with_steps
 from riskcard.numerics.arrays import Floats
 from riskcard.numerics.long_newton import cross
 from riskcard.schema.factors import Group
@@ -40,35 +45,33 @@ def fit_card(
     if not data.schema.columns:
         return RiskFit(intercept_only(data, groups), Findings())
     basis, gram, prior, outcomes = set_up(data, signs, settings)
-    factors = FactorScores(groups, basis, gram)
-
-    fit = refine(outcomes, prior, first_fit(outcomes, prior), settings.rounds)
+    model = Model(
+        basis, gram, prior, outcomes, refine(outcomes, prior, first_fit(outcomes, prior), settings.rounds)
+    )
+    if model.strength > settings.strong:
+        model = replace(model, fit=refine(outcomes, prior, model.fit, settings.strong_rounds))
     if data.has_repeated_clients:
-        weights = discounted_weights(
-            data.client_codes, data.events, outcomes.risks(fit.mean), outcomes.weights, settings
-        )
-        outcomes = likelihood_of(outcomes.design, data.events, weights, basis)
-        fit = refine(outcomes, prior, outcomes.step(fit), settings.rounds)
-
-    pairs, allowance = [], 0.0
+        model = _discounted(model, data)
+    allowance = 0.0
     if interactions and len(basis.lines) > 1:
-        best = best_products(basis, prior, outcomes, fit)
-        allowance = allowances.omitted_products(best, settings)
-        if best.pairs:
-            outcomes, fit = best.outcomes, refit_with(best, prior, fit)
-            pairs = [(a, b) for a, b in basis.scales.inputs[np.array(best.pairs)].tolist()]
+        model, allowance = _with_products(model)
+    model, doubtful_steps = with_steps(model, data.schema.amounts(data.matrix), _weights(data), signs)
+    if interactions:
+        model = with_pairs(model)
+    basis, gram, prior, outcomes = model.basis, model.gram, model.prior, model.outcomes
+    fit, pairs = model.fit, by_pair(model.joint, basis)
 
-    mean, covariance = _moments(prior, fit)
+    factors, (mean, covariance) = FactorScores(groups, basis, gram), _moments(prior, fit)
     if placed:
-        expert = Expert(as_claims(placed, data, factors, prior, len(pairs)), factors, prior)
+        expert = Expert(as_claims(placed, data, factors, prior, len(mean) - basis.width), factors, prior)
         chance, error_rate = expert.reliability(fit)
         with_statements = _moments(prior, expert.posterior(outcomes, fit, error_rate))
         mean, covariance = mixture((mean, covariance), with_statements, chance)
     if signs.any():
-        mean = nearest_allowed(mean, covariance, direction_rows(basis, signs, pairs))
+        mean = hold_directions(basis, signs, pairs, mean, covariance)
 
     # The intercept is in every row, so its variance can carry the allowances.
-    covariance[0, 0] += allowance + allowances.misfit(mean, gram, settings)
+    covariance[0, 0] += allowance + doubtful_steps + allowances.misfit(mean, gram, settings)
     card, opposed = (
         assemble(factors, pairs, mean, covariance, settings),
         opposed_directions(basis, signs, fit, settings),
@@ -81,13 +84,37 @@ def fit_card(
 
 def set_up(data: Training, signs: Floats, settings: Settings) -> tuple[Basis, Floats, Prior, Likelihood]:
     """The basis, its matrix G, the prior, and the likelihood with the shared effects in its design."""
-    weights = np.maximum(data.weights, _LEAST_WEIGHT * data.weights.mean())
+    weights = _weights(data)
     basis = learn_basis(data.schema, data.matrix, weights, settings)
     design = basis.design(data.matrix, SHARED_EFFECTS, design_type(len(weights), basis))
     gram = cross(design, weights / weights.sum())[: basis.width, : basis.width]
     prior = learn_prior(basis, gram, signs, settings)
     design[:, basis.width :] = design[:, : basis.width] @ prior.loadings.astype(design.dtype)
     return basis, gram, prior, likelihood_of(design, data.events, weights, basis)
+
+
+def _weights(data: Training) -> Floats:
+    return np.maximum(data.weights, _LEAST_WEIGHT * data.weights.mean())
+
+
+def _discounted(model: Model, data: Training) -> Model:
+    """(17)."""
+    outcomes, settings = model.outcomes, model.prior.settings
+    risks = outcomes.risks(model.fit.mean)
+    weights = discounted_weights(data.client_codes, data.events, risks, outcomes.weights, settings)
+    outcomes = likelihood_of(outcomes.design, data.events, weights, model.basis)
+    fit = refine(outcomes, model.prior, outcomes.step(model.fit), settings.rounds)
+    return replace(model, outcomes=outcomes, fit=fit)
+
+
+def _with_products(model: Model) -> tuple[Model, float]:
+    """(18) to (22), and the allowance for the products that are left out."""
+    basis, prior = model.basis, model.prior
+    best = best_products(basis, prior, model.outcomes, model.fit)
+    if best.pairs:
+        joint = [product_of_lines(a, b) for a, b in basis.scales.inputs[np.array(best.pairs)].tolist()]
+        model = replace(model, outcomes=best.outcomes, fit=refit_with(best, prior, model.fit), joint=joint)
+    return model, allowances.omitted_products(best, prior.settings)
 
 
 def _moments(prior: Prior, fit: Posterior) -> tuple[Floats, Floats]:

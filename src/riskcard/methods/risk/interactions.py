@@ -15,7 +15,7 @@ from riskcard.methods.risk.settings import Settings
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.numerics.long_newton import cross
 
-Pair = tuple[int, int]
+Positions = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Trial:
     """The search's own fit with one set of products."""
 
     lines: Floats  # a column for each ordered input
-    pairs: list[Pair]  # positions among the lines
+    pairs: list[Positions]  # positions among the lines
     prior_log_odds: Floats  # o of (18), for each pair that is not in the set; −∞ for the rest
     outcomes: Likelihood
     fit: Posterior
@@ -32,17 +32,8 @@ class Trial:
     @cached_property
     def score_test(self) -> tuple[Floats, Floats, Floats]:
         """The diagonal of V, and S and I of (19) for every pair."""
-        events, weights, risks = (
-            self.outcomes.events,
-            self.outcomes.weights,
-            self.outcomes.risks(self.fit.mean),
-        )
-        curvature = weights * risks * (1 - risks)
-        return (
-            curvature,
-            cross(self.lines, weights * (events - risks)),
-            cross(self.lines * self.lines, curvature),
-        )
+        residuals, curvature = self.outcomes.working(self.fit)
+        return curvature, cross(self.lines, residuals), cross(self.lines * self.lines, curvature)
 
     def products(self, left: Ints, right: Ints) -> Floats:
         return np.take(self.lines, left, axis=1) * np.take(self.lines, right, axis=1)
@@ -67,7 +58,7 @@ def refit_with(best: Trial, prior: Prior, fit: Posterior) -> Posterior:
     """(22). `fit` is the one from before the search."""
     settings = prior.settings
     share = -np.expm1(-(best.log_odds + settings.kept_head_start) / settings.kept_log_odds)
-    start = replace(_widened(fit, len(best.pairs), settings.kept_variance * share), mean=best.fit.mean)
+    start = replace(fit.widened(np.full(len(best.pairs), settings.kept_variance * share)), mean=best.fit.mean)
     return refine(best.outcomes, prior, best.outcomes.step(start), settings.kept_rounds)
 
 
@@ -94,7 +85,7 @@ def _loosened(outcomes: Likelihood, prior: Prior, fit: Posterior) -> Posterior:
     return outcomes.step(start, prior.settings.loosening_steps)
 
 
-def _most_promising(trial: Trial, settings: Settings) -> tuple[list[Pair], float]:
+def _most_promising(trial: Trial, settings: Settings) -> tuple[list[Positions], float]:
     """The best new pair, any others that are decisive after it, and their highest gain."""
     curvature, scores, information = trial.score_test
     variance = settings.product_variance
@@ -109,7 +100,7 @@ def _most_promising(trial: Trial, settings: Settings) -> tuple[list[Pair], float
     explained = trial.fit.root @ (weighted.T @ trial.outcomes.design).T
     information, score = weighted.T @ columns - explained.T @ explained, scores[left, right]
     log_odds = trial.prior_log_odds[left, right] + log(settings.later_odds) * bool(trial.pairs)
-    picks: list[Pair] = []
+    picks: list[Positions] = []
     highest = -np.inf
     while len(trial.pairs) + len(picks) < settings.most_products:
         gains = log_bayes_factor(score, information.diagonal(), variance) + log_odds
@@ -123,10 +114,12 @@ def _most_promising(trial: Trial, settings: Settings) -> tuple[list[Pair], float
     return picks, float(highest)
 
 
-def _extended(trial: Trial, picks: list[Pair], basis: Basis, settings: Settings) -> Trial:
+def _extended(trial: Trial, picks: list[Positions], basis: Basis, settings: Settings) -> Trial:
     left, right = np.array(picks).T
     outcomes = with_columns(trial.outcomes, trial.products(left, right), basis)
-    fit = outcomes.step(_widened(trial.fit, len(picks), settings.product_variance), settings.search_steps)
+    fit = outcomes.step(
+        trial.fit.widened(np.full(len(picks), settings.product_variance)), settings.search_steps
+    )
     gain = outcomes.log_evidence(fit) - trial.outcomes.log_evidence(trial.fit)  # (21)
     gain += trial.prior_log_odds[left, right].sum() + log(settings.later_odds) * (
         len(picks) - (not trial.pairs)
@@ -134,10 +127,3 @@ def _extended(trial: Trial, picks: list[Pair], basis: Basis, settings: Settings)
     unused = trial.prior_log_odds.copy()
     unused[left, right] = -np.inf
     return Trial(trial.lines, trial.pairs + picks, unused, outcomes, fit, trial.log_odds + gain)
-
-
-def _widened(fit: Posterior, count: int, variance: float) -> Posterior:
-    """With `count` more coefficients at 0, each with the prior N(0, variance)."""
-    zeros = np.zeros(count)
-    sites = np.append(fit.site_precision, zeros + 1 / variance), np.append(fit.site_natural_mean, zeros)
-    return Posterior(np.append(fit.mean, zeros), fit.root, *sites)

@@ -5,7 +5,7 @@ import numpy as np
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.numerics.jit import borrowing_kernel, kernel
 
-_AS_ZERO = 1e-152  # the slope between two smaller knots could overflow
+AS_ZERO = 1e-152  # the slope between two smaller knots could overflow
 
 
 @kernel
@@ -25,7 +25,7 @@ def place_knots(
     for j in range(inputs):
         x, weight = ascending[j], weights[j % len(weights)]
         for i in range(len(x)):
-            x[i] = 0.0 if abs(x[i]) < _AS_ZERO else x[i]
+            x[i] = 0.0 if abs(x[i]) < AS_ZERO else x[i]
         known, values, total = 1, 1, weight[0]
         while known < len(x) and x[known] == x[known]:
             values += x[known] != x[known - 1]

@@ -6,14 +6,14 @@ from typing import ClassVar
 import numpy as np
 
 from riskcard.methods.risk.basis import Basis
-from riskcard.methods.risk.likelihood import Gaussian, Likelihood
-from riskcard.numerics.arrays import Floats
+from riskcard.methods.risk.likelihood import Gaussian, Likelihood, inserted
+from riskcard.numerics.arrays import Floats, Ints
 from riskcard.numerics.long_newton import LongProblem
 from riskcard.numerics.newton import cholesky, solve
 from riskcard.numerics.threads import in_blocks
 
-_SINGLE_PRECISION_CELLS = 2_000_000
-_LONG_FROM = 20  # rows for each column
+_SINGLE_PRECISION_CELLS = 5_000_000
+_LONG_ROWS, _LONG_ROWS_A_COLUMN = 2_000, 10
 _LEAST_COLUMNS, _MOST_COLUMNS = 100, 400  # counted in judging a table's length
 _SAMPLE_ROWS_A_COLUMN = 40
 _QUADRATIC_REACH = 0.15  # the typical change in log-odds up to which the likelihood counts as quadratic
@@ -28,15 +28,26 @@ def design_type(rows: int, basis: Basis) -> type:
 
 def likelihood_of(design: Floats, events: Floats, weights: Floats, basis: Basis) -> Likelihood:
     """One that takes the shortcuts, where the rows so outweigh the prior that revising it moves little."""
-    if weights.sum() < _LONG_FROM * max(design.shape[1], _LEAST_COLUMNS):
+    if weights.sum() < max(_LONG_ROWS, _LONG_ROWS_A_COLUMN * design.shape[1]):
         return Likelihood(design, events, weights)
     return LongLikelihood(design, events, weights, basis.ranges)
 
 
-def with_columns(outcomes: Likelihood, columns: Floats, basis: Basis) -> Likelihood:
+def with_columns(
+    outcomes: Likelihood, columns: Floats, basis: Basis, before: Ints | None = None
+) -> Likelihood:
+    """The new columns go last, or `before` the given ones."""
     design = outcomes.design
     wider = np.empty((len(design), design.shape[1] + columns.shape[1]), design.dtype)
-    in_blocks(lambda rows: np.concatenate([design[rows], columns[rows]], 1, wider[rows]), len(wider))
+
+    def fill(rows: slice) -> None:
+        if before is None:
+            np.concatenate([design[rows], columns[rows]], 1, wider[rows])
+        else:
+            both = np.concatenate([design[rows], columns[rows]], 1, dtype=design.dtype)
+            both.take(inserted(design.shape[1], before), 1, wider[rows], "clip")
+
+    in_blocks(fill, len(wider))
     return likelihood_of(wider, outcomes.events, outcomes.weights, basis)
 
 

@@ -26,16 +26,19 @@ def refine(
     claim_sites: Callable[[Posterior], Gaussian] | None = None,
 ) -> Posterior:
     """Revise the sites and the fit in turn. `claim_sites` revises those of the experts' claims."""
-    own, settings = slice(1, 1 + len(prior.units)), prior.settings
     for done in range(rounds):
-        new_precision, new_natural_mean = prior.proposed_sites(*(part[own] for part in fit.cavity()))
-        precision, natural_mean = fit.site_precision.copy(), fit.site_natural_mean.copy()
-        # (16)
-        share = settings.damping if done else 1.0
-        mean = (1 - share) * natural_mean[own] / precision[own] + share * new_natural_mean / new_precision
-        precision[own] *= (new_precision / precision[own]) ** share
-        natural_mean[own] = mean * precision[own]
-        start = replace(fit, site_precision=precision, site_natural_mean=natural_mean)
-        steps = settings.last_round_steps if done == rounds - 1 else 1
+        start = revised(fit, prior, prior.settings.damping if done else 1.0)
+        steps = prior.settings.last_round_steps if done == rounds - 1 else 1
         fit = outcomes.step(start, steps, claim_sites(fit) if claim_sites else None)
     return fit
+
+
+def revised(fit: Posterior, prior: Prior, share: float) -> Posterior:
+    """(16): the sites move this `share` of the way."""
+    own = slice(1, 1 + len(prior.units))
+    new_precision, new_natural_mean = prior.proposed_sites(*(part[own] for part in fit.cavity()))
+    precision, natural_mean = fit.site_precision.copy(), fit.site_natural_mean.copy()
+    mean = (1 - share) * natural_mean[own] / precision[own] + share * new_natural_mean / new_precision
+    precision[own] *= (new_precision / precision[own]) ** share
+    natural_mean[own] = mean * precision[own]
+    return replace(fit, site_precision=precision, site_natural_mean=natural_mean)

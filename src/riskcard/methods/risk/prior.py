@@ -1,16 +1,21 @@
 """The prior, (6) to (10): each group has its own unknown variance, and the groups inform each other of it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
 
-from riskcard.methods.risk.basis import BLANK, CURVE, LEVEL, LINE, Basis
+from riskcard.methods.risk.basis import BLANK, CURVE, LEVEL, LINE, Basis, Step
 from riskcard.methods.risk.evidence import variance_evidence
+from riskcard.methods.risk.likelihood import inserted
 from riskcard.methods.risk.settings import Settings
-from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.arrays import Flags, Floats, Ints
 
 SHARED_EFFECTS = 4  # two axes of the correlations, the long tails, the stated directions
+_ABSENT = 1e-6  # stands for a variance of 0, which no site can have
+
+_Cavities = tuple[Floats, Floats, Floats, Floats]  # each coefficient's s, q, a and side
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +27,12 @@ class Prior:
     units: Floats  # a of (7): each coefficient's variance at the centre of the grid
     signs: Floats  # the side of a half-normal, or 0
     slots: Ints  # 2 × group, plus 1 for a curve. Coefficients in one slot share a variance.
+    # The prior log odds of each step, in the coefficients' order. Steps have the slot −1.
+    step_log_odds: Floats = field(default_factory=lambda: np.empty(0))
 
     @property
     def is_curve(self) -> Ints:
-        return self.slots % 2
+        return self.slots.clip(0) % 2
 
     def fold(self, coefficients: Floats) -> Floats:
         """Add the shared effects, along the last axis, into the basis coefficients that they move."""
@@ -42,15 +49,58 @@ class Prior:
 
     def proposed_sites(self, precision: Floats, natural_mean: Floats) -> tuple[Floats, Floats]:
         """τ′ and ν′ of (15), from each coefficient's cavity."""
-        grid, n_slots = _hyperprior(self.settings).grid, int(self.slots.max()) // 2 * 2 + 2
-        evidence, means, variances = variance_evidence(
-            precision, natural_mean, self.units, self.signs, self.slots, np.exp(grid), n_slots
+        cavities = precision, natural_mean, self.units, self.signs
+        if not len(self.step_log_odds):
+            return self._group_sites(cavities, self.slots)
+        proposed, steps, others = np.empty((2, len(precision))), self.slots < 0, self.slots >= 0
+        proposed[:, others] = self._group_sites(_chosen(cavities, others), self.slots[others])
+        proposed[:, steps] = self._step_sites(_chosen(cavities, steps))
+        return proposed[0], proposed[1]
+
+    def _group_sites(self, cavities: _Cavities, slots: Ints) -> tuple[Floats, Floats]:
+        grid = np.exp(_hyperprior(self.settings).grid)
+        evidence, *moments = variance_evidence(*cavities, slots, grid, int(slots.max()) // 2 * 2 + 2)
+        return _matched(cavities, variance_posterior(evidence, self.settings)[slots], moments, grid[-1])
+
+    def _step_sites(self, cavities: _Cavities) -> tuple[Floats, Floats]:
+        """(26)."""
+        grid, count = np.array([_ABSENT, *self.settings.step_sizes]), len(self.step_log_odds)
+        evidence, *moments = variance_evidence(*cavities, np.arange(count), grid, count)
+        evidence[:, 0] += np.log(len(grid) - 1) - self.step_log_odds
+        chances = np.exp(evidence - evidence.max(axis=1, keepdims=True))
+        return _matched(cavities, chances / chances.sum(axis=1, keepdims=True), moments, grid[-1])
+
+    def with_steps(
+        self, steps: Sequence[Step], before: Ints, signs: Floats, variance: float, log_odds: float
+    ) -> "Prior":
+        """(26). The steps' coefficients go `before` these."""
+        settings, count = self.settings, len(steps)
+        shares = np.array([step.share for step in steps]) / (1 - 2 * settings.step_tail)
+        order, earlier = inserted(len(self.units), before - 1), np.flatnonzero(self.slots < 0)
+        return replace(
+            self,
+            loadings=np.insert(self.loadings, before, 0.0, axis=0),
+            units=np.append(self.units, np.full(count, variance))[order],
+            signs=np.append(self.signs, signs)[order],
+            slots=np.append(self.slots, np.full(count, -1))[order],
+            step_log_odds=np.insert(
+                self.step_log_odds, earlier.searchsorted(before - 1), log_odds + np.log(shares.clip(max=1.0))
+            ),
         )
-        posterior = variance_posterior(evidence, self.settings)[self.slots]
-        total = 1 / np.einsum("ik,ik->i", posterior, variances)
-        site = np.maximum(total - precision, np.exp(-grid[-1]) / self.units)
-        mean = np.einsum("ik,ik->i", posterior, means)
-        return site, (mean * (site + precision) - natural_mean) * np.abs(self.signs)
+
+
+def _chosen(cavities: _Cavities, which: Flags) -> _Cavities:
+    return cavities[0][which], cavities[1][which], cavities[2][which], cavities[3][which]
+
+
+def _matched(
+    cavities: _Cavities, chances: Floats, moments: Sequence[Floats], top: float
+) -> tuple[Floats, Floats]:
+    """(15), from each variance's probability and moments, on a grid that ends at `top`."""
+    precision, natural_mean, units, signs = cavities
+    mean, variance = (np.einsum("ik,ik->i", chances, part) for part in moments)
+    site = np.maximum(1 / variance - precision, 1 / (top * units))
+    return site, (mean * (site + precision) - natural_mean) * np.abs(signs)
 
 
 def learn_prior(basis: Basis, gram: Floats, signs: Floats, settings: Settings) -> Prior:

@@ -1,4 +1,4 @@
-"""Which comparison by an expert would teach a card the most, by (25)."""
+"""Which comparison by an expert would teach a card the most, by (35)."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Settings:
     # (2) Knots lie at quantiles that are closer together in the tails, and short of the extremes.
-    knots: int = 9
+    spare_knots: int = 4  # beyond one for each cosine
     knot_margin: float = 0.012
     knot_evenness: float = 0.25
     knot_row_share: float = 0.5  # the rest of a quantile goes by distinct values
@@ -20,7 +20,11 @@ class Settings:
     z_share: float = 0.4  # the rest is the normal score of the rank
     spike_power: float = 0.3
     # (4) Curves. Few rows can tell nothing about those of very many inputs, which would only cost time.
-    curves: int = 4
+    curves: int = 4  # up to `growth_rows`, and more from there
+    growth_rows: float = 200.0
+    growth_power: float = 0.52
+    fine_columns: int = 160  # further curves stop at this many columns
+    most_curves: int = 12
     curve_rank_share: float = 0.5
     squared_amplitude: float = 8.0
     least_columns: float = 300.0
@@ -79,27 +83,86 @@ class Settings:
     kept_head_start: float = 0.1
     kept_log_odds: float = 12.0  # at which a weight is hardly shrunk
     kept_rounds: int = 3
-    # (24) The expert. Blur and tolerance are in spreads of the factor.
+    # (23) Strength, and caution where a class has few cases.
+    least_strength: float = 0.3
+    strong: float = 1.2  # the strength from which the variances need more rounds to settle
+    strong_rounds: int = 2
+    few_cases: float = 20.0
+    negligible: float = 2e-4  # for each row beyond these
+    negligible_from: float = 2000.0
+    # (24) and (25) The search for steps.
+    step_values: int = 7  # the fewest distinct values of an input that may have one
+    step_variance: float = 4.5
+    step_per_strength: float = 0.3
+    curve_tightening: float = 3.0
+    step_row_share: float = 0.1  # the rest of a threshold's prior goes by the line
+    step_tail: float = 0.15
+    step_evidence: float = 0.5
+    step_again: float = 4.0  # the log Bayes factor from which an input is searched for another
+    step_turns: int = 3
+    # (26) A step's prior.
+    step_log_odds: float = 0.2
+    step_per_log_inputs: float = -0.7
+    step_sizes: tuple[float, ...] = (0.3, 1.0, 4.0)
+    # (27) The sides of pairs.
+    pair_inputs: int = 24
+    pair_levels: int = 30
+    side_fitted_share: float = 0.3
+    side_uncertainty: float = 4.0
+    side_curves: float = 0.6
+    most_sides: int = 12
+    # (28) A pair's variance.
+    pair_centre: float = -1.4
+    heredity_floor: float = 0.2
+    pair_grid: tuple[int, int] = (-3, 4)
+    # (30) Kinds of table: how many pairs are real, the mean of their log variance, and log odds against none.
+    pair_sd: float = 1.3
+    sparse_pairs: tuple[float, ...] = (1.0, 4.0)
+    sparse_unseen_pairs: float = 30.0
+    dense_rates: tuple[float, ...] = (0.2, 0.2, 1.0, 1.0, 1.0)
+    kind_sizes: tuple[float, ...] = (3.0, 3.0, 1.0, 2.5, -1.0, 0.0, 1.0)
+    kind_log_odds: tuple[float, ...] = (-1.0, -2.0, -1.0, -1.5, -1.0, -1.0, -1.5)
+    full_strength: float = 1.0  # a weaker table is less likely to have pairs
+    # (31) Limits at `pair_rows`, and the powers by which they grow.
+    pair_rows: float = 148.0
+    pair_functions: float = 12.0
+    pair_functions_power: float = 0.4
+    most_pair_functions: int = 24
+    pairs: float = 6.0
+    pairs_power: float = 0.7
+    most_pairs: int = 24
+    pairs_at_once: int = 8
+    least_gain: float = 0.01
+    least_gain_per_row: float = 3e-5
+    # (32) Choosing pairs.
+    rough_visible: float = 0.7
+    pair_shortlist: float = 2.0  # times the most pairs
+    rough_gain_share: float = 0.5
+    least_freedom: float = 0.03
+    pair_steps: int = 2
+    # (34) The expert. Blur and tolerance are in spreads of the factor.
     blur: float = 0.4
     value_tolerance: float = 0.6
     error_rates: tuple[float, ...] = (0.03, 0.1, 0.2, 0.32)
     error_rate_prior: tuple[float, ...] = (0.25, 0.4, 0.25, 0.1)
-    # (25) The statements describe the factors, describe something else consistently, or are noise.
+    # (35) The statements describe the factors, describe something else consistently, or are noise.
     account_prior: tuple[float, float, float] = (0.6, 0.1, 0.3)
-    # (26)
+    # (36)
     statement_rounds: int = 6
     statement_damping: float = 0.6
-    # Questions, by (25).
+    # Questions, by (35).
     answer_error_rate: float = 0.1
     repeat_worth: float = 0.9  # of a client after each question about it: one quirk colours every answer
-    # (28)
+    # (38)
     opposed_z: float = 2.0
-    # (29) Intervals allow for smaller products than the search can find.
+    # (39) Intervals allow for smaller products than the search can find.
     small_product_variance: float = 0.3
     product_rates: tuple[float, ...] = (0.1, 1.0, 4.0, 12.0, 30.0, 80.0)
     absorbed: float = 1.6
     least_visible: float = 0.1
-    # (30)
-    misfit: float = 0.05
-    # (31)
+    # (40)
+    step_doubt: float = 16.0
+    least_doubt: float = 0.2
+    misfit: float = 0.005
+    # (41)
     evidence_z: float = 1.645

@@ -1,4 +1,4 @@
-"""Learning from what experts say, as far as the outcomes bear them out: (23) to (27)."""
+"""Learning from what experts say, as far as the outcomes bear them out: (33) to (37)."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from riskcard.numerics.newton import information
 
 @dataclass(frozen=True, eq=False)
 class Expert:
-    """The likelihood of the claims, (24)."""
+    """The likelihood of the claims, (34)."""
 
     claims: Claims
     factors: FactorScores
@@ -40,7 +40,7 @@ class Expert:
         precision, natural_mean = np.zeros((2, len(contrasts)))
 
         def revised_sites(current: Posterior) -> Gaussian:
-            """(26)."""
+            """(36)."""
             bounds, loadings, noise = self._predictive(current.mean, current.root)
             variances = np.einsum("ij,ij->i", loadings, loadings)
             rest = np.maximum(1 - variances * precision, 1e-6)
@@ -55,12 +55,12 @@ class Expert:
     def _predictive(self, mean: Floats, root: Floats) -> tuple[Floats, Floats, Floats]:
         """Each claim's bound b, the loadings of dᵀβ on standard normals, and the variance of the blur."""
         moments = self.prior.fold(np.vstack([mean, root]))
-        spreads = np.sqrt(self.factors.variances(moments.T @ moments))  # (23)
+        spreads = np.sqrt(self.factors.variances(moments.T @ moments))  # (33)
         noise = (self.prior.settings.blur * spreads[self.claims.factors]) ** 2 + 1e-12
         return self.claims.bounds(spreads), self.claims.contrasts @ root.T, noise
 
     def _log_evidence(self, mean: Floats, root: Floats, ties: Floats) -> Floats:
-        """(25), of all the claims together with each error rate."""
+        """(35), of all the claims together with each error rate."""
         settings, (bounds, loadings, noise) = self.prior.settings, self._predictive(mean, root)
         margins = self.claims.contrasts @ mean - bounds
         # The vaguest claims go first, and the rest parts ties, so the order given does not matter.
@@ -75,7 +75,7 @@ class Expert:
 def mixture(
     without: tuple[Floats, Floats], given: tuple[Floats, Floats], chance: float
 ) -> tuple[Floats, Floats]:
-    """(27), from the mean and covariance of each fit."""
+    """(37), from the mean and covariance of each fit."""
     (mean, covariance), gap = without, given[0] - without[0]
     return mean + chance * gap, covariance + chance * (
         given[1] - covariance + (1 - chance) * np.outer(gap, gap)

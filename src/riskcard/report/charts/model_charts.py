@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskcard.core.card import Card, CardFactor, Product
+from riskcard.core.card import Card, CardFactor, Joint
 from riskcard.core.wording import describe_product, subject_and_context
 from riskcard.numerics.arrays import Floats, logit, sigmoid
 from riskcard.report.charts.shapes import (
@@ -62,15 +62,15 @@ def at_average_risk(card: Card, average_risk: float) -> Card:
 def _alone(card: Card, inputs: set[int]) -> Card:
     """The card of a client who is average in every other input, with the uncertainty of these alone."""
     terms = [(t, span) for t, span in zip(card.terms, card.spans(), strict=True) if t.table.column in inputs]
-    joint = [k for k, p in enumerate(card.products) if {p.left.column, p.right.column} <= inputs]
-    kept = [0, *(i for _, span in terms for i in range(span.start, span.stop))]
-    kept += [k - len(card.products) for k in joint]
+    spans = zip(card.products, card.product_spans(), strict=True)
+    joint = [(p, span) for p, span in spans if {p.left.column, p.right.column} <= inputs]
+    kept = [0, *(i for _, span in (*terms, *joint) for i in range(span.start, span.stop))]
     covariance = card.covariance[np.ix_(kept, kept)]
     covariance[0] = covariance[:, 0] = 0.0
     return replace(
         card,
         terms=tuple(term for term, _ in terms),
-        products=tuple(card.products[k] for k in joint),
+        products=tuple(product for product, _ in joint),
         covariance=covariance,
     )
 
@@ -168,7 +168,7 @@ def _reach(chart: Plot | Ranking) -> float:
     )
 
 
-def interaction(card: Card, product: Product, schema: Schema, matrix: Floats | None) -> Plot:
+def interaction(card: Card, product: Joint, schema: Schema, matrix: Floats | None) -> Plot:
     """The risk along the input that the title is about, with a line for a few values of the other."""
     schema = spoken_schema(schema)
     tables = subject_and_context(card, product)

@@ -92,7 +92,8 @@ def _card(card: Card) -> dict[str, Any]:
         for f, factor in enumerate(card.factors)
         for words in [level_words(factor)]
     ]
-    products = [{"weight": p.weight, "left": table(p.left), "right": table(p.right)} for p in card.products]
+    layers = (layer for product in card.products for layer in product.layers)
+    products = [{"weight": p.weight, "left": table(p.left), "right": table(p.right)} for p in layers]
     return {"intercept": card.intercept, "factors": factors, "products": products}
 
 

@@ -1,0 +1,65 @@
+"""(27): each input's sides, the few functions of it that a pair's table is built from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcard.methods.risk.basis import CURVE, STEP
+from riskcard.methods.risk.model import Model
+from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.threads import in_blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Sides:
+    """Every input has the same number, the largest first. Those that it lacks are 0."""
+
+    inputs: Ints
+    sizes: Floats  # the posterior mean square of each one's own table
+    weights: Floats  # [input, its basis column, side]
+    variances: Floats  # [input, side]; an input's sum to 1 or less
+    values: Floats  # [row, input × side]
+
+
+def learn_sides(model: Model) -> Sides:
+    """For the inputs that matter most, short of categories with very many levels."""
+    basis, settings = model.basis, model.prior.settings
+    widths = np.diff(basis.starts)
+    inputs = np.flatnonzero((widths > 0) & (basis.schema.level_counts <= settings.pair_levels))
+    most = int(widths[inputs].max(initial=1))
+    # Each input's block of a matrix, padded to one size with the intercept's place and then with zeros.
+    used = np.arange(most) < widths[inputs, None]
+    own = (basis.starts[inputs, None] + np.arange(most)) * used
+    block, both = (own[:, :, None], own[:, None, :]), used[:, :, None] & used[:, None, :]
+    mean, root = (model.prior.fold(part)[..., own] for part in (model.fit.mean, model.fit.root))
+    root = np.ascontiguousarray(root.transpose(1, 2, 0))
+    gram = model.gram[block] * both
+    moments = (mean[:, :, None] * mean[:, None, :] + settings.side_uncertainty * root @ root.mT) * both
+    sizes = np.einsum("jkl,jkl->j", moments, gram)
+    kept = np.sort(np.argsort(-sizes, kind="stable")[: settings.pair_inputs])
+    inputs, kinds = inputs[kept], basis.kind[own[kept]]
+    sizes, gram, moments = sizes[kept], gram[kept], moments[kept]
+
+    plain = np.where(kinds == CURVE, settings.side_curves, kinds != STEP)
+    plain *= (1 - settings.side_fitted_share) / np.einsum("jk,jkk->j", plain, gram)[:, None]
+    kernel = settings.side_fitted_share * moments / sizes[:, None, None]
+    lower = np.linalg.cholesky(kernel + (plain + 1e-10)[:, :, None] * np.eye(most))
+    variances, axes = np.linalg.eigh(lower.mT @ gram @ lower)
+    count = min(most, settings.most_sides)
+    variances = variances[:, ::-1][:, :count]
+    real = variances > 1e-9  # levels' columns sum to 0, which leaves one side that is only rounding
+    weights = (lower @ axes)[:, :, ::-1][:, :, :count] * real[:, None, :]
+    return Sides(inputs, sizes, weights, variances * real, _values(model, inputs, weights))
+
+
+def _values(model: Model, inputs: Ints, weights: Floats) -> Floats:
+    design, spans = model.outcomes.design, [model.basis.span(j) for j in inputs.tolist()]
+    values = np.empty((len(design), len(inputs), weights.shape[2]), design.dtype)
+    weights = weights.astype(design.dtype)
+
+    def fill(rows: slice) -> None:
+        for k, span in enumerate(spans):
+            values[rows, k] = design[rows, span] @ weights[k, : span.stop - span.start]
+
+    in_blocks(fill, len(design), 4_096)
+    return values.reshape(len(design), weights.shape[0] * weights.shape[2])
