@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from joblib import Memory
 from peers import PEERS, RIDGE, peer_risks
-from protocol import DRAWS, expert_statements, load_tables, sensed_scores, skill
+from protocol import DRAWS, expert_statements, load_measurements, load_tables, sensed_scores, skill
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -19,6 +19,7 @@ from riskcard.numerics.arrays import logit
 
 SIZES = (74, 148, 296)
 CURVE_SIZES = (37, *SIZES, 592, 1184)
+MEASUREMENT_SIZES, MEASUREMENT_DRAWS = (148, 592, 2000), range(4)
 LEAST_TEST_ROWS = 400  # beyond the largest training set, for a table to enter the learning curves
 OURS = "RiskModel"
 INFORMED = "RiskModel with directions and the simulated expert"
@@ -38,10 +39,10 @@ def measure(y, risks):
     return {"skill": skill(y, risks), "auc": roc_auc_score(y, risks), "slope": slope}
 
 
-def run_table(table, sizes, peers, variants):
+def run_table(table, sizes, peers, variants, draws=DRAWS):
     scores = sensed_scores(table) if len(variants) > 1 else None
     for rows in sizes:
-        for draw in DRAWS:
+        for draw in draws:
             train, test = table.split(draw, rows)
             X, y, X_test = table.X.iloc[train], table.y[train], table.X.iloc[test]
             risks = {name: predict(name, X, y, X_test) for name, predict in peers.items()}
@@ -94,6 +95,18 @@ def draw_curves(curves, path):
     figure.savefig(path, dpi=130)
 
 
+def measurements(peers):
+    rows = []
+    for table in (tables := load_measurements()):
+        sizes = [size for size in MEASUREMENT_SIZES if len(table.y) >= size + LEAST_TEST_ROWS]
+        rows += run_table(table, sizes, peers, {OURS: VARIANTS[OURS]}, MEASUREMENT_DRAWS)
+    if tables:
+        print(f"\n{len(tables)} tables of measurements")
+        results = pd.DataFrame(rows)
+        summarise(results, MEASUREMENT_SIZES)
+        show(results[results.model == OURS].pivot_table("skill", "table", "rows"))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-peers", action="store_true")
@@ -117,6 +130,8 @@ def main():
     show(curves)
     if arguments.chart:
         draw_curves(curves, arguments.chart)
+
+    measurements({name: predict for name in peers if name in (RIDGE, "Random forest", "CatBoost")})
 
     quick = {name: predict for name in peers if name in (RIDGE, "Random forest")}
     others = load_tables("other_tables.json")

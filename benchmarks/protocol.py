@@ -1,7 +1,8 @@
 """The small-sample accuracy protocol: public tables, draws, skill, and a simulated expert.
 
 Three tables are files from the UCI Machine Learning Repository. They are read from the folder that
-RISKCARD_DATA names, by default ../shared/data, and left out where they are absent.
+RISKCARD_DATA names, by default ../shared/data, and left out where they are absent. So are the 11
+tables of measurements in its folder sharp/, each with a 0/1 column `outcome`.
 """
 
 import json
@@ -42,6 +43,16 @@ class Table:
 def load_tables(listing="tables.json"):
     entries = json.loads((HERE / listing).read_text())
     return [_load(entry) for entry in entries if "file" not in entry or (DATA / entry["file"]).exists()]
+
+
+def load_measurements():
+    tables = []
+    for path in sorted(DATA.glob("sharp/*.csv.gz")):
+        X = pd.read_csv(path)
+        y = X.pop("outcome").to_numpy()
+        X = X.astype({name: float if pd.api.types.is_numeric_dtype(X[name]) else object for name in X})
+        tables.append(Table(path.name.removesuffix(".csv.gz"), X, y, {name: [name] for name in X}, {}))
+    return tables
 
 
 def _load(entry):

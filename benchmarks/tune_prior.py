@@ -7,7 +7,7 @@ A constant is well chosen when neither a smaller nor a larger value gains more t
 from dataclasses import replace
 
 import numpy as np
-from protocol import DRAWS, load_tables, skill
+from protocol import DRAWS, load_measurements, load_tables, skill
 
 from riskcard import RiskModel
 from riskcard.methods.risk.settings import Settings
@@ -28,6 +28,14 @@ STEPS = {
     "curve_shared_sd": 0.5,
     "axes": 1.0,
     "tails": 1.0,
+    "step_variance": 1.5,
+    "step_evidence": 0.4,
+    "step_log_odds": 0.8,
+    "pair_centre": 0.5,
+    "pair_sd": 0.4,
+    "side_curves": 0.3,
+    "side_fitted_share": 0.2,
+    "few_cases": 8.0,
 }
 
 
@@ -38,7 +46,7 @@ def mean_skill(settings, samples):
 
 def main():
     samples = []
-    for table in load_tables("other_tables.json"):
+    for table in [*load_tables("other_tables.json"), *load_measurements()]:
         frame = as_frame(table.X)
         for train, test in map(table.split, DRAWS):
             samples.append((frame.take(train), table.y[train], frame.take(test), table.y[test]))

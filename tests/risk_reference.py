@@ -592,7 +592,7 @@ def add_pairs(fit, loadings, frame, w):
         take_cavities(pairs, at)
         means, gains, log_odds = weigh_pairs(pairs, kinds)
         if turn == 1:
-            if logsumexp(log_odds) < caution:
+            if logsumexp(log_odds) < caution + 0.6 * np.log(max(n, 1)):
                 break
             kinds = np.zeros(1), softmax(log_odds)[None] @ kinds[1]
         room = ceil(N * turn / turns) - sum(bool(pair.places) for pair in pairs)

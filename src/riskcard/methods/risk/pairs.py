@@ -1,7 +1,7 @@
 """The search for pairs, (31) and (32): tables of two inputs, as many and as detailed as the rows support."""
 
 from dataclasses import dataclass, field, replace
-from math import ceil
+from math import ceil, log
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class Limits:
     pairs: int
     turns: int
     gain: float  # the least that earns a pair its place
+    log_odds: float  # the least, that the table has any pairs, for which the search goes on
 
     @classmethod
     def of(cls, model: Model) -> "Limits":
@@ -40,6 +41,7 @@ class Limits:
             pairs,
             1 if pairs <= settings.pairs_at_once else 2,
             max(settings.least_gain, settings.least_gain_per_row * rows) + model.negligible,
+            model.caution + settings.log_odds_per_log_rows * log(max(size, 1.0)),
         )
 
 
@@ -98,7 +100,7 @@ class _Search:
 
 
 def with_pairs(model: Model) -> Model:
-    """The model itself, unless the pairs together make it likelier than not that the table has any."""
+    """The model itself, unless the pairs together show that the table has some."""
     settings = model.prior.settings
     if len((sides := learn_sides(model)).inputs) < 2:
         return model
@@ -114,7 +116,7 @@ def with_pairs(model: Model) -> Model:
         axes = search.test(at, shortlist)
         variances, log_odds = search.weigh(at.fit)
         if not turn:
-            if np.logaddexp.reduce(log_odds) < model.caution:
+            if np.logaddexp.reduce(log_odds) < limits.log_odds:
                 break
             search.prior = prior.given(log_odds)
         room = ceil(limits.pairs * (turn + 1) / limits.turns) - int(search.chosen.sum())

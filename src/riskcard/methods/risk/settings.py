@@ -134,6 +134,7 @@ class Settings:
     pairs_at_once: int = 8
     least_gain: float = 0.01
     least_gain_per_row: float = 3e-5
+    log_odds_per_log_rows: float = 0.6  # with more rows, slight misfit of other kinds passes for pairs
     # (32) Choosing pairs.
     rough_visible: float = 0.7
     pair_shortlist: float = 2.0  # times the most pairs
