@@ -742,6 +742,21 @@ def with_statements(fit, claims):
     return fit.beta + alpha * gap, cov, alpha * (1 - 2 * error)
 
 
+def ranked_pairs(columns, beta, w):
+    """The inputs of each pair that stays on the card, the largest first."""
+    values, tables = {column.name: column.values * np.sqrt(w / w.sum()) for column in columns}, {}
+    for column, coefficient in zip(columns, beta, strict=True):
+        for weight, a, b in column.parts or ():
+            table = tables.setdefault(column.input, {})
+            table[a, b] = table.get((a, b), 0.0) + coefficient * weight
+    spreads = {}
+    for inputs, table in tables.items():
+        left, right = (np.array([values[names[k]] for names in table]) for k in (0, 1))
+        weights = np.array(list(table.values()))
+        spreads[inputs] = np.sqrt(weights @ (left @ left.T * (right @ right.T)) @ weights)
+    return sorted((inputs for inputs in spreads if spreads[inputs] > 0.03), key=lambda k: -spreads[k])
+
+
 def cells_of(columns, name):
     """By name, each of an input's columns at every knot, or else at every level, and then at blank."""
     own = [column for column in columns if column.input == name]
@@ -836,6 +851,11 @@ def reference_fit(
 
     columns = [column for column in fit.columns if column.kind != "shared"]
     folded_cov = fold @ cov @ fold.T
+    ranked = ranked_pairs(columns, fold @ beta, w)
+    columns = [
+        replace(c, parts=None, values=0 * c.values) if c.parts and c.input not in ranked else c
+        for c in columns
+    ]
     folded = hold_directions(columns, fold @ beta, folded_cov)
     final = np.insert(folded, part.stop, np.zeros(4))  # the same card, with the shared effects at 0
     broken = [c for c in claims if c.d @ final < c.bound_and_blur(final, np.zeros_like(cov))[0] - 1e-9]
@@ -852,7 +872,7 @@ def reference_fit(
         intervals=expit(np.column_stack([X @ folded - margin, X @ folded + margin])),
         spreads={name: np.sqrt(final @ form @ final) for name, form in forms.items()},
         evidence={name: has_evidence(final, cov, form) for name, form in forms.items()},
-        interactions=list(joint),
+        interactions=[inputs for inputs in ranked if inputs in joint],
         trust=trust,
         disputed=sorted({claim.statement for claim in broken}),
         opposed=opposed_directions(fit),

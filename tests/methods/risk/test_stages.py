@@ -220,7 +220,13 @@ _NOT_CONTINUOUS |= {
     "pair_inputs",
     "pair_levels",
 }
-_NOT_CONTINUOUS |= {"least_gain", "rough_visible", "rough_gain_share", "log_odds_per_log_rows"}
+_NOT_CONTINUOUS |= {
+    "least_gain",
+    "rough_visible",
+    "rough_gain_share",
+    "log_odds_per_log_rows",
+    "least_pair_spread",
+}
 
 
 @pytest.mark.parametrize(

@@ -43,12 +43,10 @@ def assemble(
 def _pair(pair: PairShapes, factors: FactorScores, mean: Floats) -> Pair:
     basis, (a, b) = factors.basis, pair.inputs
     weights, moves = pair.shapes @ mean[pair.coefficients], pair.cells(basis)
-    sides = []
+    sides, spread = [], pair.spread(basis, factors.gram, mean)
     for j, other, oriented in ((a, b, weights), (b, a, weights.T)):
-        own, across = (factors.gram[basis.span(k), basis.span(k)] for k in (j, other))
-        moments = oriented @ across @ oriented.T
+        moments = oriented @ factors.gram[basis.span(other), basis.span(other)] @ oriented.T
         variances = np.einsum("ck,ck->c", basis.cells[j] @ moments, basis.cells[j])
-        spread = float(np.sqrt(max(float(np.vdot(own, moments)), 0.0)))
         sides.append(basis.table(j, np.sqrt(variances.clip(0)), spread))
     return Pair(sides[0], sides[1], moves @ mean[pair.coefficients], moves)
 

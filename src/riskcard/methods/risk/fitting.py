@@ -18,7 +18,7 @@ from riskcard.methods.risk.interactions import best_products, refit_with
 from riskcard.methods.risk.likelihood import Likelihood, Posterior
 from riskcard.methods.risk.long_tables import design_type, likelihood_of
 from riskcard.methods.risk.model import Model
-from riskcard.methods.risk.pair_shapes import by_pair, product_of_lines
+from riskcard.methods.risk.pair_shapes import by_pair, product_of_lines, worth_showing
 from riskcard.methods.risk.pairs import with_pairs
 from riskcard.methods.risk.posterior import first_fit, refine
 from riskcard.methods.risk.prior import SHARED_EFFECTS, Prior, learn_prior
@@ -67,6 +67,7 @@ def fit_card(
         chance, error_rate = expert.reliability(fit)
         with_statements = _moments(prior, expert.posterior(outcomes, fit, error_rate))
         mean, covariance = mixture((mean, covariance), with_statements, chance)
+    pairs = worth_showing(pairs, basis, gram, mean, settings.least_pair_spread)
     if signs.any():
         mean = hold_directions(basis, signs, pairs, mean, covariance)
 

@@ -33,6 +33,20 @@ class PairShapes:
         left, right = (basis.cells[j] for j in self.inputs)
         return right @ np.tensordot(left, self.shapes, 1)
 
+    def spread(self, basis: Basis, gram: Floats, mean: Floats) -> float:
+        """Its table's standard deviation, over every combination of the two inputs' training values."""
+        left, right = (gram[basis.span(j), basis.span(j)] for j in self.inputs)
+        weights = self.shapes @ mean[self.coefficients]
+        return float(np.sqrt(max(float(np.vdot(left @ weights, weights @ right)), 0.0)))
+
+
+def worth_showing(
+    pairs: Sequence[PairShapes], basis: Basis, gram: Floats, mean: Floats, least: float
+) -> list[PairShapes]:
+    """Those whose spread is above the `least`, the largest first."""
+    spreads = {pair: pair.spread(basis, gram, mean) for pair in pairs}
+    return sorted((pair for pair in pairs if spreads[pair] > least), key=lambda pair: -spreads[pair])
+
 
 def by_pair(joint: Sequence[JointColumns], basis: Basis) -> list[PairShapes]:
     """In the order in which each pair first entered."""

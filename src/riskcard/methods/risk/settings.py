@@ -155,6 +155,7 @@ class Settings:
     answer_error_rate: float = 0.1
     repeat_worth: float = 0.9  # of a client after each question about it: one quirk colours every answer
     # (38)
+    least_pair_spread: float = 0.03  # a fainter pair is left off the card
     opposed_z: float = 2.0
     # (39) Intervals allow for smaller products than the search can find.
     small_product_variance: float = 0.3
