@@ -82,7 +82,9 @@ def test_the_engine_gives_pythons_scores(score, method):
 
 def test_codes_held_as_numbers_match_their_levels(score):
     table = new_rows().with_columns(plan=pl.Series([7.0, 12.0, 3.0] * 10))
-    assert_same(score(saved_model(), table).sort(ID).drop(ID), python_scores(saved_model(), table))
+    found, sure = score(saved_model(), table).sort(ID).drop(ID), table["plan"] != 7
+    assert_same(found.filter(sure), python_scores(saved_model(), table).filter(sure))
+    assert found.filter(~sure)["risk"].null_count() == 10  # 7 and 007 are both levels
 
 
 def test_a_card_with_no_inputs_gives_the_share_of_events(score):

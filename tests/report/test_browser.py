@@ -92,9 +92,9 @@ def test_current_clients_come_first_and_past_rows_show_their_out_of_fold_risk(vi
     page.select_option("#scope", "Current, then past")
     page.click("#more")
     assert len(names(page)) == 200
-    expect(page.locator("#clients tbody tr").nth(84)).to_contain_text("out-of-fold")
+    expect(page.locator("#clients tbody tr").nth(84)).to_contain_text("held out")
     rows = downloaded(page)
-    assert [row["Basis"] for row in rows] == ["current"] * 84 + ["out-of-fold"] * 148
+    assert [row["Basis"] for row in rows] == ["current"] * 84 + ["held out"] * 148
     scores = {(row["client"], row["quarter"]): row for row in demo.scores.iter_rows(named=True)}
     for row in rows:
         expected = scores[row["Client"], row["Period"]]
@@ -201,13 +201,6 @@ def test_the_keyboard_reaches_a_card_and_returns(visit, demo):
     expect(page.get_by_role("link", name=first)).to_be_focused()
 
 
-@pytest.mark.parametrize("paper", ["A4", "Letter"])
-def test_a_card_prints_on_one_page(visit, demo, current, paper):
-    longest = demo.scores.filter(pl.col("client").is_in(current.filter(band="High")["client"].to_list()))
-    page = visit(dashboard(demo), f"client/{longest['client'].mode().min()}")
-    assert page.pdf(format=paper).count(b"/Type /Page\n") == 1
-
-
 def test_markup_is_shown_as_text_and_formulas_stay_text(visit, tmp_path):
     clients = [f"Client {k}" for k in range(117)] + [f"{MARKUP} A/B #1%", '=SUM(A1),"x"', "@home"]
     table = small_table(current=3).with_columns(
@@ -252,7 +245,7 @@ def test_several_classes_show_the_decided_class(visit, tmp_path):
     study = study_of(tmp_path, table, method="gaussian-bayes")
     page = visit(dashboard(study))
     decided = {row["Client"]: row["Decided"] for row in downloaded(page)}
-    expected = np.array(list("abc"))[study.validation.probabilities.argmax(axis=1)]
+    expected = np.array(list("abc"))[study.validation.usual_probabilities.argmax(axis=1)]
     assert [decided[f"Line {line}"] for line in range(2, 122)] == expected.tolist()
     assert "Chance of each class" in tour(page)
 

@@ -81,21 +81,21 @@ def test_disputed_statements_cycles_and_directions_are_shown(demo):
     assert "direction stated for debt to equity" in html
 
 
-def test_a_curve_is_the_risk_of_an_otherwise_average_client():
+def test_with_no_rows_a_curve_is_the_typical_clients_risk():
     fitted = hand_model(product=0.5).fitted_
     price, visits, region, _ = model_charts.curves(fitted.card, fitted.schema, None)
     effect = 0.4 * (price.ribbon.x - 5)
-    assert price.ribbon.y == pytest.approx(1 / (1 + np.exp(-effect)))
-    assert price.ribbon.high == pytest.approx(1 / (1 + np.exp(-effect - 0.1644854 * np.abs(effect))))
-    assert "When blank: 67% risk" in visits.caption
-    assert [(entry.name, entry.text) for entry in region.entries] == [("south", "57%"), ("north", "43%")]
+    assert price.ribbon.y == pytest.approx(1 / (1 + np.exp(0.3 - effect)))
+    assert price.ribbon.high == pytest.approx(1 / (1 + np.exp(0.3 - effect - 0.16448536 * np.abs(effect))))
+    assert "When blank: 63% risk" in visits.caption and "It depends on visits" in price.caption
+    assert [(entry.name, entry.text) for entry in region.entries] == [("south", "60%"), ("north", "45%")]
 
 
 def test_an_interaction_draws_both_inputs_and_their_product():
     fitted = hand_model(product=0.5).fitted_
     for line in model_charts.interaction(fitted.card, fitted.card.products[0], fitted.schema, None).lines:
         price, visits = 0.4 * (line.x - 5), -0.5 * (int(line.name) - 2)
-        assert line.y == pytest.approx(1 / (1 + np.exp(-price - visits - 0.5 * price * visits)))
+        assert line.y == pytest.approx(1 / (1 + np.exp(0.3 - price - visits - 0.5 * price * visits)))
 
 
 def test_a_large_tree_is_cut_and_says_so():

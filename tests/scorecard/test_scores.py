@@ -14,7 +14,8 @@ from riskcard.schema.frame import UNSEEN
 from riskcard.scorecard import scores
 from riskcard.scorecard.bands import BandScale, band_scale, percent
 from riskcard.scorecard.flags import count_flags, flag_notes
-from riskcard.scorecard.reasons import input_pushes, word_reasons
+from riskcard.scorecard.reason_words import word_reasons
+from riskcard.scorecard.reasons import input_pushes
 from riskcard.scorecard.scores import score_rows, with_carried
 
 SCALE = BandScale(("Low", "Medium", "High"), (0.3, 0.7))
@@ -36,14 +37,14 @@ def test_scores_match_the_card_worked_by_hand():
 def test_reasons_are_ranked_and_a_safe_client_or_a_factor_without_evidence_gives_none():
     reasons = score_rows(hand_model().fitted_, ROWS, SCALE).select("^reason_.$").rows()
     assert reasons[0] == (
-        "price is 9 (typical 5.25)",
-        "visits is 0 (typical 2)",
-        "region is south (typical north)",
+        "price is 9 (typical 5.25). Being this high raises the risk.",
+        "visits is 0 (typical 2). Being this low raises the risk.",
+        "region is south (typical north). That raises the risk.",
         None,
     )
     assert reasons[1] == (None,) * 4
-    assert reasons[2][:2] == ("visits is blank (typical 2)", None)
-    assert reasons[3][0] == "region is a new level (typical north)"
+    assert reasons[2][:2] == ("visits is blank (typical 2). That raises the risk.", None)
+    assert reasons[3][0] == "region is a new level (typical north). That raises the risk."
 
 
 def test_a_push_is_what_the_typical_value_would_take_off_interactions_included():
@@ -59,13 +60,20 @@ def test_a_reason_that_comes_from_an_interaction_names_the_other_input():
     # The price alone would lower the risk; with so many visits it raises it by 2 × 1.7 × 2.
     row = np.array([[1.0, 6, 0, 0]])
     table = score_rows(hand_model(product=2.0).fitted_, row, SCALE)
-    assert table["reason_1"][0] == "price is 1 (typical 5.25), given visits"
+    assert (
+        table["reason_1"][0]
+        == "price is 1 (typical 5.25). Being this low raises the risk, since visits is high."
+    )
 
 
 def test_an_interaction_is_one_reason_not_two():
     row = np.array([[1.0, 6, 1, 0]])
     reasons = score_rows(hand_model(product=2.0).fitted_, row, SCALE).select("^reason_.$").row(0)
-    assert reasons[:3] == ("price is 1 (typical 5.25), given visits", "region is south (typical north)", None)
+    assert reasons[:3] == (
+        "price is 1 (typical 5.25). Being this low raises the risk, since visits is high.",
+        "region is south (typical north). That raises the risk.",
+        None,
+    )
 
 
 def test_reasons_word_numbers_as_the_column_does():
@@ -75,7 +83,9 @@ def test_reasons_word_numbers_as_the_column_does():
     words = word_reasons(
         Schema((column,), ("x",), True), values[:, None], np.zeros(400, dtype=int), np.full(400, -1)
     )
-    assert words.to_list() == [f"x is {column.show(value)} (typical 0)" for value in values]
+    assert [text.split("). ")[0] + ")" for text in words] == [
+        f"x is {column.show(value)} (typical 0)" for value in values
+    ]
 
 
 def test_flags_name_the_column_and_add_up_over_batches():
@@ -165,7 +175,7 @@ def test_two_labels_that_do_not_tell_the_event_are_refused():
 def test_the_table_is_the_kind_of_frame_that_came_in():
     cells = {"price": [9.0, 1.0], "visits": [0, 5], "region": ["South ", "north"], "noise": [1.0, 1.0]}
     table = scorecards(hand_model(), pd.DataFrame(cells, index=["Acme", "Globex"]))
-    assert table.loc["Acme", "reason_3"] == "region is south (typical north)"
+    assert table.loc["Acme", "reason_3"] == "region is south (typical north). That raises the risk."
     assert pd.isna(table.loc["Globex", "reason_1"])
     assert scorecards(hand_model(), pl.DataFrame(cells))["band"].to_list() == ["High", "Low"]
     assert scorecards(hand_model(), pa.table(cells))["band"].to_pylist() == ["High", "Low"]
@@ -174,3 +184,10 @@ def test_the_table_is_the_kind_of_frame_that_came_in():
 def test_scoring_imports_nothing_heavy():
     code = "import sys, riskcard.scorecard.scores; print({'sklearn', 'scipy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_interaction_is_shared_between_its_inputs_factors():
+    plain, joint = (score_rows(hand_model(product=weight).fitted_, ROWS, SCALE) for weight in (0.0, 0.5))
+    half = 0.25 * 0.4 * (ROWS[0, 0] - 5) * -0.5 * (ROWS[0, 1] - 2)
+    for name, gain in (("cost", half), ("contact", half), ("luck", 0)):
+        assert joint[f"{name}_score"][0] - plain[f"{name}_score"][0] == pytest.approx(gain)

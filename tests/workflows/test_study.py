@@ -22,7 +22,7 @@ def test_the_scores_are_those_of_the_python_api(tmp_path):
         table, spec.model_copy(update={"method": "logistic", "settings": {"ridge": 1.0}}), tmp_path
     )
     model, X, y = Logistic(ridge=1.0), table.select(simulation.inputs), table["terminated"]
-    held_out = validate(model, X, y, groups=table["client"]).probabilities[:, 1]
+    held_out = validate(model, X, y, groups=table["client"]).usual_probabilities[:, 1]
     assert study.scores.columns[:3] == ["client", "quarter", "risk"]
     np.testing.assert_allclose(study.scores["risk"], model.fit(X, y).predict_proba(X)[:, 1], atol=1e-9)
     np.testing.assert_allclose(study.scores["risk_out_of_fold"], held_out, atol=1e-9)

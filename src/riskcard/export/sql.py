@@ -12,7 +12,7 @@ from riskcard.core.card import Card, Table
 from riskcard.errors import RiskcardError, unknown
 from riskcard.export.cards import blank_words, require_card
 from riskcard.export.model_file import SavedModel
-from riskcard.export.sql_inputs import Step, level_keys, reading_steps
+from riskcard.export.sql_inputs import MERGED, Step, alike_as_numbers, level_keys, reading_steps
 from riskcard.export.sql_numbers import LARGEST, UNREAD, as_number
 from riskcard.export.sql_terms import Sql, call, case, found_in, is_null, joined, number, text, total
 from riskcard.schema.columns import Schema
@@ -21,6 +21,7 @@ from riskcard.scorecard.bands import BandScale, band_scale
 from riskcard.scorecard.flags import SEPARATOR, FlagRule, flag_rules
 from riskcard.scorecard.levels import level_scale
 from riskcard.scorecard.scores import carried_names, level_column, score_column
+from riskcard.scorecard.shares import interaction_shares, whole_factors
 from riskcard.tables.pairs import part_names
 from riskcard.tables.reading import ColumnReading, Reading
 
@@ -182,16 +183,16 @@ def _values(schema: Schema) -> Stage:
     stage, unread = {}, [text("")]
     for j, column in enumerate(schema.columns):
         x = _input(j)
+        flag = text(f"{SEPARATOR}unreadable cell in {column.name}")
         if column.levels:
             stage[f"x{j}"] = case([(found_in(blank_words(column), x), text(""))], x.copy())
+            unread += [case([(x.eq(text(MERGED)), flag)], text(""))] * bool(alike_as_numbers(column))
             continue
         usable = call("ABS", x.copy()) < number(LARGEST)
         if blank := [*column.blank_codes, *column.stray_codes]:
             usable = usable.and_(x.isin(*map(number, blank)).not_())
         stage[f"x{j}"] = case([(usable, x.copy())])
-        unread.append(
-            case([(x.eq(number(UNREAD)), text(f"{SEPARATOR}unreadable cell in {column.name}"))], text(""))
-        )
+        unread.append(case([(x.eq(number(UNREAD)), flag)], text("")))
     return stage | {"unread": joined(unread)}
 
 
@@ -234,18 +235,26 @@ def _points(card: Card, schema: Schema) -> Stage:
         for i in range(len(card.factors))
     }
     # A pair's layers sum to its table, in far fewer branches than a case for each cell.
-    layers = (layer for product in card.products for layer in product.layers)
-    products = (number(p.weight) * _lookup(p.left, schema) * _lookup(p.right, schema) for p in layers)
+    for k, product in enumerate(card.products):
+        layers = (
+            number(p.weight) * _lookup(p.left, schema) * _lookup(p.right, schema) for p in product.layers
+        )
+        stage[f"interaction_{k}"] = exp.cast(total(layers), "DOUBLE")
     flags = [case([(_broken(rule), text(SEPARATOR + rule.text))], text("")) for rule in flag_rules(schema)]
-    return stage | {
-        "interactions": exp.cast(total(products), "DOUBLE"),
-        "flags": joined([exp.column("unread"), *flags]),
-    }
+    return stage | {"flags": joined([exp.column("unread"), *flags])}
 
 
 def _risk(card: Card) -> Stage:
-    kept = {name: exp.column(name) for name in (f"factor_{i}" for i in range(len(card.factors)))}
-    log_odds = exp.paren(total([number(card.intercept), *kept.values(), exp.column("interactions")]))
+    kept = {
+        f"factor_{i}": total(
+            [
+                exp.column(f"factor_{i}"),
+                *(number(share) * exp.column(f"interaction_{k}") for k, share in enumerate(shares) if share),
+            ]
+        )
+        for i, shares in enumerate(interaction_shares(card).T)
+    }
+    log_odds = exp.paren(total([number(card.intercept), *(score.copy() for score in kept.values())]))
     # As in Python; PostgreSQL raises an error where EXP overflows or underflows.
     limits = [(log_odds > number(700), number(-700)), (log_odds < number(-700), number(700))]
     risk = exp.Div(this=number(1), expression=exp.paren(number(1) + call("EXP", case(limits, -log_odds))))
@@ -259,7 +268,7 @@ def _in_words(value: Sql, words: Sequence[str], cuts: Sequence[float]) -> Sql:
 
 def _results(card: Card, scale: BandScale) -> Stage:
     results = {"risk": exp.column("risk"), "band": _in_words(exp.column("risk"), scale.names, scale.cuts)}
-    for i, factor in enumerate(card.factors):
+    for i, factor in enumerate(whole_factors(card)):
         results[score_column(factor.name)] = score = exp.column(f"factor_{i}")
         results[level_column(factor.name)] = _in_words(score, *level_scale(factor))
     after_separator = call("SUBSTR", exp.column("flags"), exp.Literal.number(len(SEPARATOR) + 1))

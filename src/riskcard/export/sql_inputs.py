@@ -1,17 +1,22 @@
 """Reading a warehouse column of text as Python reads a cell: as a level's key."""
 
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 from sqlglot import exp
 
 from riskcard.export.cards import OTHER_SPACES, blank_words
-from riskcard.export.sql_terms import Sql, call, joined, text
+from riskcard.export.sql_numbers import is_text
+from riskcard.export.sql_terms import Sql, call, case, joined, text
 from riskcard.schema.columns import Column
-from riskcard.schema.text import FULL_WIDTH, level_spellings, text_key
+from riskcard.schema.text import FULL_WIDTH, as_text, level_spellings, text_key
 
 Step = Callable[[Sql], Sql]
+
+MERGED = "#?#"  # the key of a number that may be either of two levels
 
 # How each engine's regular expressions name a character. Snowflake's cannot, so it gets the character.
 _ESCAPES = {
@@ -36,10 +41,29 @@ def level_keys(column: Column) -> dict[str, int]:
     } | {key.replace("ς", "σ"): position[level] for key, level in known.items()}
 
 
+def alike_as_numbers(column: Column) -> list[str]:
+    """How a database spells the levels, such as 410.1 and 410.10, that it makes one if it holds them as
+    numbers.
+    """
+    numbers = Counter(
+        float(level) for level in column.levels if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", level)
+    )
+    return sorted(
+        {spell(value) for value, count in numbers.items() if count > 1 for spell in (as_text, repr)}
+    )
+
+
+def _as_text(alike: list[str], dialect: str, cell: Sql) -> Sql:
+    words = call("COALESCE", exp.cast(cell, "TEXT"), text(""))
+    if not alike or (stored := is_text(cell, dialect)) is None:
+        return words
+    return case([(stored.not_().and_(words.isin(*map(text, alike))), text(MERGED))], words.copy())
+
+
 def reading_steps(column: Column, dialect: str) -> list[Step]:
     """Applied in turn. Blank text becomes the empty key."""
     capitals = _capitals(column)
-    steps: list[Step] = [lambda x: call("COALESCE", exp.cast(x, "TEXT"), text(""))]
+    steps: list[Step] = [partial(_as_text, alike_as_numbers(column), dialect)]
     if dialect == "sqlite":
         return [*steps, *_sqlite_key(capitals)]
     spaces = "".join(_ESCAPES[dialect] % code for code in OTHER_SPACES)

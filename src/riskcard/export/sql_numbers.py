@@ -66,6 +66,11 @@ def as_number(
     return call("COALESCE", *readings, unread)
 
 
+def is_text(cell: Sql, dialect: str) -> Sql | None:
+    """Whether the cell is stored as text. None where the engine cannot say."""
+    return _filled(_IS_TEXT[dialect], dialect, cell) if dialect in _IS_TEXT else None
+
+
 def _filled(template: str, dialect: str, value: Sql) -> Sql:
     return _parsed(template, dialect).transform(
         lambda node: value.copy() if isinstance(node, exp.Column) else node
@@ -99,8 +104,10 @@ def _stored(column: Column, reading: ColumnReading, dialect: str, cell: Sql, wor
     value = _tried(cell if direct else words, dialect)
     if column.unit == "%":  # a bare 30 may be 30%
         return case([(call("ABS", value.copy()) <= number(max(1, *map(abs, column.plausible))), value)])
-    if reading.decimal == "," and dialect in _IS_TEXT:  # the text 1.234 is over a thousand
-        return case([(_filled(_IS_TEXT[dialect], dialect, cell).and_(_like(words, "%.___")).not_(), value)])
+    if (
+        reading.decimal == "," and (stored := is_text(cell, dialect)) is not None
+    ):  # the text 1.234 is over a thousand
+        return case([(stored.and_(_like(words, "%.___")).not_(), value)])
     return value
 
 

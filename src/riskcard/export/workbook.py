@@ -19,6 +19,7 @@ from riskcard.schema.units import DATE
 from riskcard.scorecard.bands import band_scale
 from riskcard.scorecard.flags import SEPARATOR, flag_rules
 from riskcard.scorecard.levels import level_scale
+from riskcard.scorecard.shares import interaction_shares, whole_factors
 
 _RISK_ROW, _BAND_ROW, _FLAGS_ROW = 3, 4, 5
 
@@ -183,19 +184,30 @@ class _Workbook:
                 continue
             weight = self.points.at(self.points.add(part, "Weight", None, (product.weight, "points")), 3)
             products.append(f"{weight}*{self._table(product.left, part)}*{self._table(product.right, part)}")
+        joints = []
         self.score.add()
+        for k, shown in enumerate(typical := card.product_scores(self.typical)[0]):
+            words = describe_product(card, card.products[k], self.schema)
+            row = self.score.add(
+                f"Interaction {k + 1}",
+                "Shared among the factors",
+                (Formula(products[k], shown), "points"),
+                (words, "remark"),
+            )
+            joints.append(self.score.at(row, 2))
         self.score.add("Factor", "Level", "Points", None, None, style="heading")
         first = self.score.add("Baseline", None, (Formula(baseline, card.intercept), "points"))
-        for i, factor in enumerate(card.factors):
-            score = self._sum([pair for pair in zip(card.terms, terms, strict=True) if pair[0].factor == i])
+        for i, (factor, shares) in enumerate(
+            zip(whole_factors(card), interaction_shares(card).T, strict=True)
+        ):
+            own = self._sum([pair for pair in zip(card.terms, terms, strict=True) if pair[0].factor == i])
+            shared = "".join(
+                f"+{share!r}*{cell}" for share, cell in zip(shares.tolist(), joints, strict=True) if share
+            )
+            score = Formula(own.source + shared, float(own.shown) + float(shares @ typical))
             here = self.score.at(self.score.row, 2)
             level = self._in_words(factor.label, here, float(score.shown), *level_scale(factor))
             self.score.add(factor.label, level, (score, "points"))
-        for i, shown in enumerate(card.product_scores(self.typical)[0]):
-            words = describe_product(card, card.products[i], self.schema)
-            self.score.add(
-                f"Interaction {i + 1}", None, (Formula(products[i], shown), "points"), (words, "remark")
-            )
         return self.score.at(first, 2, self.score.row - first)
 
     def _in_words(

@@ -16,6 +16,7 @@ from riskcard.report.charts import model_charts, trust_charts
 from riskcard.report.charts.exhibit_charts import exhibit_charts
 from riskcard.report.charts.painting import paint, paint_tree
 from riskcard.report.charts.shapes import Plot, Ranking
+from riskcard.scorecard.influence import factor_influence
 
 _MOST_CHARTS = 24
 
@@ -52,7 +53,10 @@ def curves(model: Any, X: Any = None, inputs: Sequence[str] | None = None) -> Fi
         positions = map(fitted.schema.position, [inputs] if isinstance(inputs, str) else inputs)
         charts = [every[j] for j in positions if j is not None]
     figure = _paint(charts, "such inputs")
-    figure.supxlabel("For a client otherwise at the average risk, with its 90% interval", size=9)
+    figure.supxlabel(
+        f"{'A typical client’s' if X is None else 'The mean'} risk at each value, with its 90% interval",
+        size=9,
+    )
     return figure
 
 
@@ -109,8 +113,14 @@ def importances(model: Any, X: Any = None) -> Figure:
     """
     if fitted_of(model).card is None:
         return _paint(_exhibits(model, Bars), "importances")
-    _, card, matrix = _card(model, X)
-    return paint([model_charts.factor_weights(card, matrix)])
+    fitted, card, matrix = _card(model, X)
+    return paint(
+        [
+            model_charts.factor_weights(
+                card, None if matrix is None else factor_influence(fitted, card, matrix)
+            )
+        ]
+    )
 
 
 def densities(model: Any) -> Figure:
@@ -282,7 +292,7 @@ def _card(model: Any, X: Any) -> tuple[FittedModel, Card, Floats | None]:
         raise RiskcardError("This needs a card: RiskModel, ALRM or Logistic, fitted to two classes.")
     fitted.require_event()
     matrix = None if X is None else fitted.encode(X)
-    return fitted, model_charts.at_average_risk(card, fitted.average_risk), matrix
+    return fitted, card, matrix
 
 
 def _exhibits(model: Any, kind: Any) -> list[Any]:

@@ -14,6 +14,7 @@ from riskcard.report.summary import summarise_review, summarise_study
 from riskcard.report.words import tone
 from riskcard.scorecard.levels import level_scale
 from riskcard.scorecard.scorecards import Scorecard
+from riskcard.scorecard.shares import whole_factors
 from riskcard.workflows.review import Review
 from riskcard.workflows.study import Study
 
@@ -64,7 +65,7 @@ def to_html(result: Any) -> str:
 def _levels(client: Scorecard) -> list[tuple[str, str]]:
     """Each factor's level as the report words it, and its tone."""
     card, levels = client.fitted.card, []
-    for factor, found in zip(() if card is None else card.factors, client.factors, strict=True):
+    for factor, found in zip(() if card is None else whole_factors(card), client.factors, strict=True):
         words = level_scale(factor)[0]
         levels.append((found.level, tone(words.index(found.level), len(words))))
     return levels

@@ -9,8 +9,9 @@ from riskcard.errors import counted
 from riskcard.numerics.arrays import Ints
 from riskcard.report.charts.shapes import Entry, Ranking, bars
 from riskcard.report.roster import Roster
-from riskcard.report.words import amount, heading, spoken, tone
+from riskcard.report.words import amount, reason_name, spoken, tone
 from riskcard.scorecard.bands import percent
+from riskcard.scorecard.reason_words import side_of
 from riskcard.scorecard.reasons import NO_REASON
 from riskcard.scorecard.scores import has_risk
 
@@ -111,10 +112,20 @@ def meaning(roster: Roster) -> str:
 def _common_reasons(roster: Roster, rows: Ints) -> Ranking | None:
     if not roster.explains:
         return None
-    counts = Counter(j for j in roster.reasons(rows)[0][:, 0].tolist() if j != NO_REASON)
-    names = roster.fitted.schema.names
-    entries = [
-        Entry(heading(names[j]), count, f"{count:,}") for j, count in counts.most_common(_MOST_REASONS)
-    ]
+    columns, firsts = roster.fitted.schema.columns, roster.reasons(rows)[0][:, 0]
+    counts: Counter[str] = Counter()
+    for j in np.unique(firsts[firsts != NO_REASON]).tolist():
+        values = roster.matrix[rows[firsts == j], j]
+        side = side_of(columns[j], values, columns[j].typical)
+        # One value of each side names it; what has no side is named by itself.
+        _, places, sizes = np.unique(
+            np.where(side == 2, values, np.where(side, np.inf, -np.inf)),
+            return_index=True,
+            return_counts=True,
+        )
+        counts.update(
+            {reason_name(columns[j], values[k]): size for k, size in zip(places, sizes.tolist(), strict=True)}
+        )
+    entries = [Entry(name, count, f"{count:,}") for name, count in counts.most_common(_MOST_REASONS)]
     caption = f"Clients in the “{roster.band_names[-1]}” band, by their main reason."
     return bars("Why they are at risk", caption, entries) if entries else None

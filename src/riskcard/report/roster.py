@@ -10,12 +10,15 @@ from riskcard.core.fitted import FittedModel
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import latest_rows
+from riskcard.report.words import reason_name, spoken
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.text import as_text, is_blank
 from riskcard.scorecard.bands import BandScale
-from riskcard.scorecard.reasons import main_reasons
+from riskcard.scorecard.influence import factor_influence
+from riskcard.scorecard.reasons import NO_REASON, main_reasons
 from riskcard.scorecard.scores import has_risk
 from riskcard.workflows.calls import most_urgent
+from riskcard.workflows.changes import Earlier
 
 # A page lists this many current clients, and as many past rows; fewer where there are many inputs.
 MOST_ROWS = 10_000
@@ -33,6 +36,7 @@ class Roster:
     flags: pl.Series
     out_of_fold: Floats | None = None  # [row, class]; NaN where the row was not validated
     reviewed: Ints | None = None  # the rows of a review, which count as current even with an outcome
+    given_before: Earlier | None = None  # a review's, which may come from another table
 
     @cached_property
     def clients(self) -> Clients:
@@ -64,11 +68,28 @@ class Roster:
         return ~np.isnan(self.out_of_fold[:, 0])
 
     @cached_property
+    def final(self) -> Floats:
+        """The final model's probabilities. Change is measured by these alone."""
+        return self.fitted.probabilities(self.matrix)
+
+    @cached_property
     def probabilities(self) -> Floats:
         """Out of fold where there is such a figure, since the final model has seen those outcomes."""
-        final = self.fitted.probabilities(self.matrix)
         return (
-            final if self.out_of_fold is None else np.where(self.validated[:, None], self.out_of_fold, final)
+            self.final
+            if self.out_of_fold is None
+            else np.where(self.validated[:, None], self.out_of_fold, self.final)
+        )
+
+    @cached_property
+    def earlier(self) -> Earlier:
+        return self.given_before or Earlier.within(self.clients, self.matrix)
+
+    @cached_property
+    def influence(self) -> Floats | None:
+        card = self.fitted.card
+        return (
+            factor_influence(self.fitted, card, self.matrix) if card is not None and self.explains else None
         )
 
     @cached_property
@@ -122,6 +143,21 @@ class Roster:
         """[row, rank]: the inputs that explain the band shown, their pushes and their partners."""
         assert self.fitted.card is not None
         return main_reasons(self.fitted.card, self.fitted.schema, self.matrix[rows], self.band[rows] == 0)
+
+    def first_reason(self, row: int) -> str | None:
+        """In a few words. None in the lowest band."""
+        if not (self.explains and self.band[row]):
+            return None
+        inputs, _, partners = self.reasons(np.array([row]))
+        columns, values, j, other = self.fitted.schema.columns, self.matrix[row], inputs[0, 0], partners[0, 0]
+        if j == NO_REASON:
+            return None
+        context = (
+            ""
+            if other == NO_REASON
+            else f", with {spoken(columns[other].name)} at {columns[other].show(values[other])}"
+        )
+        return reason_name(columns[j], values[j]) + context
 
     @property
     def explains(self) -> bool:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from riskcard.core.card import CardFactor
 from riskcard.core.findings import Findings
 from riskcard.core.fitted import FittedModel
@@ -20,6 +18,7 @@ from riskcard.report.overview import Overview, overview
 from riskcard.report.roster import Roster
 from riskcard.report.words import spoken
 from riskcard.scorecard.scores import has_risk
+from riskcard.workflows.calls import most_urgent
 from riskcard.workflows.changes import Move
 from riskcard.workflows.review import Review
 from riskcard.workflows.study import Study
@@ -72,7 +71,7 @@ class Summary:
     knowledge: Knowledge | None
     roster: Roster
     overview: Overview
-    riskiest: list[ListedClient]  # of the current clients
+    riskiest: list[ListedClient]  # of the current clients, as the page ranks them
     notes: tuple[Note, ...]
 
 
@@ -94,7 +93,7 @@ class ReviewSummary(Summary):
 def summarise_study(study: Study) -> StudySummary:
     validation = study.validation
     return StudySummary(
-        **_shared(study, _roster(study, out_of_fold=validation.probabilities), validation),
+        **_shared(study, _roster(study, out_of_fold=validation.usual_probabilities), validation),
         accuracy=validation,
         warning=None if study.supported else study.verdict.plain,
         description=validation.description,
@@ -107,7 +106,7 @@ def summarise_study(study: Study) -> StudySummary:
 def summarise_review(review: Review) -> ReviewSummary:
     moves = () if review.changes is None else review.changes.moves
     return ReviewSummary(
-        **_shared(review, _roster(review, reviewed=review.current), None),
+        **_shared(review, _roster(review, reviewed=review.current, given_before=review.earlier), None),
         warning=review.saved.warning and review.saved.warning.text,
         accuracy=None
         if review.outcomes is None or review.outcomes.calibration_held is None
@@ -120,13 +119,13 @@ def summarise_review(review: Review) -> ReviewSummary:
 
 def _shared(result: Study | Review, roster: Roster, validation: Validation | None) -> dict[str, Any]:
     fitted, portfolio = roster.fitted, roster.portfolio
-    target = portfolio.spec.target or "the outcome"
+    target, card = portfolio.spec.target or "the outcome", fitted.card
     searched = "interactions" in result.saved.parameters
     return {
         "verdict": result.verdict,
         "title": f"{METHODS[fitted.method].title} of {target} in {portfolio.source.name}",
         "facts": _facts(roster),
-        "factors": sorted(() if fitted.card is None else fitted.card.factors, key=heaviest_first),
+        "factors": [] if card is None else [card.factors[f] for f in heaviest_first(card, roster.influence)],
         "interactions": _interactions(fitted, validation) if searched else None,
         "knowledge": _knowledge(fitted, validation),
         "roster": roster,
@@ -205,14 +204,14 @@ def _with_label(statement: str, fitted: FittedModel) -> str:
 
 
 def _riskiest(result: Study | Review, roster: Roster) -> list[ListedClient]:
-    rows = roster.current[np.argsort(-roster.risk[roster.current], kind="stable")[:MOST_CLIENTS]]
+    rows = most_urgent(roster.current, roster.risk, roster.portfolio.values)[:MOST_CLIENTS]
     return [
         ListedClient(
             roster.name(row),
             scores["risk"],
             None if scores["risk_low"] is None else (scores["risk_low"], scores["risk_high"]),
             scores["band"],
-            scores.get("reason_1"),
+            roster.first_reason(row),
         )
         for row, scores in zip(rows.tolist(), result.table[rows].iter_rows(named=True), strict=True)
     ]

@@ -152,7 +152,8 @@ def _print_knowledge(screen: _Screen, knowledge: Knowledge) -> None:
 
 def _print_riskiest(screen: _Screen, summary: Summary) -> None:
     bands = ", ".join(f"{band.clients:,} {band.name}" for band in summary.overview.bands)
-    screen.heading(f"Riskiest of {counted(summary.overview.clients, 'current client')} ({bands})")
+    order = "Riskiest" if summary.overview.value is None else "Most value at risk,"
+    screen.heading(f"{order} of {counted(summary.overview.clients, 'current client')} ({bands})")
     if summary.warning:
         screen.line(summary.warning)
     rows = [

@@ -4,9 +4,11 @@ import re
 from dataclasses import replace
 from math import exp
 
+import numpy as np
+
 from riskcard.core.card import CardFactor
-from riskcard.schema.columns import Schema
-from riskcard.scorecard.levels import level_scale
+from riskcard.schema.columns import Column, Schema
+from riskcard.scorecard.reason_words import side_of, sides
 
 _OUR_NOUN = re.compile(
     r"""(?<!\w)'[^']*'|"[^"]*"|“[^”]*”|\b(?P<article>[aA] )?(?P<word>clients?|^Clients(?= ))\b"""
@@ -48,8 +50,14 @@ def spoken_schema(schema: Schema) -> Schema:
     return Schema(columns, names, schema.named)
 
 
-def level_words(factor: CardFactor) -> tuple[str, ...]:
-    return level_scale(factor)[0]
+def reason_name(column: Column, value: float) -> str:
+    """A reason in a few words, with its direction: "Low debt to equity", or "Plan: basic"."""
+    side = int(side_of(column, np.array([value]), column.typical)[0])
+    return (
+        f"{heading(column.name)}: {column.show(value)}"
+        if side == 2
+        else f"{sides(column)[side].capitalize()} {spoken(column.name)}"
+    )
 
 
 def tone(position: int, count: int) -> str:

@@ -4,30 +4,69 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from riskcard.core.card import Card
 from riskcard.core.fitted import FittedModel
-from riskcard.numerics.arrays import Floats
+from riskcard.numerics.arrays import Floats, sigmoid
+from riskcard.scorecard.reasons import input_effect
+from riskcard.scorecard.shares import whole_scores
 
-_MOST_ROWS, _SWAPS = 400, 1_600  # rows, and the pairs of them that each group is tried on
+_MOST_ROWS = 400
+_SWAPS, _CELLS = (
+    3_200,
+    20_000_000,
+)  # pairs of rows that each group is tried on, and the most cells read in all
+_SLOW_SWAPS = 400  # for a method that is no card
+_CANCELLED, _RIVALS = 0.25, 30  # the share of a factor's variance from which others are said to undo it
 
 
-def sample_rows(fitted: FittedModel, matrix: Floats, most: int = _MOST_ROWS) -> Floats:
+def sample_rows(matrix: Floats, risks: Floats) -> Floats:
     """Evenly through the order of risk, so that the table's own order plays no part."""
-    some = matrix[:: len(matrix) // (50 * most) + 1]
-    order = np.lexsort((np.nansum(some, axis=1), fitted.probabilities(some)[:, fitted.positive].round(12)))
-    return some[order[np.unique(np.linspace(0, len(order) - 1, most).round().astype(np.int64))]]
+    order = np.lexsort((np.nansum(matrix, axis=1), risks.round(12)))
+    return matrix[order[np.unique(np.linspace(0, len(order) - 1, _MOST_ROWS).round().astype(np.int64))]]
 
 
 def swings(fitted: FittedModel, matrix: Floats, groups: Sequence[Sequence[int]]) -> Floats:
     """For each group of inputs: how far the probabilities move, on average, when a row takes another's
     values.
     """
-    rows = sample_rows(fitted, matrix)
-    times, rng = -(-_SWAPS // len(rows)), np.random.default_rng(0)
+    matrix = matrix[:: len(matrix) // (5 * _MOST_ROWS) + 1]
+    rows = sample_rows(matrix, fitted.probabilities(matrix)[:, fitted.positive])
+    swaps = min(_SWAPS if fitted.card else _SLOW_SWAPS, _CELLS // max(len(groups) * rows.shape[1], 1))
+    times, rng = max(swaps // len(rows), 1), np.random.default_rng(0)
     donors = rows[np.concatenate([rng.permutation(len(rows)) for _ in range(times)])]
     given, own = np.tile(fitted.probabilities(rows), (times, 1)), np.tile(rows, (times, 1))
     moves = []
     for columns in map(list, groups):
+        if (
+            len(columns) == 1 and (card := fitted.card) is not None
+        ):  # only that input's tables need be read again
+            before, after = (
+                input_effect(card, own, columns[0], side[:, columns])[:, 0] for side in (own, donors)
+            )
+            risks = given[:, fitted.positive].clip(1e-12, 1 - 1e-12)
+            moves.append(np.abs(sigmoid(np.log(risks / (1 - risks)) + after - before) - risks).mean())
+            continue
         mixed = own.copy()
         mixed[:, columns] = donors[:, columns]
         moves.append(np.abs(fitted.probabilities(mixed) - given).sum(axis=1).mean() / 2)
     return np.array(moves)
+
+
+def factor_influence(fitted: FittedModel, card: Card, matrix: Floats) -> Floats:
+    """Each factor's swing, less the part that only undoes what a correlated factor does."""
+    from scipy.optimize import nnls
+
+    groups = [
+        [term.table.column for term in card.terms if term.factor == f] for f in range(len(card.factors))
+    ]
+    moves, scores = (
+        swings(fitted, matrix, groups),
+        whole_scores(card, matrix[:: len(matrix) // (5 * _MOST_ROWS) + 1]),
+    )
+    scores, heaviest = scores - scores.mean(axis=0), np.argsort(-moves, kind="stable")[:_RIVALS]
+    for f in heaviest.tolist() if 1 < len(heaviest) < len(scores) / 3 else ():
+        left = nnls(scores[:, heaviest[heaviest != f]], -scores[:, f])[1] / (
+            np.linalg.norm(scores[:, f]) or 1.0
+        )
+        moves[f] *= min(left / np.sqrt(1 - _CANCELLED), 1.0)
+    return moves

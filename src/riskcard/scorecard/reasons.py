@@ -4,12 +4,10 @@ from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
-import polars as pl
 
 from riskcard.core.card import Card, Joint
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.schema.columns import Schema
-from riskcard.schema.units import DATE, DURATION, affixes
 
 MOST_REASONS = 4
 NO_REASON = -1
@@ -89,61 +87,3 @@ def _partners(card: Card, schema: Schema, matrix: Floats, pushes: Floats) -> Int
             most = joint > np.maximum(pushes[:, j] ** 2 / 2, largest[:, j])
             found[most, j], largest[most, j] = other, joint[most]
     return found
-
-
-def word_reasons(schema: Schema, matrix: Floats, inputs: Ints, given: Ints) -> pl.Series:
-    """One reason per row, such as "revenue_growth is -3.2 (typical 4.1)"; null for NO_REASON."""
-    reasons = pl.Series(dtype=pl.String).extend_constant(None, len(matrix))
-    rows = np.flatnonzero(inputs != NO_REASON)
-    if not len(rows):
-        return reasons
-    chosen, columns = inputs[rows], schema.columns
-    values = matrix[rows, chosen]
-    befores, scales, afters = zip(*(affixes(column.unit) for column in columns), strict=True)
-    shown = _word_numbers(values * np.array(scales)[chosen])
-    if any(column.unit for column in columns):
-        sign = pl.when(pl.Series(values < 0)).then(pl.lit("-")).otherwise(pl.lit(""))
-        parts = (
-            pl.Series(befores).gather(chosen),
-            shown.str.strip_prefix("-"),
-            pl.Series(afters).gather(chosen),
-        )
-        shown = shown.zip_with(
-            pl.Series(np.isnan(values)), pl.select(pl.concat_str(sign, *parts)).to_series()
-        )
-    if len(texts := np.flatnonzero(schema.level_counts[chosen])):
-        # Each text column lists blank, a new level and then its levels, so that code + 2 finds the word.
-        words = [c.show(code) for c in columns for code in (np.nan, *range(-1, len(c.levels)))]
-        first = np.cumsum(schema.level_counts + 2) - schema.level_counts
-        places = first[chosen[texts]] + np.nan_to_num(values[texts], nan=-2).astype(np.int64)
-        shown = shown.scatter(texts, pl.Series(words).gather(places))
-    for j, column in enumerate(columns):
-        if (timed := column.unit in (DATE, DURATION)) or column.codes or column.limits:
-            own = (chosen == j) & (timed | np.isin(values, [*column.codes, *(x for _, x in column.limits)]))
-            distinct, places = np.unique(values[own], return_inverse=True)
-            worded = pl.Series([*map(column.show, distinct.tolist())], dtype=pl.String)
-            shown = shown.scatter(np.flatnonzero(own), worded.gather(places))
-    before = pl.Series([f"{column.name} is " for column in columns]).gather(chosen)
-    after = pl.Series([f" (typical {column.show(column.typical)})" for column in columns]).gather(chosen)
-    context = pl.Series([*(f", given {column.name}" for column in columns), ""]).gather(given[rows])
-    return reasons.scatter(rows, pl.select(pl.concat_str(before, shown, after, context)).to_series())
-
-
-def _word_numbers(values: Floats) -> pl.Series:
-    """As `Column.show` words them, for many rows at once."""
-    numbers = pl.Series(values + 0.0, nan_to_null=True)
-    rounded = numbers.round_sig_figs(4)
-    # polars and Python round a value such as 102.35 different ways, so near ties are left to Python.
-    if len(
-        ties := (
-            (numbers * (1 - 1e-12)).round_sig_figs(4) != (numbers * (1 + 1e-12)).round_sig_figs(4)
-        ).arg_true()
-    ):
-        distinct, places = np.unique(values[ties.to_numpy()], return_inverse=True)
-        rounded = rounded.scatter(ties, np.array([float(f"{value:.4g}") for value in distinct])[places])
-    shown = rounded.cast(pl.String).str.strip_suffix(".0").fill_null("blank")
-    if len(large := np.flatnonzero((np.abs(values) >= 1000) & (np.abs(values) < 1e15))):
-        digits = numbers.gather(large).round().cast(pl.Int64).cast(pl.String).str.reverse()
-        grouped = digits.str.replace_all(r"(\d{3})\B", "${1},").str.reverse()
-        shown = shown.scatter(large, grouped)
-    return shown

@@ -19,6 +19,7 @@ from riskcard.schema.knowledge import Clients, Name
 from riskcard.schema.spec import Bands
 from riskcard.schema.text import as_text
 from riskcard.scorecard.bands import BandScale, band_scale, percent
+from riskcard.scorecard.reason_words import word_reasons
 from riskcard.scorecard.reasons import NO_REASON, main_reasons
 from riskcard.scorecard.scores import level_column, score_column, score_rows
 from riskcard.scorecard.whatif import lower_band
@@ -40,10 +41,10 @@ class Reason:
     typical: str
     push: float  # the log-odds now, less what they would be at the typical value
     given: str | None  # the input through whose interaction most of the push comes
+    sentence: str
 
     def __str__(self) -> str:
-        given = f", given {self.given}" if self.given else ""
-        return f"{self.input} is {self.value} (typical {self.typical}){given}"
+        return self.sentence
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +71,7 @@ class Scorecard(Displayed):
     factors : list of FactorLevel
         Each factor's `name`, `label`, `level` and `score`, in log-odds from the average client.
     joint_score : float
-        The interactions' push, in log-odds, on top of the factors'.
+        How much of the factors' scores comes from interactions.
     reasons, strengths : list of Reason
         What raises the risk most, and what keeps it low. A safe client has only strengths, and any other only
         reasons.
@@ -144,7 +145,7 @@ class Scorecard(Displayed):
 
     @property
     def joint_score(self) -> float:
-        """The interactions' push, in log-odds, on top of the factors'."""
+        """How much of the factors' scores comes from interactions."""
         card = self.fitted.card
         return 0.0 if card is None else float(card.product_scores(self._matrix).sum())
 
@@ -163,12 +164,13 @@ class Scorecard(Displayed):
             return []
         schema, row = self.fitted.schema, self._matrix
         inputs, pushes, partners = main_reasons(card, schema, row, np.array([self.safe]))
-        reasons = []
+        reasons, safe = [], self.safe
         for j, push, other in zip(inputs[0], pushes[0], partners[0], strict=True):
             if j != NO_REASON:
                 column, given = schema.columns[j], None if other == NO_REASON else schema.names[other]
                 shown = column.show(row[0, j]), column.show(column.typical)
-                reasons.append(Reason(column.name, *shown, float(push), given))
+                sentence = word_reasons(schema, row, np.array([j]), np.array([other]), safe)[0]
+                reasons.append(Reason(column.name, *shown, float(push), given, sentence))
         return reasons
 
     def what_if(self, changes: Mapping[str, Any] | None = None, /, **more: Any) -> "Scorecard":
@@ -230,8 +232,7 @@ class Scorecard(Displayed):
             borderline = ", borderline" * self.borderline
             lines = [f"{title}: {self.band}, {self.scale.show(self.risk)}{spread}{borderline}"]
         lines += [f"  {factor.label}: {factor.level}" for factor in self.factors]
-        lead = "Keeps it low" if self.safe else "Raises it"
-        lines += [f"  {lead}: {reason}" for reason in self._explain()]
+        lines += [f"  {reason}" for reason in self._explain()]
         return "\n".join(lines + ([f"  Flags: {self.flags}"] if self.flags else []))
 
 

@@ -15,7 +15,9 @@ from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.flags import flag_rows
 from riskcard.scorecard.levels import level_scale, place_levels
-from riskcard.scorecard.reasons import main_reasons, word_reasons
+from riskcard.scorecard.reason_words import word_reasons
+from riskcard.scorecard.reasons import main_reasons
+from riskcard.scorecard.shares import whole_factors, whole_scores
 
 _CHUNK_CELLS = 1_000_000  # bounds the working arrays, however long the table
 
@@ -87,7 +89,7 @@ def _score(fitted: FittedModel, matrix: Floats, scale: BandScale) -> pl.DataFram
 
 def _explanation(card: Card, schema: Schema, matrix: Floats, band: Ints) -> dict[str, Any]:
     columns: dict[str, Any] = {}
-    for factor, scores in zip(card.factors, card.factor_scores(matrix).T, strict=True):
+    for factor, scores in zip(whole_factors(card), whole_scores(card, matrix).T, strict=True):
         columns[score_column(factor.name)] = scores
         columns[level_column(factor.name)] = _words(level_scale(factor)[0], place_levels(factor, scores))
     # A safe client has no main risk. Its place is null, and gathering by null gives null.

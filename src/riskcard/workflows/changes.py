@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -97,6 +98,35 @@ def find_changes(saved: SavedModel, scale: BandScale, before: Snapshot, now: Sna
         np.delete(now.rows, pairs[:, 1]),
         tuple(sorted(departed, key=lambda departure: -departure.risk)),
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Earlier:
+    """For some rows of a table, the client's row before."""
+
+    rows: Ints
+    periods: list[Any]
+    matrix: Floats
+
+    @classmethod
+    def within(cls, clients: Clients, matrix: Floats) -> "Earlier":
+        times = np.zeros(len(matrix)) if clients.times is None else clients.times
+        order = np.lexsort((times, clients.codes))
+        follows = (np.diff(clients.codes[order]) == 0) & (np.diff(times[order]) > 0)
+        before = order[:-1][follows]
+        return cls(
+            order[1:][follows],
+            [] if clients.periods is None else clients.periods[before].tolist(),
+            matrix[before],
+        )
+
+    @classmethod
+    def between(cls, before: Snapshot, now: Snapshot) -> "Earlier":
+        old, new = same_clients(before, now).T
+        periods = before.clients.periods
+        return cls(
+            now.rows[new], [None] * len(old) if periods is None else periods[old].tolist(), before.matrix[old]
+        )
 
 
 def same_clients(before: Snapshot, now: Snapshot) -> Ints:

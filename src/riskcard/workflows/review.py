@@ -29,7 +29,7 @@ from riskcard.tables.outputs import Content, check_outputs, write_outputs
 from riskcard.tables.source import is_path
 from riskcard.views import Displayed, page_of
 from riskcard.workflows.calls import Calls, plan_calls
-from riskcard.workflows.changes import Changes, Snapshot, find_changes, same_clients
+from riskcard.workflows.changes import Changes, Earlier, Snapshot, find_changes, same_clients
 from riskcard.workflows.files import REVIEW_FILES
 from riskcard.workflows.options import file_options
 from riskcard.workflows.outcomes import OutcomeCheck, judge_outcomes
@@ -77,6 +77,7 @@ class Review(Displayed):
     outcomes: OutcomeCheck | None
     notes: tuple[Note, ...]
     calls: Calls | None
+    earlier: Earlier | None
     inputs: tuple[object, ...] = ()  # what was read, which `write` must not replace
 
     def write(self, folder: str | PathLike[str]) -> list[Path]:
@@ -261,6 +262,7 @@ def run_review(
         outcomes,
         by_harm(notes),
         calls,
+        None if obstacle else Earlier.between(before, now),
     )
 
 

@@ -206,7 +206,7 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
             )
         )
     scores = score_rows(fitted, matrix, scale)
-    out_of_fold = pl.Series(validation.probabilities[:, fitted.positive]).fill_nan(None)
+    out_of_fold = pl.Series(validation.usual_probabilities[:, fitted.positive]).fill_nan(None)
     scores = scores.with_columns(risk_out_of_fold=pl.when(pl.col("risk").is_not_null()).then(out_of_fold))
     current = np.flatnonzero(portfolio.current)
     calls = plan_calls(portfolio, current, scores["risk"].to_numpy(), validation.held_out)

@@ -1,12 +1,13 @@
 """What a card has learnt, as charts: each input's curve, the interactions, and the factors' weights."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from riskcard.core.card import Card, CardFactor, Joint
+from riskcard.core.card import Card, Joint, Table
 from riskcard.core.wording import describe_product, subject_and_context
-from riskcard.numerics.arrays import Floats, logit, sigmoid
+from riskcard.numerics.arrays import Floats, sigmoid
 from riskcard.report.charts.shapes import (
     GUIDE,
     Axis,
@@ -23,13 +24,17 @@ from riskcard.report.words import heading, spoken_schema
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.units import DATE, DURATION, affixes, with_unit
 from riskcard.scorecard.bands import percent
+from riskcard.scorecard.influence import sample_rows
 from riskcard.scorecard.levels import NO_EVIDENCE
+from riskcard.scorecard.reasons import input_effect
+from riskcard.scorecard.shares import whole_factors
 from riskcard.scorecard.whatif import step_size
 
-_POINTS = 41
+_POINTS, _Z = 41, 1.6448536  # for 90%
 _MOST_LEVELS = 16  # rows of one chart
 _MOST_LINES = 4
 _MOST_FACTORS = 12
+_SWING = "How far a client's risk moves, on average, if it is given another's values."
 
 
 def usual_range(column: Column, values: Floats | None) -> tuple[float, float]:
@@ -54,9 +59,38 @@ def _grid(column: Column, values: Floats | None) -> Floats:
     return np.unique(np.linspace(*usual_range(column, values), _POINTS))
 
 
-def at_average_risk(card: Card, average_risk: float) -> Card:
-    """Charts start from the average risk. Where a model is sharp, the intercept's would flatten them all."""
-    return replace(card, intercept=float(logit(average_risk)))
+@dataclass(frozen=True, eq=False)
+class _Crowd:
+    """The clients over whom a curve is averaged, so that it holds all that an input does, interactions
+    too.
+    """
+
+    card: Card
+    rows: Floats
+    log_odds: Floats
+
+    @classmethod
+    def of(cls, card: Card, schema: Schema, matrix: Floats | None) -> "_Crowd":
+        """With no rows, the typical client stands for all."""
+        rows = (
+            np.array([[c.typical for c in schema.columns]])
+            if matrix is None
+            else matrix[:: len(matrix) // 20_000 + 1]
+        )
+        rows = sample_rows(rows, card.log_odds(rows))
+        return cls(card, rows, card.log_odds(rows))
+
+    def holding(self, j: int, value: float) -> "_Crowd":
+        rows = self.rows.copy()
+        rows[:, j] = value
+        return _Crowd(self.card, rows, self.card.log_odds(rows))
+
+    def risks(self, j: int, x: Floats, shift: Floats | float = 0.0) -> Floats:
+        """Their mean risk, were input j at each x."""
+        own, tried = (
+            input_effect(self.card, self.rows, j, values) for values in (self.rows[:, j, None], x[None])
+        )
+        return sigmoid(self.log_odds[:, None] - own + tried + shift).mean(axis=0)
 
 
 def _alone(card: Card, inputs: set[int]) -> Card:
@@ -96,23 +130,53 @@ def _input_axis(column: Column, grid: Floats, label: str = "") -> Axis:
 
 
 def curves(card: Card, schema: Schema, matrix: Floats | None) -> list[Plot | Ranking]:
-    """For each input, the risk of an otherwise average client."""
-    spreads = []
+    """For each input, the clients' mean risk if all had that value."""
+    crowd, spreads = _Crowd.of(card, schema, matrix), []
     for j, column in enumerate(schema.columns):
         x = _grid(column, None if matrix is None else matrix[:, j])
         alone = _alone(card, {j})
         if len(x) > 2:
             x = np.unique(np.concatenate([x, *(t.table.knots for t in alone.terms)]).clip(x[0], x[-1]))
         x = np.append(x, [*column.codes, *[np.nan] * (column.blank_share > 0)])
-        rows = np.broadcast_to(x[:, None], (len(x), len(schema.columns)))
-        spreads.append(Spread(x, sigmoid(alone.log_odds(rows)), *alone.interval(rows)))
+        margin = _Z * alone.standard_errors(np.broadcast_to(x[:, None], (len(x), len(schema.columns))))
+        spreads.append(Spread(x, *(crowd.risks(j, x, side * margin) for side in (0, -1, 1))))
     # One strong input would flatten all the rest, so only the weaker half share a scale.
     tops = [_top(spread, column) for column, spread in zip(schema.columns, spreads, strict=True)]
-    average, charts = float(sigmoid(np.array(card.intercept))), []
-    for column, spread, top in zip(schema.columns, spreads, tops, strict=True):
+    average, charts = float(sigmoid(crowd.log_odds).mean()), []
+    for j, (column, spread, top) in enumerate(zip(schema.columns, spreads, tops, strict=True)):
         axis = share_axis("", max(top, float(np.median(tops)), 1.5 * average))
-        charts.append((_by_level if _few_values(column, spread) else _curve)(column, spread, axis, average))
+        chart = (_by_level if _few_values(column, spread) else _curve)(column, spread, axis, average)
+        charts.append(
+            _with_partner(chart, crowd, spoken_schema(schema) if card.products else schema, j, matrix)
+        )
     return charts
+
+
+def _with_partner(
+    chart: Plot | Ranking, crowd: _Crowd, schema: Schema, j: int, matrix: Floats | None
+) -> Plot | Ranking:
+    """Where the effect depends on another input, a line for each end of that one shows how far."""
+    pairs = [p for p in crowd.card.products if (p.left.column == j) != (p.right.column == j)]
+    if not pairs:
+        return chart
+    product = max(
+        pairs, key=lambda p: p.at(crowd.rows[:, p.left.column], crowd.rows[:, p.right.column]).std()
+    )
+    other = product.left.column + product.right.column - j
+    chart = replace(chart, caption=f"{chart.caption} It depends on {schema.names[other]}.")
+    if isinstance(chart, Ranking):
+        return chart
+    x, table = (
+        chart.lines[-1].x,
+        next(side for side in (product.layers[0].left, product.layers[0].right) if side.column == other),
+    )
+    ends = _settings(schema.columns[other], table, None if matrix is None else matrix[:, other])[[0, -1]]
+    lines = [
+        Line(x, crowd.holding(other, end).risks(j, x), f"at {schema.columns[other].show(end)}", k + 1)
+        for k, end in enumerate(ends)
+    ]
+    axis = share_axis("", max(chart.y.high, *(line.y.max() for line in lines)))
+    return replace(chart, y=axis, lines=[chart.lines[0], *lines, replace(chart.lines[-1], name="on average")])
 
 
 def _few_values(column: Column, spread: Spread) -> bool:
@@ -149,10 +213,13 @@ def _by_level(column: Column, spread: Spread, axis: Axis, average: float) -> Ran
     return Ranking(heading(column.name), caption, axis, entries, guide=average)
 
 
-def ranked_curves(card: Card, schema: Schema, matrix: Floats | None) -> list[Plot | Ranking]:
+def ranked_curves(
+    card: Card, schema: Schema, matrix: Floats | None, influence: Floats | None = None
+) -> list[Plot | Ranking]:
     """The heaviest factor's inputs first, each captioned with its factor."""
-    charts, ranked = curves(card, schema, matrix), {}
-    for f, factor in sorted(enumerate(card.factors), key=lambda pair: heaviest_first(pair[1])):
+    charts, ranked, factors = curves(card, schema, matrix), {}, whole_factors(card)
+    for f in heaviest_first(card, influence):
+        factor = factors[f]
         inputs = [term.table.column for term in card.terms if term.factor == f]
         for j in sorted(inputs, key=lambda j: -_reach(charts[j])):
             label = "" if factor.name == schema.names[j] else f"{heading(factor.label)}. "
@@ -174,26 +241,32 @@ def interaction(card: Card, product: Joint, schema: Schema, matrix: Floats | Non
     tables = subject_and_context(card, product)
     along, other = (schema.columns[table.column] for table in tables)
     a, b = (table.column for table in tables)
-    x, settings = (_grid(schema.columns[j], None if matrix is None else matrix[:, j]) for j in (a, b))
+    x = _grid(along, None if matrix is None else matrix[:, a])
     if along.levels:
         x = _spanning(x, tables[0](x))
-    if other.levels:
-        settings = _spanning(settings, tables[1](settings))
+    crowd, places = _Crowd.of(card, schema, matrix), np.arange(float(len(x))) if along.levels else x
+    if a == b:
+        lines = [Line(places, crowd.risks(a, x))]
     else:
-        step = step_size(other, np.zeros(0) if matrix is None else matrix[:, b], settings[-1] - settings[0])
-        ends = (np.quantile(settings, [0.1, 0.9], method="nearest") / step).round() * step
-        settings = np.unique(np.append(ends, round(other.typical / step) * step) + 0.0)
-    alone, lines = _alone(card, {a, b}), []
-    for series, setting in enumerate(settings[: 1 if a == b else None]):
-        rows = np.zeros((len(x), len(schema.columns)))
-        rows[:, b], rows[:, a] = setting, x
-        name = "" if a == b else other.show(setting)
-        places = np.arange(float(len(x))) if along.levels else x
-        lines.append(Line(places, sigmoid(alone.log_odds(rows)), name, series))
+        settings = _settings(other, tables[1], None if matrix is None else matrix[:, b])
+        lines = [
+            Line(places, crowd.holding(b, value).risks(a, x), other.show(value), k)
+            for k, value in enumerate(settings)
+        ]
     sentence = describe_product(card, product, schema)
     risk = share_axis("Risk", max(line.y.max() for line in lines))
     across, key = _input_axis(along, x, heading(along.name)), "" if a == b else heading(other.name)
     return Plot(sentence[0].upper() + sentence[1:], "", across, risk, lines, key=key)
+
+
+def _settings(column: Column, table: Table, values: Floats | None) -> Floats:
+    """A few values of an input, at which to draw its partner's effect."""
+    grid = _grid(column, values)
+    if column.levels:
+        return _spanning(grid, table(grid))
+    step = step_size(column, np.zeros(0) if values is None else values, grid[-1] - grid[0])
+    ends = (np.quantile(grid, [0.1, 0.9], method="nearest") / step).round() * step
+    return np.unique(np.append(ends, round(column.typical / step) * step) + 0.0)
 
 
 def _spanning(levels: Floats, effects: Floats) -> Floats:
@@ -202,22 +275,45 @@ def _spanning(levels: Floats, effects: Floats) -> Floats:
     return levels[np.sort(np.argsort(effects, kind="stable")[picks])]
 
 
-def factor_weights(card: Card, matrix: Floats | None) -> Ranking:
-    """The heaviest factors. The interactions have a share too, where there are rows to measure it on."""
-    joint = 0.0 if matrix is None else float(card.product_scores(matrix).sum(axis=1).std())
-    total = joint + sum(factor.spread for factor in card.factors) or 1.0
+def factor_weights(card: Card, influence: Floats | None) -> Ranking:
+    """By `factor_influence` or, with no rows to measure that on, by the spread of each one's score."""
+    factors = whole_factors(card)
+    sizes = np.array([factor.spread for factor in factors]) if influence is None else influence
+    texts = [percent(size / (sizes.sum() or 1.0)) if influence is None else _points(size) for size in sizes]
     entries = [
-        Entry(heading(factor.label), factor.spread, percent(factor.spread / total))
-        if factor.has_evidence
-        else Entry(heading(factor.label), factor.spread, NO_EVIDENCE, series=GUIDE)
-        for factor in sorted(card.factors, key=heaviest_first)[:_MOST_FACTORS]
+        Entry(heading(factors[f].label), sizes[f], texts[f])
+        if factors[f].has_evidence
+        else Entry(heading(factors[f].label), sizes[f], NO_EVIDENCE, series=GUIDE)
+        for f in heaviest_first(card, influence)
     ]
-    caption = "Each factor's share of what moves the risk from one client to the next."
-    if len(card.factors) > _MOST_FACTORS:
-        caption += f" The first {_MOST_FACTORS} of {len(card.factors):,}."
-    together = Entry("Inputs acting together", joint, percent(joint / total), series=2)
-    return bars("What matters most", caption, entries + [together] * bool(joint))
+    caption = (
+        "Each factor's share of what moves the risk."
+        if influence is None
+        else f"{_SWING} What only cancels another factor is left out."
+    )
+    return _heaviest(entries, caption)
 
 
-def heaviest_first(factor: CardFactor) -> tuple[bool, float]:
-    return not factor.has_evidence, -factor.spread
+def input_weights(names: Sequence[str], moves: Floats) -> Ranking:
+    """For a method that is no card, by `swings`."""
+    return _heaviest(
+        [Entry(heading(names[j]), moves[j], _points(moves[j])) for j in np.argsort(-moves, kind="stable")],
+        _SWING,
+    )
+
+
+def _heaviest(entries: list[Entry], caption: str) -> Ranking:
+    if len(entries) > _MOST_FACTORS:
+        caption += f" The first {_MOST_FACTORS} of {len(entries):,}."
+    return bars("What matters most", caption, entries[:_MOST_FACTORS])
+
+
+def _points(move: float) -> str:
+    return f"{100 * move:.{int(move < 0.0995)}f} points"
+
+
+def heaviest_first(card: Card, influence: Floats | None) -> list[int]:
+    """The factors' positions. Those with no evidence come last."""
+    factors = whole_factors(card)
+    sizes = [factor.spread for factor in factors] if influence is None else influence.tolist()
+    return sorted(range(len(factors)), key=lambda f: (not factors[f].has_evidence, -sizes[f]))

@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass, replace
 
+from riskcard.core.exhibits import Bars
 from riskcard.core.registry import METHODS
 from riskcard.errors import counted
 from riskcard.report.charts.exhibit_charts import Drawable, exhibit_charts
-from riskcard.report.charts.model_charts import at_average_risk, factor_weights, interaction, ranked_curves
+from riskcard.report.charts.model_charts import factor_weights, input_weights, interaction, ranked_curves
 from riskcard.report.charts.shapes import Plot, Ranking
 from riskcard.report.summary import Summary
+from riskcard.scorecard.influence import swings
+from riskcard.scorecard.shares import whole_factors
+
+_MOST_TRIED = 100  # inputs, for a method with no importances of its own
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,17 @@ def model_view(summary: Summary) -> ModelView:
     exhibits = exhibit_charts(fitted)
     lead = f"Method: {title}, with {counted(len(schema.columns), 'input')}."
     if card is None or not card.factors:
+        if 1 < len(schema.names) <= _MOST_TRIED and not any(
+            isinstance(item, Bars) for item in fitted.exhibits()
+        ):
+            exhibits.insert(
+                0,
+                input_weights(schema.names, swings(fitted, matrix, [[j] for j in range(len(schema.names))])),
+            )
         return ModelView("What the model has learnt", lead, exhibits)
-    card = at_average_risk(card, fitted.average_risk)
-    weights = factor_weights(card, matrix)
+    weights = factor_weights(card, summary.roster.influence)
     headline = f"{weights.entries[0].name} is the factor that matters most"
-    if not any(factor.has_evidence for factor in card.factors):
+    if not any(factor.has_evidence for factor in whole_factors(card)):
         headline = "No factor shows a clear link with the outcome"
     plots = [interaction(card, product, schema, matrix) for product in card.products]
     for k, found in enumerate(summary.interactions or ()):
@@ -44,5 +55,5 @@ def model_view(summary: Summary) -> ModelView:
         exhibits,
         weights,
         tuple(plots),
-        tuple(ranked_curves(card, schema, matrix)),
+        tuple(ranked_curves(card, schema, matrix, summary.roster.influence)),
     )

@@ -10,13 +10,15 @@ from riskcard.numerics.arrays import Floats, Ints
 from riskcard.report.charts.model_charts import usual_range
 from riskcard.report.overview import band_tones
 from riskcard.report.roster import Roster
-from riskcard.report.words import heading, level_words, tone
+from riskcard.report.words import heading, spoken, tone
 from riskcard.schema.columns import Column
 from riskcard.schema.text import as_text
 from riskcard.schema.units import affixes
 from riskcard.scorecard.flags import flag_rules
 from riskcard.scorecard.levels import level_scale
+from riskcard.scorecard.reason_words import side_of, sides
 from riskcard.scorecard.scores import has_risk
+from riskcard.scorecard.shares import interaction_shares, whole_factors
 from riskcard.scorecard.whatif import lower_band, step_size
 
 MOST_PERIODS = 12  # of one client's history
@@ -41,10 +43,11 @@ def payload(roster: Roster) -> str:
             for rule in flag_rules(fitted.schema)
         ],
         "actionable": list(dict.fromkeys(actionable)),
-        "card": None if card is None else _card(card),
+        "card": None if card is None else _card(card, roster.influence),
         "currentCount": min(len(roster.current), roster.limit),
         "rows": _rows(roster, rows) | _explanations(roster, rows),
         "history": _history(roster),
+        "earlier": _earlier(roster),
     }
     return (
         to_json(data, inf_nan_mode="null", fallback=lambda array: array.tolist())
@@ -57,6 +60,8 @@ def _input(column: Column, values: Floats) -> dict[str, Any]:
     low, high = usual_range(column, values)
     return {
         "label": heading(column.name),
+        "name": spoken(column.name),
+        "sides": None if side_of(column, np.array([column.typical]), 0.0)[0] == 2 else sides(column),
         "levels": column.levels,
         "unit": column.unit,
         "affixes": affixes(column.unit),
@@ -69,7 +74,7 @@ def _input(column: Column, values: Floats) -> dict[str, Any]:
     }
 
 
-def _card(card: Card) -> dict[str, Any]:
+def _card(card: Card, influence: Floats | None) -> dict[str, Any]:
     def table(of: Table) -> dict[str, Any]:
         return {
             "input": of.column,
@@ -81,19 +86,23 @@ def _card(card: Card) -> dict[str, Any]:
             "codeValues": of.code_values,
         }
 
+    shares = interaction_shares(card)
     factors = [
         {
             "label": heading(factor.label),
-            "spread": factor.spread * factor.has_evidence,
+            "spread": 0 if influence is None else influence[f] * factor.has_evidence,
             "levels": [{"name": word, "tone": tone(k, len(words))} for k, word in enumerate(words)],
             "cuts": level_scale(factor)[1],
             "tables": [table(term.table) for term in card.terms if term.factor == f],
+            "shares": [(k, share) for k, share in enumerate(shares[:, f].tolist()) if share],
         }
-        for f, factor in enumerate(card.factors)
-        for words in [level_words(factor)]
+        for f, factor in enumerate(whole_factors(card))
+        for words in [level_scale(factor)[0]]
     ]
-    layers = (layer for product in card.products for layer in product.layers)
-    products = [{"weight": p.weight, "left": table(p.left), "right": table(p.right)} for p in layers]
+    products = [
+        [{"weight": p.weight, "left": table(p.left), "right": table(p.right)} for p in product.layers]
+        for product in card.products
+    ]
     return {"intercept": card.intercept, "factors": factors, "products": products}
 
 
@@ -138,8 +147,41 @@ def _explanations(roster: Roster, rows: Ints) -> dict[str, Any]:
     return columns
 
 
+def _earlier(roster: Roster) -> dict[int, list[Any]]:
+    """By place in the list: the period before, the final model's risk then and now, and the inputs that
+    differed.
+    """
+    earlier, places = roster.earlier, np.full(len(roster.matrix), -1)
+    places[roster.listed] = np.arange(len(roster.listed))
+    if not has_risk(roster.fitted) or not len(shown := np.flatnonzero(places[earlier.rows] >= 0)):
+        return {}
+    rows, old, event = earlier.rows[shown], earlier.matrix[shown], roster.fitted.positive
+    moved = (old != roster.matrix[rows]) & ~(np.isnan(old) & np.isnan(roster.matrix[rows]))
+    risks = np.column_stack([roster.fitted.probabilities(old)[:, event], roster.final[rows, event]])
+    return {
+        int(places[row]): [
+            earlier.periods[k] and as_text(earlier.periods[k]),
+            *both,
+            np.flatnonzero(differ),
+            values[differ],
+        ]
+        for k, row, both, values, differ in zip(
+            shown.tolist(), rows.tolist(), risks.tolist(), old, moved, strict=True
+        )
+    }
+
+
 def _history(roster: Roster) -> dict[int, list[Any]]:
-    """The last rows of each client that has several: period, risk, band, outcome, out-of-fold, link."""
+    """The last rows of each client that has several: period, the final model's risk and band, outcome,
+    link.
+    """
+    fitted = roster.fitted
+    bands = (
+        roster.scale.place(roster.final[:, fitted.positive])
+        if has_risk(fitted)
+        else fitted.decide(roster.final)
+    )
+    risks = roster.final[np.arange(len(bands)), fitted.positive if has_risk(fitted) else bands]
     codes, times = roster.clients.codes, roster.clients.times
     rows = np.lexsort((~roster.known, codes if times is None else times, codes))
     rows = rows[np.isin(codes[rows], codes[roster.listed]) & (np.bincount(codes) > 1)[codes[rows]]]
@@ -149,10 +191,9 @@ def _history(roster: Roster) -> dict[int, list[Any]]:
             history[int(codes[own[0]])] = [
                 (
                     roster.period(row) or roster.portfolio.place(row),
-                    round(float(roster.risk[row]), 6),
-                    int(roster.band[row]),
+                    round(float(risks[row]), 6),
+                    int(bands[row]),
                     outcome,
-                    int(roster.validated[row]),
                     roster.links.get(row),
                 )
                 for row, outcome in zip(own.tolist(), _outcomes(roster, own), strict=True)

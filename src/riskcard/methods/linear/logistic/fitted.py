@@ -12,6 +12,8 @@ from riskcard.core.fitted import Predictor, require, two_columns
 from riskcard.core.one_versus_one import class_pairs, couple
 from riskcard.numerics.arrays import Floats
 from riskcard.schema.columns import Schema
+from riskcard.schema.text import loose_key
+from riskcard.schema.units import DATE, with_unit
 
 
 @dataclass(frozen=True)
@@ -103,10 +105,30 @@ class LogisticFit(Predictor):
             require(complete, "every term needs one coefficient, error and interval")
 
     def exhibits(self, schema: Schema, classes: Sequence[str]) -> list[Exhibit]:
-        return [exhibit for contest in self.contests for exhibit in _listings(contest, classes)]
+        return [exhibit for contest in self.contests for exhibit in _listings(contest, schema, classes)]
 
 
-def _listings(contest: Contest, classes: Sequence[str]) -> Iterator[Listing]:
+def _per_step(term: str, schema: Schema) -> tuple[str, float]:
+    """A number per a round step near its spread, since one unit may be a cent; a level against its
+    reference.
+    """
+    for column in schema.columns:
+        if not column.levels and loose_key(term) == loose_key(column.name):
+            step = (
+                1.0
+                if 0.3 <= column.spread < 3 or not column.spread
+                else 10.0 ** round(np.log10(column.spread))
+            )
+            return (
+                f"{column.name}, per {with_unit(step, 'days' if column.unit == DATE else column.unit)}",
+                step,
+            )
+        if column.levels and loose_key(term).startswith(loose_key(f"{column.name} =")):
+            return f"{term}, against {column.levels[0]}", 1.0
+    return term, 1.0
+
+
+def _listings(contest: Contest, schema: Schema, classes: Sequence[str]) -> Iterator[Listing]:
     fit, columns = contest.estimates, contest.estimates.columns()
     shown = {
         "Odds ratio": "odds_ratio",
@@ -116,13 +138,18 @@ def _listings(contest: Contest, classes: Sequence[str]) -> Iterator[Listing]:
         "Standard error": "standard_error",
         "p": "p_value",
     }
+    terms, steps = zip(*(_per_step(term, schema) for term in fit.terms), strict=True)
+    with np.errstate(over="ignore"):
+        for name in list(shown.values())[:3]:
+            columns[name] = columns[name] ** np.array(steps)
+    columns |= {name: columns[name] * np.array(steps) for name in ("coefficient", "standard_error")}
     yield Listing(
         f"Odds ratios: {contest.title(classes)}",
-        "What one more unit of an input, or a level in place of the first, multiplies the odds by. "
+        "What each term multiplies the odds by. "
         f"Fit: {fit.kind}, with {fit.intervals.capitalize()} intervals. Deviance {fit.deviance:,.1f}, "
         f"against {fit.null_deviance:,.1f} with no inputs; AIC {fit.aic:,.1f}.",
         ["Term", *shown],
-        list(zip(fit.terms, *(columns[name].tolist() for name in shown.values()), strict=True)),
+        list(zip(terms, *(columns[name].tolist() for name in shown.values()), strict=True)),
     )
     if fit.path:
         yield Listing(

@@ -1,6 +1,7 @@
 // One client's scorecard.
 
 const MOST_CARD_FACTORS = 8;
+const MOST_CHANGES = 4;
 const rowByLink = new Map(rows.link.map((link, row) => [link, row]));
 const at = (share) => `${(100 * share).toFixed(2)}%`;
 
@@ -50,28 +51,26 @@ function factorPanel(row) {
   const found = card.factors.map((factor) => ({ factor, push: factorScore(factor, inRow(row)) }));
   const heavierFirst = (a, b) => !a.factor.spread - !b.factor.spread || Math.abs(b.push) - Math.abs(a.push);
   if (found.length > MOST_FACTOR_COLUMNS) found.sort(heavierFirst);
-  const joint = jointScore(inRow(row));
-  const reach = Math.max(1, Math.abs(joint), ...found.map(({ push }) => Math.abs(push)));
+  const reach = Math.max(1, ...found.map(({ push }) => Math.abs(push)));
   const lines = found.map(({ factor, push }) =>
     [rowHead(factor.label), el("td", {}, levelMark(levelOf(factor, row))), pushBar(push, reach), numberCell(odds(push))]);
-  const together = [rowHead("Inputs acting together"), el("td"), pushBar(joint, reach), numberCell(odds(joint))];
   const headings = [["Factor"], ["Level"], ["Lowers · raises", "push"], ["Odds", "number"]];
   const rest = lines.slice(MOST_CARD_FACTORS);
   return panel("Risk factors", `Each factor's push on the odds, against the average ${ONE}.`,
-    grid(headings, [...lines.slice(0, MOST_CARD_FACTORS), ...(card.products.length ? [together] : [])]),
+    grid(headings, lines.slice(0, MOST_CARD_FACTORS)),
     rest.length > 0 && el("details", {}, el("summary", {}, `Weaker factors (${rest.length})`), grid(headings, rest)));
 }
 
 function reasonPanel(row) {
   const reasons = explanationOf(row);
   const reach = Math.max(1, ...reasons.map(({ push }) => Math.abs(push)));
-  const lines = reasons.map(({ label, value, typical, push, partner }) => {
-    const given = partner && el("small", {}, `given ${partner.label}: ${showValue(partner, partner.values[row])}`);
+  const lines = reasons.map(({ label, value, typical, push, context }) => {
+    const given = context !== "" && el("small", {}, `${push > 0 ? "raises" : "lowers"} the risk, ${context}`);
     return [rowHead(label, given), numberCell(el("b", {}, value)), numberCell(typical), pushBar(push, reach, push > 0 ? 0.15 : 0.85), numberCell(odds(push))];
   });
   const title = rows.band[row] ? "Main reasons" : "What keeps the risk low";
   if (!lines.length) return panel(title, `No one input stands out from a typical ${ONE}'s.`);
-  const headings = [["Input"], [`This ${ONE}`, "number"], ["Typical", "number"], ["", "push"], ["Odds", "number"]];
+  const headings = [["Reason"], [`This ${ONE}`, "number"], ["Typical", "number"], ["", "push"], ["Odds", "number"]];
   return panel(title, "What each value does to the odds, against the typical value.", grid(headings, lines));
 }
 
@@ -89,9 +88,29 @@ function inputPanel(row) {
     rest.length > 0 && el("details", {}, el("summary", {}, `Other inputs (${rest.length})`), grid(headings, rest)));
 }
 
+// Each input's part is the mean of moving it first and moving it last, so the parts add up to the whole change.
+function changePanel(row) {
+  const [period, then, now, moved, olds] = data.earlier[row];
+  const after = valuesOf(row);
+  const before = Object.assign([...after], Object.fromEntries(moved.map((j, k) => [j, olds[k]])));
+  const swap = (values, j, other) => logOddsOf(values.with(j, other[j])) - logOddsOf(values);
+  const whole = card && logOddsOf(after) - logOddsOf(before);
+  const slope = Math.abs(whole) > 1e-9 ? (now - then) / whole : now * (1 - now);
+  const parts = moved.map((j) => ({ j, points: card ? 50 * slope * (swap(before, j, after) - swap(after, j, before)) : 0 }));
+  parts.sort((a, b) => Math.abs(b.points) - Math.abs(a.points));
+  const signed = (points) => card && numberCell(`${points < 0 ? "−" : "+"}${places[1](Math.abs(points))}`);
+  const lines = parts.slice(0, MOST_CHANGES).map(({ j, points }) =>
+    [rowHead(inputs[j].label), numberCell(showValue(inputs[j], before[j])), numberCell(el("b", {}, showValue(inputs[j], after[j]))), signed(points)]);
+  const rest = parts.slice(MOST_CHANGES);
+  if (rest.length) lines.push([rowHead(`${rest.length} more`), el("td"), el("td"), signed(sum(rest.map(({ points }) => points)))]);
+  const trend = `The risk ${now > then ? "rose" : "fell"} from ${riskText(then)} to ${riskText(now)}, by the final model.`;
+  const headings = [["Input"], ["Then", "number"], ["Now", "number"], ...(card ? [["Points of risk", "number"]] : [])];
+  return panel(`What changed since ${period ?? "the last review"}`, moved.length ? trend : "No input changed.", moved.length > 0 && grid(headings, lines));
+}
+
 function historyPanel(row, history) {
   const top = Math.max(data.cuts.at(-1), ...history.map(([, risk]) => risk)) * 1.3;
-  const items = history.map(([period, risk, band, outcome, outOfFold, link]) => {
+  const items = history.map(([period, risk, band, outcome, link]) => {
     const here = link === rows.link[row];
     const bar = svg("svg", { role: "img", "aria-label": percent(risk) },
       svg("rect", { class: data.bands[band].tone, x: "28%", width: "44%", y: at(1 - risk / top), height: at(risk / top), rx: 2 }),
@@ -99,12 +118,10 @@ function historyPanel(row, history) {
     return el("li", { "aria-current": here || null }, bar,
       link === null || here ? el("span", {}, period) : el("a", { href: addressOf(link) }, period),
       el("small", {}, data.bands[band].name),
-      outcome !== null && el("small", {}, outOfFold ? "out-of-fold" : "final model"),
       outcome !== null && el("small", {}, `Outcome: ${outcome}`));
   });
   const list = el("div", { class: "scroll" }, el("ol", { class: "history" }, items));
-  const caption = history.some(([, , , , outOfFold]) => outOfFold) ? "Out-of-fold risks come from models that had not seen the outcome." : "";
-  return panel("History", caption, list);
+  return panel("History", "Each period as the final model scores it.", list);
 }
 
 function clientFacts(row) {
@@ -137,7 +154,7 @@ function drawClient(row) {
   put("client-basis", basisText(row));
   put("client-flags", el("span", {}, `Treat with care: ${flags}.`)).hidden = !flags;
   const explanation = rows.reasons ? [factorPanel(row), reasonPanel(row)] : [inputs.length > 0 && inputPanel(row)];
-  put("client-panels", explanation, rows.probabilities && classPanel(row), history && historyPanel(row, history));
+  put("client-panels", explanation, rows.probabilities && classPanel(row), data.earlier[row] && changePanel(row), history && historyPanel(row, history));
   if (rows.reasons) drawWhatIf(row);
   linkNeighbours(row);
 }

@@ -12,7 +12,7 @@ function csvColumns() {
   const end = (ends) => (row) => (rows.outOfFold[row] ? null : ends[row]);
   const reason = (rank) => (row) => {
     const found = reasonsOf(row)[rank];
-    return found && `${found.label} is ${found.value} (typical ${found.typical})${found.partner ? `, given ${found.partner.label}` : ""}`;
+    return found && `${found.label} raises the risk${found.context && `, ${found.context}`}: it is ${found.value} (typical ${found.typical})`;
   };
   return [
     [capital(ONE), (row) => rows.name[row]],

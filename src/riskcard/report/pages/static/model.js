@@ -24,15 +24,13 @@ function readTable({ knots, values, blank, extends: continues, codes, codeValues
 // `valueAt` gives an input's value from its position.
 const read = (table, valueAt) => readTable(table, valueAt(table.input));
 const inRow = (row) => (j) => inputs[j].values[row];
-const factorScore = (factor, valueAt) => sum(factor.tables.map((table) => read(table, valueAt)));
+const jointScore = (layers, valueAt) => sum(layers.map((p) => p.weight * read(p.left, valueAt) * read(p.right, valueAt)));
+// With its share of each interaction that its inputs take part in.
+const factorScore = ({ tables, shares }, valueAt) =>
+  sum(tables.map((table) => read(table, valueAt))) + sum(shares.map(([k, share]) => share * jointScore(card.products[k], valueAt)));
 const levelOf = (factor, row) => factor.levels[place(factor.cuts, factorScore(factor, inRow(row)))];
-const jointScore = (valueAt) => sum(card.products.map((p) => p.weight * read(p.left, valueAt) * read(p.right, valueAt)));
-
-function riskOf(values) {
-  const valueAt = (j) => values[j];
-  const logOdds = card.intercept + sum(card.factors.map((factor) => factorScore(factor, valueAt))) + jointScore(valueAt);
-  return 1 / (1 + Math.exp(-logOdds));
-}
+const logOddsOf = (values) => card.intercept + sum(card.factors.map((factor) => factorScore(factor, (j) => values[j])));
+const riskOf = (values) => 1 / (1 + Math.exp(-logOddsOf(values)));
 
 function flagsOf(values) {
   const broken = ({ input, kind, plausible: [low, high] }) => {
@@ -53,21 +51,28 @@ function isBorderline(row) {
   return Boolean(card) && [rows.low[row], rows.high[row]].some((end) => place(data.cuts, end) !== rows.band[row]);
 }
 
+function reasonName(input, value) {
+  const plain = !input.sides || value === null || input.codes.includes(value);
+  return plain ? `${input.label}: ${showValue(input, value)}` : `${capital(input.sides[Number(value > input.typical)])} ${input.name}`;
+}
+
+const contextOf = (partner, row) => (partner ? `with ${partner.name} at ${showValue(partner, partner.values[row])}` : "");
+
 // For a client in the lowest band these are what keeps it safe, and no reasons for a risk.
 function explanationOf(row) {
   return (rows.reasons?.[row] ?? []).filter((j) => j >= 0).map((j, rank) => ({
-    label: inputs[j].label,
+    label: reasonName(inputs[j], inputs[j].values[row]),
     value: showValue(inputs[j], inputs[j].values[row]),
     typical: showValue(inputs[j], inputs[j].typical),
     push: rows.pushes[row][rank],
-    partner: inputs[rows.partners[row][rank]],
+    context: contextOf(inputs[rows.partners[row][rank]], row),
   }));
 }
 
 const reasonsOf = (row) => (rows.band[row] ? explanationOf(row) : []);
 
 function basisOf(row) {
-  if (rows.outOfFold[row]) return "out-of-fold";
+  if (rows.outOfFold[row]) return "held out";
   if (isCurrent(row)) return "current";
   return rows.outcome[row] === null ? "no outcome" : "not validated";
 }

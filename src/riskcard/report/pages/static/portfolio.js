@@ -57,7 +57,7 @@ const columns = [
   })),
   rows.reasons && {
     title: "Main reason", style: "reason", labelled: true, text: true, key: (row) => reasonsOf(row)[0]?.label ?? null,
-    cell(row) { return this.key(row) ?? "–"; },
+    cell(row) { return [this.key(row) ?? "–", el("small", {}, reasonsOf(row)[0]?.context ?? "")]; },
   },
 ].filter(Boolean);
 
