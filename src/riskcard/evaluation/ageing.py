@@ -44,9 +44,7 @@ def ageing_inputs(schema: Schema, before: Floats, after: Floats, now: Floats) ->
 
 
 def _one_span_later(steps: Floats, named: bool) -> bool:
-    """Nearly all have risen alike, give or take rounding, and by as much as a calendar would add unless
-    `named` as a time.
-    """
+    """Nearly all have risen alike and, unless it is `named` as a time, by as much as a calendar adds."""
     usual = float(np.median(steps))
     alike = np.abs(steps - usual) <= (max(0.1 * usual, 1) if (steps == steps.round()).all() else 0.2 * usual)
     return bool(

@@ -1,6 +1,4 @@
-"""A whole column that is plainly on another scale than in training, recoded or empty: a slip, and no
-drift.
-"""
+"""Slips: a whole column that is on another scale than in training, recoded or empty."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

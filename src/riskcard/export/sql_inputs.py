@@ -42,9 +42,7 @@ def level_keys(column: Column) -> dict[str, int]:
 
 
 def alike_as_numbers(column: Column) -> list[str]:
-    """How a database spells the levels, such as 410.1 and 410.10, that it makes one if it holds them as
-    numbers.
-    """
+    """The numbers that may be either of two levels, such as 410.1 and 410.10, as text."""
     numbers = Counter(
         float(level) for level in column.levels if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", level)
     )

@@ -1,5 +1,4 @@
-"""Reading a warehouse column as a number, whether it is stored as one or as text, a date, a time or a
-boolean.
+"""Reading a warehouse column as a number, however it is stored.
 
 Text that the query cannot read, Python perhaps can. It becomes UNREAD, and its row gets no risk.
 """

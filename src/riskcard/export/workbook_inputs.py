@@ -1,6 +1,4 @@
-"""Reading a workbook's entry cell as Python reads a cell: a number, a level in lower case, or "" for a
-blank.
-"""
+"""Reading a workbook's entry as Python reads a cell: a number, a level in lower case, or empty."""
 
 from functools import reduce
 
@@ -25,9 +23,7 @@ def unit_style(column: Column) -> str:
 
 
 def write_reading(working: Sheet, column: Column, entry: str) -> tuple[str, str | None]:
-    """Returns the address of the value and, for a number, of the cell that is UNREAD if it could not be
-    read.
-    """
+    """The address of the value and, for a number, of the cell that may say UNREAD."""
     blanks = working.at(working.add(f"Words for a blank in {column.name}", blank_words(column)), 1)
     spaced = reduce(
         lambda inner, code: f'SUBSTITUTE({inner},_xlfn.UNICHAR({code})," ")', OTHER_SPACES, _typed(entry)

@@ -1,6 +1,4 @@
-"""What text with many different values is, by its shape: serial ids, a classification's codes, or
-measurements.
-"""
+"""Telling serial ids, a classification's codes and measurements apart by their shape."""
 
 import polars as pl
 

@@ -16,9 +16,7 @@ def id_key(cell: object, by_case: bool) -> str:
 
 
 def case_tells_apart(ids: Sequence[Any], periods: Sequence[Any] | None = None) -> bool:
-    """Ids clash but for their case, and either a machine made them or the rivals stand side by side in
-    a period.
-    """
+    """Ids clash but for their case, and are machine-made or stand side by side in a period."""
     spellings: dict[str, set[str]] = defaultdict(set)
     for cell in {cell for cell in set(ids) if not is_blank(cell)}:
         spellings[text_key(cell)].add(id_key(cell, True))

@@ -32,7 +32,7 @@ def is_blank(cell: object) -> bool:
 
 def as_text(cell: object) -> str:
     """A cell as a person would write it: single spaces, and 3 for 3.0."""
-    if isinstance(cell, Real) and not isinstance(cell, int) and float(cell).is_integer():
+    if not isinstance(cell, str | int) and isinstance(cell, Real) and float(cell).is_integer():
         return str(int(float(cell)))
     return " ".join(str(cell).split())
 

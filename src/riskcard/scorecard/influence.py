@@ -26,9 +26,7 @@ def sample_rows(matrix: Floats, risks: Floats) -> Floats:
 
 
 def swings(fitted: FittedModel, matrix: Floats, groups: Sequence[Sequence[int]]) -> Floats:
-    """For each group of inputs: how far the probabilities move, on average, when a row takes another's
-    values.
-    """
+    """For each group of inputs: how far the risk moves, on average, when a row takes another's values."""
     matrix = matrix[:: len(matrix) // (5 * _MOST_ROWS) + 1]
     rows = sample_rows(matrix, fitted.probabilities(matrix)[:, fitted.positive])
     swaps = min(_SWAPS if fitted.card else _SLOW_SWAPS, _CELLS // max(len(groups) * rows.shape[1], 1))

@@ -15,9 +15,7 @@ def sides(column: Column) -> tuple[str, str]:
 
 
 def side_of(column: Column, values: Floats, middle: float) -> Ints:
-    """0 below the middle and 1 above it; 2 for what is no amount, such as a level, a code, a blank, or
-    yes or no.
-    """
+    """0 below the middle and 1 above it; 2 for a level, a code, a blank, or yes or no."""
     amounts = column.amounts(values)
     no_amount = bool(column.levels) or ((column.low, column.high) == (0, 1) and column.typical in (0, 1))
     return np.where(np.isnan(amounts) | no_amount, 2, amounts > middle)

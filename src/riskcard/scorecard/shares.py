@@ -1,6 +1,4 @@
-"""A card's factors as a reader sees them: each with half of every interaction that its inputs take part
-in.
-"""
+"""A card's factors as a reader sees them: each with its share of the interactions."""
 
 from dataclasses import replace
 

@@ -1,5 +1,4 @@
-"""Cells that give a limit or a band for a number, such as <5, 100+ or 10-20, and the number that stands
-for each.
+"""Limits and bands, such as <5, 100+ and 10-20, and the number that stands for each.
 
 A band stands at its middle. A strict limit stands half of its last digit beyond itself, so <5 is 4.5 and
 >0.1 is 0.15: it keeps its place in the order, whatever else the column holds.

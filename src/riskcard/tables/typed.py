@@ -59,9 +59,7 @@ class Typist:
         return Typed(pl.DataFrame(values), unreadable)
 
     def settled(self, name: str) -> ColumnReading:
-        """The column's reading, with the decimal mark, the order of dates and the limits that this file
-        used.
-        """
+        """The column's reading, with this file's decimal mark, order of dates and limits."""
         column = next(column for column in self._columns if column.name == name)
         mark = self._marks.used(name) if column.kind == "number" else None
         limits = tuple(sorted(self._limits.get(name, {}).items())[:MOST_LIMITS])

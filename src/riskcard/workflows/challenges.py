@@ -6,6 +6,7 @@ import numpy as np
 
 from riskcard.errors import RiskcardError
 from riskcard.evaluation.results import Validation
+from riskcard.evaluation.sample import Sample
 from riskcard.evaluation.validation import Plan
 from riskcard.evaluation.workers import Workers
 from riskcard.messages import Note, Remedy
@@ -36,6 +37,17 @@ class Tested:
     def of(cls, portfolio: Portfolio, plan: Plan, title: str = "Challenging") -> "Tested":
         return cls(portfolio, plan, plan.validate(spec_estimator(portfolio.spec), title))
 
+    @property
+    def sample(self) -> Sample:
+        """As `guarded_sample` gives it.
+
+        The plan's own serves, unless it has split counts or left copies apart.
+        """
+        own = (
+            self.plan.sample.origins is None and "copies" not in self.portfolio.spec.validation.skip_challenge
+        )
+        return self.plan.sample if own else doubts.guarded_sample(self.portfolio)
+
     def trial(self, portfolio: Portfolio) -> "Tested":
         return Tested.of(portfolio, plan_of(portfolio, self.plan.workers))
 
@@ -62,7 +74,7 @@ def challenge(portfolio: Portfolio, workers: Workers) -> Tested:
     A table with no cause for doubt is validated once.
     """
     tested = _with_copies_as_one(Tested.of(portfolio, plan_of(portfolio, workers), "Validating"))
-    for doubt in doubts.sure_doubts(tested.portfolio):
+    for doubt in doubts.sure_doubts(tested.portfolio, tested.sample):
         try:
             trial = tested.trial(doubt.mended)
         except RiskcardError as error:  # so few clients may be left that nothing can be validated
@@ -71,10 +83,9 @@ def challenge(portfolio: Portfolio, workers: Workers) -> Tested:
             ) from None
         fell = tested.validation.auc.estimate - trial.validation.auc.estimate >= _NOTICED
         tested = tested.after(doubt, trial, "lowered" if fell else "mended", trial)
-    sample = doubts.guarded_sample(tested.portfolio)
-    if (alike := doubts.similar(tested.portfolio, sample)) and (other := _tried(tested, alike)):
+    if (alike := doubts.similar(tested.portfolio, tested.sample)) and (other := _tried(tested, alike)):
         tested = _lowered_if(tested.falls_to(other), tested, alike, other)
-    opened = [*doubts.open_doubts(tested.portfolio, doubts.guarded_sample(tested.portfolio))]
+    opened = [*doubts.open_doubts(tested.portfolio, tested.sample)]
     if (
         tested.validation.auc.estimate >= _TOO_GOOD
         and not opened
@@ -87,7 +98,7 @@ def challenge(portfolio: Portfolio, workers: Workers) -> Tested:
             tested = tested.after(
                 doubt, other, "open" if fell else "held", tested.noting(*[doubt.note()] * fell)
             )
-    return _forward(tested.noting(*doubts.overruled(tested.portfolio)))
+    return _forward(tested.noting(*doubts.overruled(tested.portfolio, tested.sample)))
 
 
 def _tried(tested: Tested, doubt: Doubt) -> Tested | None:
@@ -133,7 +144,7 @@ def _forward(tested: Tested) -> Tested:
     portfolio = tested.portfolio
     if portfolio.spec.validation.scheme is not None:
         return tested
-    for doubt in doubts.possible_periods(portfolio, doubts.guarded_sample(portfolio)):
+    for doubt in doubts.possible_periods(portfolio, tested.sample):
         if found := _through_time(tested, doubt):
             trial, fell = found
             tested = tested.after(

@@ -37,8 +37,7 @@ class MethodStudy:
 def compare_methods(
     portfolio: Portfolio, methods: Sequence[str] | None = None, metric: str = "auc", **workers: Any
 ) -> MethodStudy:
-    """Each at its defaults, with the spec's event, costs and knowledge, on what the challenges leave
-    standing.
+    """Each at its defaults, with the spec's event, costs and knowledge, after the challenges.
 
     Otherwise the method that best exploits a leak would win.
     """

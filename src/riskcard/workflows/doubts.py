@@ -40,7 +40,7 @@ class Doubt:
         return Note(text, self.kind, self.columns, self.remedy, "warning")
 
 
-def sure_doubts(portfolio: Portfolio) -> Iterator[Doubt]:
+def sure_doubts(portfolio: Portfolio, sample: Sample) -> Iterator[Doubt]:
     """Those that the values settle. Each is found in the portfolio that the one before it leaves."""
     finders: tuple[Callable[[Portfolio, Sample], Doubt | None], ...] = (
         _interpolated,
@@ -48,7 +48,6 @@ def sure_doubts(portfolio: Portfolio) -> Iterator[Doubt]:
         _counters,
         _client,
     )
-    sample = guarded_sample(portfolio)
     for find in finders:
         if (doubt := find(portfolio, sample)) is not None:
             portfolio = doubt.mended.with_notes(doubt.note(_DONE[doubt.kind]))
@@ -58,7 +57,7 @@ def sure_doubts(portfolio: Portfolio) -> Iterator[Doubt]:
 
 def without_sure_faults(portfolio: Portfolio) -> Portfolio:
     """For work that validates nothing."""
-    return [portfolio, *(doubt.mended for doubt in sure_doubts(portfolio))][-1]
+    return [portfolio, *(doubt.mended for doubt in sure_doubts(portfolio, guarded_sample(portfolio)))][-1]
 
 
 _DONE = {
@@ -276,9 +275,7 @@ def possible_periods(portfolio: Portfolio, sample: Sample) -> Iterator[Doubt]:
 
 
 def too_good(portfolio: Portfolio) -> Doubt | None:
-    """For a result that is all but perfect: the input that matters most, which may leak along with
-    another.
-    """
+    """For a result that is all but perfect: its chief input may leak along with another."""
     fitted = fit_estimator(portfolio).fitted_
     if len(names := fitted.schema.names) < 2:
         return None
@@ -290,11 +287,10 @@ def too_good(portfolio: Portfolio) -> Doubt | None:
     return Doubt("possible_leak", (name,), finding, f"without {name!r}", remedy, _blanked(portfolio, [name]))
 
 
-def overruled(portfolio: Portfolio) -> list[Note]:
+def overruled(portfolio: Portfolio, sample: Sample) -> list[Note]:
     """A type in the spec is obeyed. But `init` writes one for every column, so it may have had no thought."""
     if not (stated := portfolio.stated.types):
         return []
-    sample = guarded_sample(portfolio)
     signs = {item.name: f"may leak the outcome, since {item.sign}" for item in _suspects(portfolio, sample)}
     signs |= {found.name: "may name clients" for found in _client_columns(portfolio, sample) if found.sure}
     return [

@@ -240,9 +240,7 @@ def _saved(
     validation: Validation,
     verdict: Verdict,
 ) -> SavedModel:
-    """`stated` are the table's own weights: a made-up row that a challenge set aside is no new outcome
-    either.
-    """
+    """`stated` are the table's own weights: a row that a challenge set aside is no new outcome either."""
     rows = np.flatnonzero(_known(portfolio, portfolio.weights))
     clients, weights = portfolio.clients.take(rows), portfolio.weights
     return SavedModel.of(

@@ -92,9 +92,7 @@ def interpolated_rows(sample: Sample) -> Flags | None:
 
 
 def _off_the_grid(cases: Cases) -> Flags:
-    """Rows of one outcome with values such as 41.37, each its own, where the other outcomes have only
-    whole steps.
-    """
+    """Rows of one outcome with values such as 41.37, where the other outcomes have only whole steps."""
     found = np.zeros(len(cases), dtype=np.bool_)
     for own in cases.outcomes.T > 0:
         odd = np.zeros(len(cases), dtype=np.bool_)

@@ -61,9 +61,7 @@ def _grid(column: Column, values: Floats | None) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class _Crowd:
-    """The clients over whom a curve is averaged, so that it holds all that an input does, interactions
-    too.
-    """
+    """The clients over whom a curve is averaged, so that it holds an input's interactions too."""
 
     card: Card
     rows: Floats

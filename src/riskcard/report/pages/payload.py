@@ -148,9 +148,7 @@ def _explanations(roster: Roster, rows: Ints) -> dict[str, Any]:
 
 
 def _earlier(roster: Roster) -> dict[int, list[Any]]:
-    """By place in the list: the period before, the final model's risk then and now, and the inputs that
-    differed.
-    """
+    """By place in the list: the period before, the risk then and now, and the inputs that differed."""
     earlier, places = roster.earlier, np.full(len(roster.matrix), -1)
     places[roster.listed] = np.arange(len(roster.listed))
     if not has_risk(roster.fitted) or not len(shown := np.flatnonzero(places[earlier.rows] >= 0)):
@@ -172,9 +170,7 @@ def _earlier(roster: Roster) -> dict[int, list[Any]]:
 
 
 def _history(roster: Roster) -> dict[int, list[Any]]:
-    """The last rows of each client that has several: period, the final model's risk and band, outcome,
-    link.
-    """
+    """The last rows of each client that has several: period, final risk, band, outcome and link."""
     fitted = roster.fitted
     bands = (
         roster.scale.place(roster.final[:, fitted.positive])

@@ -109,9 +109,7 @@ class LogisticFit(Predictor):
 
 
 def _per_step(term: str, schema: Schema) -> tuple[str, float]:
-    """A number per a round step near its spread, since one unit may be a cent; a level against its
-    reference.
-    """
+    """A number per a round step, since one unit may be a cent; a level against its reference."""
     for column in schema.columns:
         if not column.levels and loose_key(term) == loose_key(column.name):
             step = (
