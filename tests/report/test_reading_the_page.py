@@ -49,6 +49,7 @@ def test_reload_and_back_keep_the_search_filter_order_and_place(visit, study):
     assert (names(page), page.input_value("#search"), page.evaluate("scrollY")) == (listed, "firm", top)
     page.locator("#clients tbody a").nth(5).click()
     page.reload()
+    assert "band=High" in page.get_attribute(".card-tools a", "href")
     page.go_back()
     expect(page.locator("#band-filter")).to_have_value("High")
     assert names(page) == listed
@@ -80,6 +81,9 @@ def test_the_what_if_reads_numbers_as_they_are_typed(visit, study):
     assert risk_with("Discount", "5%") == risk_with("Discount", "0.05") != risk_with("Discount", "0.25")
     assert risk_with("Debt", "1,5") == risk_with("Debt", "1.5") != risk_with("Debt", "15")
     assert risk_with("Debt", "lots") is None and "Debt is not a number" in page.inner_text("#what-if-shift")
+    risk_with("Debt", "0")
+    risk_with("Discount", "45%")
+    expect(page.locator("#what-if-flags")).to_contain_text("no past patient had such a value of discount")
     page.click("#reset")
     page.locator(".lever [type=date]").press("Backspace")
     expect(page.locator("#what-if-flags")).to_contain_text("blank in joined")

@@ -62,7 +62,7 @@ class ListedClient:
 @dataclass(frozen=True, eq=False)
 class Summary:
     verdict: Note
-    warning: str | None  # that the model is not to be trusted, for every view to repeat
+    warning: str | None  # a verdict that is bad or has a caveat, for every view to repeat
     title: str
     facts: list[tuple[str, str]]  # the rows, the outcomes, and the columns by role
     accuracy: Accuracy | None  # None for a review with too few new outcomes
@@ -95,7 +95,7 @@ def summarise_study(study: Study) -> StudySummary:
     return StudySummary(
         **_shared(study, _roster(study, out_of_fold=validation.usual_probabilities), validation),
         accuracy=validation,
-        warning=None if study.supported else study.verdict.plain,
+        warning=None if study.verdict.code == "supported" else study.verdict.plain,
         description=validation.description,
         whom=validation.whom,
         challenges=study.challenges,

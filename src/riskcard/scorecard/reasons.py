@@ -60,7 +60,8 @@ def _strongest(pushes: Floats) -> Ints:
 def main_reasons(card: Card, schema: Schema, matrix: Floats, safe: Flags) -> tuple[Ints, Floats, Ints]:
     """[row, rank]: the inputs that push hardest, up or for a safe client down; their pushes; their partners.
 
-    A partner is the other input of an interaction that makes most of the push, else NO_REASON. Such a reason
+    A partner is the other input of an interaction that makes a quarter of the push, else NO_REASON.
+    Such a reason
     can run against common sense unless its partner is named.
     """
     pushes = input_pushes(card, schema, matrix)
@@ -84,6 +85,6 @@ def _partners(card: Card, schema: Schema, matrix: Floats, pushes: Floats) -> Int
         for j, other in permutations({product.left.column, product.right.column}, 2):
             usual = _joint_effect(product, matrix, j, np.array([[schema.columns[j].typical]]))
             joint = (_joint_effect(product, matrix, j, matrix[:, j, None]) - usual)[:, 0] * pushes[:, j]
-            most = joint > np.maximum(pushes[:, j] ** 2 / 2, largest[:, j])
+            most = joint > np.maximum(pushes[:, j] ** 2 / 4, largest[:, j])
             found[most, j], largest[most, j] = other, joint[most]
     return found

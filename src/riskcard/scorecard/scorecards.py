@@ -40,7 +40,7 @@ class Reason:
     value: str
     typical: str
     push: float  # the log-odds now, less what they would be at the typical value
-    given: str | None  # the input through whose interaction most of the push comes
+    given: str | None  # the input through whose interaction much of the push comes
     sentence: str
 
     def __str__(self) -> str:

@@ -30,7 +30,7 @@ class Calls:
         basis = "Going by validation" if self.validated else "If the risks are right"
         return (
             f"{basis}, these {len(self.rows):,} should reach about {counted(self.events, 'event')}, "
-            f"plausibly {self.low:,} to {self.high:,}, of the {self.of_events:,.0f} expected in all."
+            f"plausibly {self.low:,} to {self.high:,}, of some {self.of_events:,.0f} in all."
         )
 
     def places(self, count: int) -> pl.Series:

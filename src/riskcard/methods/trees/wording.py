@@ -9,6 +9,7 @@ from riskcard.core.exhibits import Bars, Listing, TreeNode, TreePicture
 from riskcard.methods.trees.flat import Trees
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.columns import Column, Schema
+from riskcard.schema.units import with_unit
 
 _MOST_PICTURED_NODES = 63
 _MOST_LISTED_RULES = 200
@@ -70,9 +71,12 @@ class Condition:
         if self.low >= self.high:
             return ""
         if self.high == np.inf:
-            return f"{name} {above} {self.low:,.10g}" if self.low > -np.inf else f"{name} is known"
-        lower = f"{self.low:,.10g} {over} " if self.low > -np.inf else ""
-        return f"{lower}{name} {under} {self.high:,.10g}"
+            return f"{name} {above} {self._cut(self.low)}" if self.low > -np.inf else f"{name} is known"
+        lower = f"{self._cut(self.low)} {over} " if self.low > -np.inf else ""
+        return f"{lower}{name} {under} {self._cut(self.high)}"
+
+    def _cut(self, value: float) -> str:
+        return with_unit(value, self.column.unit) if self.column.unit else f"{value:,.10g}"
 
 
 @dataclass(frozen=True)

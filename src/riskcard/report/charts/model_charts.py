@@ -168,10 +168,12 @@ def _with_partner(
         chart.lines[-1].x,
         next(side for side in (product.layers[0].left, product.layers[0].right) if side.column == other),
     )
-    ends = _settings(schema.columns[other], table, None if matrix is None else matrix[:, other])[[0, -1]]
+    settings = [
+        *enumerate(_settings(schema.columns[other], table, None if matrix is None else matrix[:, other]), 1)
+    ]
     lines = [
-        Line(x, crowd.holding(other, end).risks(j, x), f"at {schema.columns[other].show(end)}", k + 1)
-        for k, end in enumerate(ends)
+        Line(x, crowd.holding(other, end).risks(j, x), f"at {schema.columns[other].show(end)}", k)
+        for k, end in (settings[0], settings[-1])
     ]
     axis = share_axis("", max(chart.y.high, *(line.y.max() for line in lines)))
     return replace(chart, y=axis, lines=[chart.lines[0], *lines, replace(chart.lines[-1], name="on average")])
@@ -249,7 +251,7 @@ def interaction(card: Card, product: Joint, schema: Schema, matrix: Floats | Non
         settings = _settings(other, tables[1], None if matrix is None else matrix[:, b])
         lines = [
             Line(places, crowd.holding(b, value).risks(a, x), other.show(value), k)
-            for k, value in enumerate(settings)
+            for k, value in enumerate(settings, 1)
         ]
     sentence = describe_product(card, product, schema)
     risk = share_axis("Risk", max(line.y.max() for line in lines))

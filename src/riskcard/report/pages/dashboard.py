@@ -30,11 +30,12 @@ def _about(summary: Summary, result: Study | Review) -> dict[str, Any]:
         "roster": roster,
         "nouns": roster.portfolio.spec.nouns,
         "calls": result.calls,
+        "supported": result.saved.supported,
         "scores": result.table,
         "overview": summary.overview,
         "has_risk": has_risk(roster.fitted),
         "meaning": meaning(roster),
         "tones": dict(zip(roster.band_names, band_tones(roster), strict=True)),
         "model": model_view(summary),
-        "payload": payload(roster),
+        "payload": payload(roster, result.calls),
     }

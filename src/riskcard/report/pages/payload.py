@@ -20,11 +20,12 @@ from riskcard.scorecard.reason_words import side_of, sides
 from riskcard.scorecard.scores import has_risk
 from riskcard.scorecard.shares import interaction_shares, whole_factors
 from riskcard.scorecard.whatif import lower_band, step_size
+from riskcard.workflows.calls import Calls
 
 MOST_PERIODS = 12  # of one client's history
 
 
-def payload(roster: Roster) -> str:
+def payload(roster: Roster, calls: Calls | None) -> str:
     """JSON that is safe inside a script element, where only `<` could end it early."""
     fitted, spec = roster.fitted, roster.portfolio.spec
     card, rows = fitted.card, roster.listed
@@ -45,7 +46,7 @@ def payload(roster: Roster) -> str:
         "actionable": list(dict.fromkeys(actionable)),
         "card": None if card is None else _card(card, roster.influence),
         "currentCount": min(len(roster.current), roster.limit),
-        "rows": _rows(roster, rows) | _explanations(roster, rows),
+        "rows": _rows(roster, rows) | _calls(roster, rows, calls) | _explanations(roster, rows),
         "history": _history(roster),
         "earlier": _earlier(roster),
     }
@@ -69,6 +70,7 @@ def _input(column: Column, values: Floats) -> dict[str, Any]:
         "codes": column.codes,
         "blankCodes": [*column.blank_codes, *column.stray_codes],
         "typical": column.typical,
+        "range": (column.low, column.high),
         "slider": [low, high, step_size(column, values, high - low)],
         "values": values,
     }
@@ -125,6 +127,14 @@ def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
         "band": roster.band[rows],
         "value": None if values is None else values[rows],
         "probabilities": roster.probabilities[rows].round(6) if several else None,
+    }
+
+
+def _calls(roster: Roster, rows: Ints, calls: Calls | None) -> dict[str, Any]:
+    owners = roster.portfolio.owners
+    return {
+        "owner": None if owners is None else owners[rows].tolist(),
+        "call": None if calls is None else calls.places(len(roster.matrix)).gather(rows).to_list(),
     }
 
 

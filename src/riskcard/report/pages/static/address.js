@@ -26,7 +26,7 @@ function writeAddress() {
   for (const link of portfolioLinks) link.href = address;
 }
 
-addEventListener("open-portfolio", ({ detail: state }) => {
+function restore(state) {
   const asked = new URLSearchParams(state);
   const unchanged = new URLSearchParams(tableState());
   if ([...unchanged.keys(), ...asked.keys()].every((key) => key === "top" || asked.get(key) === unchanged.get(key))) return;
@@ -40,7 +40,16 @@ addEventListener("open-portfolio", ({ detail: state }) => {
   table.shown = Math.max(PAGE, Number(asked.get("shown")) || 0);
   drawTable();
   restoring = false;
-});
+}
+
+addEventListener("open-portfolio", ({ detail }) => restore(detail));
+// Any other view remembers the list that it was reached from, so that a reload does not lose it.
+const remembered = history.state?.list;
+if (remembered) {
+  restore(remembered);
+  for (const link of portfolioLinks) link.href = `#portfolio?${remembered}`;
+}
+addEventListener("view-shown", () => portfolioView.hidden && history.replaceState({ list: portfolioLinks[0].hash.split("?")[1] }, ""));
 
 addEventListener("table-change", writeAddress);
 portfolioView.addEventListener("click", writeAddress, true);

@@ -130,7 +130,8 @@ function clientFacts(row) {
     rows.period[row] !== null && `Computed for ${rows.period[row]}`,
     value !== null && `${data.valueName} ${amount(value)}`,
     value !== null && data.hasRisk && `Value at risk ${amount(atRisk(row))}`,
-    rows.outcome[row] !== null && `Outcome: ${rows.outcome[row]}`,
+    rows.owner?.[row] && `Owner: ${rows.owner[row]}`,
+    rows.outcome[row] !== null && `${data.target}: ${rows.outcome[row]}`,
   ].filter(Boolean).join(" · ");
 }
 

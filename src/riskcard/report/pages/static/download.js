@@ -25,6 +25,8 @@ function csvColumns() {
     ...(rows.probabilities ? data.classes.map((name, k) => [`Probability ${name}`, (row) => rows.probabilities[row][k]]) : []),
     rows.value && [data.valueName, (row) => rows.value[row]],
     rows.value && data.hasRisk && ["Value at risk", atRisk],
+    rows.owner && ["Owner", (row) => rows.owner[row]],
+    rows.call && ["Call", (row) => rows.call[row]],
     ["Outcome", (row) => rows.outcome[row]],
     ...(card?.factors ?? []).map((factor) => [`${factor.label} level`, (row) => levelOf(factor, row).name]),
     ...(rows.reasons?.[0] ?? []).map((_, rank) => [`Reason ${rank + 1}`, reason(rank)]),

@@ -7,7 +7,7 @@ const pastCount = everyRow.length - data.currentCount;
 // Letters that no accent makes from a plain one.
 const PLAIN = { ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ŧ: "t", æ: "ae", œ: "oe", ß: "ss", þ: "th" };
 const fold = (text) => text.toLowerCase().normalize("NFKD").replace(/[\p{M}\p{P}ʼ`´]/gu, "").replace(/\p{L}/gu, (letter) => PLAIN[letter] ?? letter);
-const searchText = everyRow.map((row) => fold(`${rows.name[row]} ${rows.period[row] ?? ""}`));
+const searchText = everyRow.map((row) => fold(`${rows.name[row]} ${rows.period[row] ?? ""} ${rows.owner?.[row] ?? ""}`));
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 const byWeight = (card?.factors ?? []).toSorted((a, b) => b.spread - a.spread);
 const columnFactors = byWeight.length > MOST_FACTOR_COLUMNS

@@ -89,7 +89,9 @@ function drawResult() {
   const whose = rows.outOfFold[trial.row] ? "the final model's " : "";
   const shift = `${risk < before ? "Down" : "Up"} from ${whose}${riskText(before)}.`;
   put("what-if-shift", risk === before ? `Change an input to move it from ${whose}${riskText(before)}.` : shift);
-  const flags = flagsOf(trial.values);
+  const untried = inputs.filter(({ levels, codes, range: [low, high] }, j) =>
+    !levels.length && ![null, real[j], ...codes].includes(trial.values[j]) && (trial.values[j] < low || trial.values[j] > high));
+  const flags = flagsOf(trial.values) || untried.map(({ name }) => `no past ${ONE} had such a value of ${name}`).join("; ");
   put("what-if-flags", el("span", {}, `Treat with care: ${flags}.`)).hidden = !flags;
 }
 
