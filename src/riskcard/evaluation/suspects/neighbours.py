@@ -14,7 +14,7 @@ _LARGEST_CLUSTER = 1 / 6  # of the rows
 _LEAST_COVERED, _LIKE_OUTCOMES = 0.25, 0.3
 _MOST_LEVELS = 30  # of a category, that distances take in
 _NEAREST, _STRAIGHT = 30, 0.998  # the cosine at which two neighbours lie on opposite sides
-_LEAST_MADE_UP, _LOPSIDED = 0.15, 5.0
+_LEAST_MADE_UP, _LOPSIDED = 0.25, 5.0
 _LEAST_OTHERS, _MOST_SWEEPS = 20, 5
 _BLOCK = 1_000
 
