@@ -34,6 +34,9 @@ class RiskModel(CardModel):
         `Riskier`, `KnownLevel` and `KnownValue` statements, naming clients by X's index or `ids`.
     interactions : bool, default True
         Whether to search for pairs of inputs that matter together.
+    overlapping : bool, default False
+        Whether several of a client's rows share one event, as with a horizon on a panel. All rows are then
+        discounted alike, not by how many their client has.
     event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
@@ -66,6 +69,7 @@ class RiskModel(CardModel):
     directions: Mapping[str, str] | None = None
     knowledge: Sequence[Statement] | None = None
     interactions: bool = True
+    overlapping: bool = False
 
     def _preferred_inputs(self) -> Sequence[str]:
         spoken_of = [statement.factor for statement in self.statements]
@@ -74,6 +78,7 @@ class RiskModel(CardModel):
     @one_blas_thread()
     def _fit(self, data: Training) -> RiskFit:
         self._check_choice("interactions", True, False)
+        self._check_choice("overlapping", True, False)
         if data.weights.sum() > _MOST_CASES:
             raise RiskcardError(
                 f"Weights count cases, and these come to more than {_MOST_CASES:g}. "
@@ -83,7 +88,7 @@ class RiskModel(CardModel):
         groups = group_inputs(self.factors, data.schema, [statement.factor for statement in data.statements])
         signs = direction_signs(self.directions, data.schema)
         placed = place_statements(data.statements, groups, data.clients)
-        return fit_card(data, groups, signs, placed, self.interactions, self._settings)
+        return fit_card(data, groups, signs, placed, self.interactions, self._settings, self.overlapping)
 
     @property
     def findings_(self) -> Findings:

@@ -41,6 +41,7 @@ def fit_card(
     placed: list[Placed],
     interactions: bool,
     settings: Settings,
+    overlapping: bool = False,
 ) -> RiskFit:
     if not data.schema.columns:
         return RiskFit(intercept_only(data, groups), Findings())
@@ -51,7 +52,7 @@ def fit_card(
     if model.strength > settings.strong:
         model = replace(model, fit=refine(outcomes, prior, model.fit, settings.strong_rounds))
     if data.has_repeated_clients:
-        model = _discounted(model, data)
+        model = _discounted(model, data, overlapping)
     allowance = 0.0
     if interactions and len(basis.lines) > 1:
         model, allowance = _with_products(model)
@@ -98,11 +99,11 @@ def _weights(data: Training) -> Floats:
     return np.maximum(data.weights, _LEAST_WEIGHT * data.weights.mean())
 
 
-def _discounted(model: Model, data: Training) -> Model:
+def _discounted(model: Model, data: Training, evenly: bool) -> Model:
     """(17)."""
     outcomes, settings = model.outcomes, model.prior.settings
     risks = outcomes.risks(model.fit.mean)
-    weights = discounted_weights(data.client_codes, data.events, risks, outcomes.weights, settings)
+    weights = discounted_weights(data.client_codes, data.events, risks, outcomes.weights, settings, evenly)
     outcomes = likelihood_of(outcomes.design, data.events, weights, model.basis)
     fit = refine(outcomes, model.prior, outcomes.step(model.fit), settings.rounds)
     return replace(model, outcomes=outcomes, fit=fit)
