@@ -63,7 +63,7 @@ def test_fit_repeats_the_demo_and_its_files_agree(demo, tmp_path, capsys):
     validation, printed = json.loads((demo / "validation.json").read_text("utf-8")), capsys.readouterr()
     for metric in ("auc", "log_loss", "brier", "error"):
         assert validation[metric]["low"] < validation[metric]["estimate"] < validation[metric]["high"]
-    riskiest = scores.tail(84).sort("risk")["client"][-1]
+    riskiest = scores.tail(84).sort("value_at_risk")["client"][-1]
     assert validation["verdict"] in printed.out and riskiest in printed.out
     assert "Note:" in printed.err and "Note:" not in printed.out
 

@@ -20,7 +20,7 @@ _NOTICED, _CLEAR = (
     0.03,
     0.05,
 )  # falls in AUC: where the values have settled a doubt, and where only the fall can
-_TOO_GOOD = 0.97
+_TOO_GOOD, _LOPSIDED = 0.97, 1.5
 _LONG_TABLE, _FEW_STEPS = 20_000, 5
 
 
@@ -120,7 +120,10 @@ def _lowered_if(fell: bool, tested: Tested, doubt: Doubt, trial: Tested) -> Test
 
 
 def _with_copies_as_one(tested: Tested) -> Tested:
-    """Validation has held them together already. If that mattered, the final model counts them as one too."""
+    """Validation has held them together already. So does the final model, where one outcome was oversampled.
+
+    Copies of any outcome alike are cases, as a weight of 2 is.
+    """
     portfolio, sample = tested.portfolio, tested.plan.sample
     if not sample.copies:
         return tested
@@ -137,7 +140,12 @@ def _with_copies_as_one(tested: Tested) -> Tested:
     )
     if naive.validation.auc.estimate - tested.validation.auc.estimate < _CLEAR:
         return naive.after(doubt, tested, "mended", tested)
-    return naive.after(doubt, tested, "lowered", replace(tested, portfolio=doubt.mended))
+    clients, labels = sample.known_clients, sample.labels[sample.rows]
+    times = [np.sum(labels == k) / len(np.unique(clients[labels == k])) for k in np.unique(labels)]
+    oversampled = max(times) >= _LOPSIDED * min(times)
+    return naive.after(
+        doubt, tested, "lowered", replace(tested, portfolio=doubt.mended) if oversampled else tested
+    )
 
 
 def _forward(tested: Tested) -> Tested:
