@@ -118,6 +118,7 @@ def loo():
 
 
 def risk():
+    from catboost import CatBoostClassifier
     from interpret.glassbox import ExplainableBoostingClassifier
 
     race, work = Race(148, 18), "`RiskModel` fit, 148 × 18"
@@ -127,7 +128,9 @@ def risk():
     mine, other = (
         np.mean([r.scored(model) for r in races], axis=0) for model in (rc.RiskModel(), tuned_ridge())
     )
-    report(f"{work}, ten tables", "LogisticRegressionCV", mine[0], other[0], 20, as_good(mine[1], other[1]))
+    report(f"{work}, ten tables", "LogisticRegressionCV", mine[0], other[0], 15, as_good(mine[1], other[1]))
+    boosted = CatBoostClassifier(verbose=0, allow_writing_files=False)
+    race.run(work, ours, {"CatBoost": race.fit(boosted)}, 100)
     race.run(
         work, ours, {"Explainable Boosting Machine": race.fit(ExplainableBoostingClassifier(), False)}, 1000
     )
