@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from riskcard.evaluation.copies import merged
+from riskcard.evaluation.sample import Sample, gather
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.portfolio.timeline import superseded
@@ -66,6 +67,12 @@ class Portfolio:
     def overlapping(self) -> bool:
         """Whether several of a client's rows share one event, as they do within a horizon."""
         return self.reading.panel is not None and self.reading.panel.horizon > 1
+
+    def sample(self) -> Sample:
+        """As validation takes it."""
+        return gather(
+            self.inputs, self.frame, self.outcome, self.weights, self.groups, self.ids, self.periods
+        )
 
     def place(self, row: int) -> str:
         """Such as "Line 9": the name of a row that has no id."""

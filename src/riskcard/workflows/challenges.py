@@ -13,7 +13,7 @@ from riskcard.messages import Note, Remedy
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.workflows import doubts
 from riskcard.workflows.doubts import Doubt
-from riskcard.workflows.estimators import plan_of, sample_of, spec_estimator
+from riskcard.workflows.estimators import fit_estimator, plan_of, spec_estimator
 from riskcard.workflows.verdict import Challenge, Result, too_few_events
 
 _NOTICED, _CLEAR = (
@@ -91,7 +91,7 @@ def challenge(portfolio: Portfolio, workers: Workers) -> Tested:
         and not opened
         and not too_few_events(tested.plan.sample, 0)
     ):
-        opened += filter(None, [doubts.too_good(tested.portfolio)])
+        opened += filter(None, [doubts.too_good(tested.portfolio, fit_estimator(tested.portfolio).fitted_)])
     for doubt in opened:
         if other := _tried(tested, doubt):
             fell = tested.falls_to(other)
@@ -127,7 +127,7 @@ def _with_copies_as_one(tested: Tested) -> Tested:
     portfolio, sample = tested.portfolio, tested.plan.sample
     if not sample.copies:
         return tested
-    naive = Tested.of(portfolio, replace(tested.plan, sample=sample_of(portfolio)))
+    naive = Tested.of(portfolio, replace(tested.plan, sample=portfolio.sample()))
     finding = f"{sample.copies:,} of the rows are copies of others"
     remedy = Remedy("If they are separate clients, say so", "skip_challenge", "copies")
     doubt = Doubt(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from riskcard.core.fitted import FittedModel
 from riskcard.errors import counted, listing
 from riskcard.evaluation.sample import Sample, guarded
 from riskcard.evaluation.suspects import inputs
@@ -20,7 +21,6 @@ from riskcard.portfolio.roles import stated_inputs
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.outcome import NO_OUTCOME
 from riskcard.scorecard.influence import swings
-from riskcard.workflows.estimators import fit_estimator, sample_of
 from riskcard.workflows.verdict import too_few_events
 
 _FEWEST_CURRENT = 5  # rows with no outcome, whose blanks then mean something
@@ -70,7 +70,7 @@ _DONE = {
 
 def guarded_sample(portfolio: Portfolio) -> Sample:
     """With copies as one client, and a row for each of the portfolio's."""
-    merged = guarded(sample := sample_of(portfolio))
+    merged = guarded(sample := portfolio.sample())
     return merged if merged.origins is None else sample
 
 
@@ -274,9 +274,8 @@ def possible_periods(portfolio: Portfolio, sample: Sample) -> Iterator[Doubt]:
             )
 
 
-def too_good(portfolio: Portfolio) -> Doubt | None:
+def too_good(portfolio: Portfolio, fitted: FittedModel) -> Doubt | None:
     """For a result that is all but perfect: its chief input may leak along with another."""
-    fitted = fit_estimator(portfolio).fitted_
     if len(names := fitted.schema.names) < 2:
         return None
     moves = swings(fitted, fitted.encode(portfolio.frame), [[j] for j in range(len(names))])

@@ -6,7 +6,7 @@ from typing import Any
 from riskcard.core.registry import find_method
 from riskcard.errors import RiskcardError, listing, unknown
 from riskcard.evaluation.comparison import named_estimator
-from riskcard.evaluation.sample import Sample, gather, guarded
+from riskcard.evaluation.sample import guarded
 from riskcard.evaluation.validation import Plan
 from riskcard.evaluation.workers import Workers
 from riskcard.messages import Note, Remedy
@@ -52,14 +52,9 @@ def shared_arguments(spec: Spec) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value} | {"event": spec.event}
 
 
-def sample_of(portfolio: Portfolio) -> Sample:
-    rows = portfolio.weights, portfolio.groups, portfolio.ids, portfolio.periods
-    return gather(portfolio.inputs, portfolio.frame, portfolio.outcome, *rows)
-
-
 def plan_of(portfolio: Portfolio, workers: Workers) -> Plan:
     """The folds that the spec asks for."""
-    sample, options = sample_of(portfolio), portfolio.spec.validation
+    sample, options = portfolio.sample(), portfolio.spec.validation
     sample = sample if "copies" in options.skip_challenge else guarded(sample)
     return Plan(sample, options.scheme or "repeated", options.folds, options.repeats, 0, workers)
 
