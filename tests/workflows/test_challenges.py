@@ -99,6 +99,7 @@ def test_copies_count_as_one_whatever_they_carry(carried):
     )
     study = fit(more)
     assert results(study)["copies"] == "lowered" and not study.supported
+    assert study.validation.n_rows == 150 and study.fitted.average_risk == pytest.approx(table["y"].mean())
     assert fit(more, skip_challenge=["copies", "similar"]).validation.auc.estimate > 0.75
 
 

@@ -20,7 +20,7 @@ _NOTICED, _CLEAR = (
     0.03,
     0.05,
 )  # falls in AUC: where the values have settled a doubt, and where only the fall can
-_TOO_GOOD, _LOPSIDED = 0.97, 1.5
+_TOO_GOOD = 0.97
 _LONG_TABLE, _FEW_STEPS = 20_000, 5
 
 
@@ -120,9 +120,9 @@ def _lowered_if(fell: bool, tested: Tested, doubt: Doubt, trial: Tested) -> Test
 
 
 def _with_copies_as_one(tested: Tested) -> Tested:
-    """Validation has held them together already. So does the final model, where one outcome was oversampled.
+    """Validation has held them together already.
 
-    Copies of any outcome alike are cases, as a weight of 2 is.
+    Where one outcome was oversampled, they leave training too.
     """
     portfolio, sample = tested.portfolio, tested.plan.sample
     if not sample.copies:
@@ -130,22 +130,15 @@ def _with_copies_as_one(tested: Tested) -> Tested:
     naive = Tested.of(portfolio, replace(tested.plan, sample=portfolio.sample()))
     finding = f"{sample.copies:,} of the rows are copies of others"
     remedy = Remedy("If they are separate clients, say so", "skip_challenge", "copies")
-    doubt = Doubt(
-        "copies",
-        (),
-        finding,
-        "with copies of a row held together",
-        remedy,
-        portfolio.grouped(sample.clients.codes),
-    )
-    if naive.validation.auc.estimate - tested.validation.auc.estimate < _CLEAR:
-        return naive.after(doubt, tested, "mended", tested)
-    clients, labels = sample.known_clients, sample.labels[sample.rows]
-    times = [np.sum(labels == k) / len(np.unique(clients[labels == k])) for k in np.unique(labels)]
-    oversampled = max(times) >= _LOPSIDED * min(times)
-    return naive.after(
-        doubt, tested, "lowered", replace(tested, portfolio=doubt.mended) if oversampled else tested
-    )
+    doubt = Doubt("copies", (), finding, "with copies of a row held together", remedy, portfolio)
+    if (once := doubts.without_oversampling(portfolio, tested.sample)) is not None:
+        doubt = replace(doubt, test="with each copied row once", mended=once)
+        if trial := _tried(tested, doubt):
+            tested = trial.noting(
+                doubt.note(", and mostly of one outcome, so they are scored but not trained on")
+            )
+    fell = naive.validation.auc.estimate - tested.validation.auc.estimate >= _CLEAR
+    return naive.after(doubt, tested, "lowered" if fell else "mended", tested)
 
 
 def _forward(tested: Tested) -> Tested:

@@ -23,6 +23,7 @@ from riskcard.schema.outcome import NO_OUTCOME
 from riskcard.scorecard.influence import swings
 from riskcard.workflows.verdict import too_few_events
 
+_LOPSIDED = 1.5
 _FEWEST_CURRENT = 5  # rows with no outcome, whose blanks then mean something
 
 
@@ -103,6 +104,25 @@ def _interpolated(portfolio: Portfolio, sample: Sample) -> Doubt | None:
     return Doubt(
         "interpolated", (), finding, "without those rows", remedy, replace(portfolio, weights=weights)
     )
+
+
+def without_oversampling(portfolio: Portfolio, sample: Sample) -> Portfolio | None:
+    """None unless one outcome was copied far more than another.
+
+    Other copies are cases, as a weight of 2 is.
+    """
+    values, labels = sample.frame.values[sample.rows], sample.labels[sample.rows]
+    telling = [np.nan_to_num(x, nan=np.inf) for x in values.T if not inputs.counts_rows(x)]
+    periods = [] if sample.clients.times is None else [np.nan_to_num(sample.clients.times[sample.rows])]
+    firsts = np.unique(
+        np.column_stack([sample.known_clients, labels, *periods, *telling]), axis=0, return_index=True
+    )[1]
+    times = [np.sum(labels == k) / np.sum(labels[firsts] == k) for k in np.unique(labels)]
+    if max(times) < _LOPSIDED * min(times):
+        return None
+    weights = sample.weights.copy()
+    weights[np.delete(sample.rows, firsts)] = 0.0
+    return replace(portfolio, weights=weights)
 
 
 def _hindsight(portfolio: Portfolio, sample: Sample) -> Doubt | None:
