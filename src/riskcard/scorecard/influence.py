@@ -6,7 +6,7 @@ import numpy as np
 
 from riskcard.core.card import Card
 from riskcard.core.fitted import FittedModel
-from riskcard.numerics.arrays import Floats, sigmoid
+from riskcard.numerics.arrays import Floats, logit, sigmoid
 from riskcard.scorecard.reasons import input_effect
 from riskcard.scorecard.shares import whole_scores
 
@@ -42,7 +42,7 @@ def swings(fitted: FittedModel, matrix: Floats, groups: Sequence[Sequence[int]])
                 input_effect(card, own, columns[0], side[:, columns])[:, 0] for side in (own, donors)
             )
             risks = given[:, fitted.positive].clip(1e-12, 1 - 1e-12)
-            moves.append(np.abs(sigmoid(np.log(risks / (1 - risks)) + after - before) - risks).mean())
+            moves.append(np.abs(sigmoid(logit(risks) + after - before) - risks).mean())
             continue
         mixed = own.copy()
         mixed[:, columns] = donors[:, columns]

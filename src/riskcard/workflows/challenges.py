@@ -94,10 +94,7 @@ def challenge(portfolio: Portfolio, workers: Workers) -> Tested:
         opened += filter(None, [doubts.too_good(tested.portfolio, fit_estimator(tested.portfolio).fitted_)])
     for doubt in opened:
         if other := _tried(tested, doubt):
-            fell = tested.falls_to(other)
-            tested = tested.after(
-                doubt, other, "open" if fell else "held", tested.noting(*[doubt.note()] * fell)
-            )
+            tested = _open_if(tested.falls_to(other), tested, doubt, other)
     return _forward(tested.noting(*doubts.overruled(tested.portfolio, tested.sample)))
 
 
@@ -109,6 +106,12 @@ def _tried(tested: Tested, doubt: Doubt) -> Tested | None:
         if error.code not in ("few_events", "few_periods"):
             raise
         return None
+
+
+def _open_if(fell: bool, tested: Tested, doubt: Doubt, trial: Tested) -> Tested:
+    if not fell:
+        return tested.after(doubt, trial, "held", tested)
+    return tested.after(doubt, trial, "open", tested.noting(doubt.note()))
 
 
 def _lowered_if(fell: bool, tested: Tested, doubt: Doubt, trial: Tested) -> Tested:
@@ -148,9 +151,7 @@ def _forward(tested: Tested) -> Tested:
     for doubt in doubts.possible_periods(portfolio, tested.sample):
         if found := _through_time(tested, doubt):
             trial, fell = found
-            tested = tested.after(
-                doubt, trial, "open" if fell else "held", tested.noting(*[doubt.note()] * fell)
-            )
+            tested = _open_if(fell, tested, doubt, trial)
     if portfolio.periods is None:
         return tested
     finding = f"the outcome and the inputs change together from one {portfolio.spec.period!r} to the next"

@@ -61,13 +61,29 @@ class Snapshot:
         }
 
 
-def find_changes(saved: SavedModel, scale: BandScale, before: Snapshot, now: Snapshot) -> Changes:
+@dataclass(frozen=True, eq=False)
+class Match:
+    """Two snapshots, and who is in both."""
+
+    before: Snapshot
+    now: Snapshot
+    was: dict[str, int]  # each client's position in `before`
+    is_now: dict[str, int]
+    pairs: Ints  # [client, side]
+
+    @classmethod
+    def of(cls, before: Snapshot, now: Snapshot) -> "Match":
+        was, is_now = _matchable(before, now)
+        pairs = np.array([(was[key], i) for key, i in is_now.items() if key in was], dtype=np.int64)
+        return cls(before, now, was, is_now, pairs.reshape(-1, 2))
+
+
+def find_changes(saved: SavedModel, scale: BandScale, match: Match) -> Changes:
     """A client is compared with its latest earlier row, and has departed if the last period held it."""
     fitted, names = saved.fitted, scale.names
+    before, now, pairs = match.before, match.now, match.pairs
     old_risk, new_risk = (fitted.probabilities(side.matrix)[:, fitted.positive] for side in (before, now))
     old_band, new_band = scale.place(old_risk), scale.place(new_risk)
-    was, is_now = _matchable(before, now)
-    pairs = same_clients(before, now)
     transitions = np.zeros((len(names), len(names)), dtype=np.int64)
     np.add.at(transitions, (old_band[pairs[:, 0]], new_band[pairs[:, 1]]), 1)
     old, new = pairs[old_band[pairs[:, 0]] != new_band[pairs[:, 1]]].T
@@ -88,8 +104,8 @@ def find_changes(saved: SavedModel, scale: BandScale, before: Snapshot, now: Sna
     recent = ~(times < np.nanmax(times, initial=-np.inf))
     departed = [
         Departure(as_text(before.clients.ids[i]), names[old_band[i]], float(old_risk[i]))
-        for key, i in was.items()
-        if recent[i] and key not in is_now
+        for key, i in match.was.items()
+        if recent[i] and key not in match.is_now
     ]
     return Changes(
         last_period(before.clients),
@@ -121,18 +137,12 @@ class Earlier:
         )
 
     @classmethod
-    def between(cls, before: Snapshot, now: Snapshot) -> "Earlier":
-        old, new = same_clients(before, now).T
+    def between(cls, match: Match) -> "Earlier":
+        before, now, (old, new) = match.before, match.now, match.pairs.T
         periods = before.clients.periods
         return cls(
             now.rows[new], [None] * len(old) if periods is None else periods[old].tolist(), before.matrix[old]
         )
-
-
-def same_clients(before: Snapshot, now: Snapshot) -> Ints:
-    """[client, side]: the positions of each one that is in both."""
-    was, is_now = _matchable(before, now)
-    return np.array([(was[key], i) for key, i in is_now.items() if key in was], dtype=np.int64).reshape(-1, 2)
 
 
 def _matchable(*snapshots: Snapshot) -> list[dict[str, int]]:

@@ -213,10 +213,8 @@ def similar(portfolio: Portfolio, sample: Sample) -> Doubt | None:
     if "similar" in portfolio.spec.validation.skip_challenge or _clients_are_stated(portfolio):
         return None
     # A client column that the user has made an input overrules this too.
-    if any(
-        found.sure and found.name in stated_inputs(portfolio.stated)
-        for found in _client_columns(portfolio, sample)
-    ):
+    stated = stated_inputs(portfolio.stated)
+    if stated and any(found.sure and found.name in stated for found in _client_columns(portfolio, sample)):
         return None
     if (groups := similar_rows(sample)) is None:
         return None

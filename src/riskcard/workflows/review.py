@@ -29,7 +29,7 @@ from riskcard.tables.outputs import Content, check_outputs, write_outputs
 from riskcard.tables.source import is_path
 from riskcard.views import Displayed, page_of
 from riskcard.workflows.calls import Calls, plan_calls
-from riskcard.workflows.changes import Changes, Earlier, Snapshot, find_changes, same_clients
+from riskcard.workflows.changes import Changes, Earlier, Match, Snapshot, find_changes
 from riskcard.workflows.files import REVIEW_FILES
 from riskcard.workflows.options import file_options
 from riskcard.workflows.outcomes import OutcomeCheck, judge_outcomes
@@ -244,7 +244,8 @@ def run_review(
         tables.append((previous, old_matrix))
     outcomes = judge_outcomes(saved, tables, notes)
     obstacle = _why_no_changes(saved, [portfolio, previous or portfolio], before)
-    drift = _drift(saved, portfolio, before, now, notes)
+    match = None if portfolio.ids is None else Match.of(before, now)
+    drift = _drift(saved, portfolio, before, now, match, notes)
     notes += [*filter(None, [obstacle]), *flag_notes(count_flags(fitted.schema, now.matrix))]
     scores = score_rows(fitted, matrix, scale)
     calls = plan_calls(portfolio, now.rows, scores["risk"].to_numpy(), None)
@@ -257,12 +258,12 @@ def run_review(
         table,
         now.rows,
         _period(now.clients),
-        None if obstacle else find_changes(saved, scale, before, now),
+        None if obstacle or match is None else find_changes(saved, scale, match),
         drift,
         outcomes,
         by_harm(notes),
         calls,
-        None if obstacle else Earlier.between(before, now),
+        None if obstacle or match is None else Earlier.between(match),
     )
 
 
@@ -324,7 +325,12 @@ def _why_no_changes(saved: SavedModel, tables: list[Portfolio], before: Snapshot
 
 
 def _drift(
-    saved: SavedModel, portfolio: Portfolio, before: Snapshot, now: Snapshot, notes: list[Note]
+    saved: SavedModel,
+    portfolio: Portfolio,
+    before: Snapshot,
+    now: Snapshot,
+    match: Match | None,
+    notes: list[Note],
 ) -> tuple[Drift, ...]:
     schema, summary = saved.fitted.schema, saved.summary
     if summary is None:
@@ -339,7 +345,7 @@ def _drift(
         if portfolio.weights is None or not portfolio.weights[now.rows].any()
         else portfolio.weights[now.rows]
     )
-    pairs = same_clients(before, now) if portfolio.ids is not None else np.zeros((0, 2), dtype=np.int64)
+    pairs = np.zeros((0, 2), dtype=np.int64) if match is None else match.pairs
     ageing = ageing_inputs(schema, before.matrix[pairs[:, 0]], now.matrix[pairs[:, 1]], now.matrix)
     ageing += [column.name for column in portfolio.reading.columns if column.kind == "date"]
     return tuple(find_drift(schema, summary, now.matrix, np.arange(len(now.rows)), weights, ageing))
