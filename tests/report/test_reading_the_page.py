@@ -10,6 +10,7 @@ from report_studies import small_table, study_of
 
 from riskcard.report import roster
 from riskcard.report.pages.dashboard import dashboard
+from riskcard.report.terminal import print_study
 
 NAMES = ["O’Brien Ltd", "Ørsted A/S", "Łódź Foods", "Weiß & Söhne"]
 ROWS, CURRENT = 260, 140
@@ -20,7 +21,7 @@ def study(tmp_path_factory):
     rng = np.random.default_rng(1)
     table = small_table(ROWS, CURRENT).with_columns(
         name=pl.Series([*(f"Firm {k}" for k in range(ROWS - 4)), *NAMES]),
-        revenue=rng.lognormal(10, 1, ROWS).round(),
+        revenue=pl.Series([f"€{value:,.0f}" for value in rng.lognormal(10, 1, ROWS)]),
         nurse=rng.choice(["Ann", "ann ", "Bo"], ROWS),
         discount=rng.integers(1, 30, ROWS) / 100,
         joined=pl.Series(np.datetime64("2020-01-01") + rng.integers(900, size=ROWS)),
@@ -102,6 +103,27 @@ def test_each_owner_gets_a_list_of_the_most_urgent(visit, study):
         for owner in ("ann", "bo")
     }
     assert f"plausibly {study.calls.low} to {study.calls.high}" in page.inner_text("[data-view=calls] h1")
+
+
+def test_a_card_reached_from_the_call_list_pages_through_that_list(visit, study):
+    page = visit(dashboard(study), "calls")
+    listed = page.locator(".calls tbody a").all_inner_texts()
+    page.get_by_role("link", name=listed[0], exact=True).click()
+    for name in listed[1:]:
+        page.click("#next")
+        expect(page.locator("#client-name")).to_have_text(name)
+    assert page.get_attribute("#next", "href") is None
+    page.get_by_role("link", name="← Whom to call").click()
+    expect(page.locator(".view:visible")).to_have_attribute("data-view", "calls")
+
+
+def test_money_keeps_its_currency_and_the_terminal_uses_the_noun(visit, study, capsys):
+    page = visit(dashboard(study))
+    assert page.inner_text(".summary .big").startswith("€")
+    assert page.locator("#clients td.at-risk").first.inner_text().startswith("€")
+    print_study(study)
+    printed = capsys.readouterr().out.replace("clients.csv", "")
+    assert "€" in printed and "patients" in printed and "client" not in printed.lower()
 
 
 def test_every_view_names_the_event_and_uses_the_specs_noun(visit, study):

@@ -191,3 +191,11 @@ def test_an_interaction_is_shared_between_its_inputs_factors():
     half = 0.25 * 0.4 * (ROWS[0, 0] - 5) * -0.5 * (ROWS[0, 1] - 2)
     for name, gain in (("cost", half), ("contact", half), ("luck", 0)):
         assert joint[f"{name}_score"][0] - plain[f"{name}_score"][0] == pytest.approx(gain)
+
+
+def test_a_reason_never_claims_more_than_it_and_its_partner_do_together():
+    # A low price helps only with few visits. Lacking that help is no reason where the pair lowers the risk.
+    fitted, row = hand_model(product=0.6).fitted_, np.array([[0.0, 4, 1, 0]])
+    assert input_pushes(fitted.card, fitted.schema, row)[0, 1] == pytest.approx(-1 + 0.6 * 2 * 1)
+    reasons = score_rows(fitted, row, BandScale(("Low", "High"), (0.01,))).select("^reason_.$").row(0)
+    assert reasons[:2] == ("region is south (typical north). That raises the risk.", None)

@@ -4,10 +4,10 @@ import numpy as np
 
 from riskcard.core.card import Card, Joint, Pair, Product, Table
 from riskcard.errors import listing
-from riskcard.numerics.arrays import Floats
+from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.columns import Column, Schema
 
-_LEAST_LIKENESS = 0.5  # the correlation with an input's own table from which a side merely scales it
+_LEAST_LIKENESS = 0.8  # the correlation with an input's own table from which a side merely scales it
 
 
 def describe_product(card: Card, joint: Joint, schema: Schema) -> str:
@@ -66,10 +66,18 @@ def _where(column: Column, table: Table, sign: float) -> str:
     if specials.max() - values.max() > np.ptp(values):
         return column.show([*table.codes, np.nan][specials.argmax()])
     if not column.levels:
-        low, high = values[[0, -1]] >= middle
-        if not (low or high):
-            return f"near {column.show(table.knots[values.argmax()])}"
-        return "high or low" if low and high else "high" if high else "low"
+        above = np.flatnonzero(values >= middle)
+        runs = np.split(above, np.flatnonzero(np.diff(above) > 1) + 1)
+        return " or ".join(_stretch(column, table.knots, run, values) for run in runs[::-1])
     return listing(
         (level for level, value in zip(column.levels, values, strict=True) if value >= middle), 3, "or"
     )
+
+
+def _stretch(column: Column, knots: Floats, run: Ints, values: Floats) -> str:
+    """A run of neighbouring knots."""
+    if run[-1] == len(knots) - 1:
+        return column.show(knots[-1]) if len(knots) == 2 and knots.tolist() == [0, 1] else "high"
+    if run[0] == 0:
+        return column.show(knots[0]) if len(knots) == 2 and knots.tolist() == [0, 1] else "low"
+    return f"near {column.show(knots[run[values[run].argmax()]])}"

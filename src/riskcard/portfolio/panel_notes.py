@@ -9,6 +9,7 @@ from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Floats
 from riskcard.portfolio.panel import Panel
 from riskcard.schema.spec import Spec
+from riskcard.schema.text import TRUTHS, text_key
 from riskcard.tables.notes import Notes
 from riskcard.tables.raw import RawTable
 from riskcard.tables.reading import PanelReading
@@ -22,8 +23,14 @@ _LAYOUTS = {
 _GAP_THAT_MATTERS = 0.015  # in the mean risk
 
 
+def event_words(spec: Spec, event: Any) -> str:
+    """A yes or a 1 needs no naming."""
+    plain = TRUTHS.get(text_key(event))
+    return f"{spec.target!r} happens" if plain else f"{spec.target!r} becomes {event!r}"
+
+
 def meaning(reading: PanelReading, spec: Spec, event: Any) -> str:
-    what = f"{spec.target!r} falls" if reading.layout == "date" else f"{spec.target!r} becomes {event!r}"
+    what = f"{spec.target!r} falls" if reading.layout == "date" else event_words(spec, event)
     span = f"{reading.horizon:,} {reading.unit}s, the row's own included"
     return (
         f"The risk is the chance that {what} within {span if reading.horizon > 1 else f'one {reading.unit}'}."

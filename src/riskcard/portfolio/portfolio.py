@@ -42,6 +42,7 @@ class Portfolio:
     stated: Spec = field(default_factory=Spec)  # as the user gave it, before anything was detected
     dates: Mapping[str, Floats] = field(default_factory=dict)  # as days: those that were left out unasked
     live: Flags | None = None  # where a panel tells: the latest rows of the clients that are still there
+    value_unit: str = ""  # such as a currency
     meaning: str | None = None  # a sentence on what the risk means, where a panel tells
 
     @cached_property

@@ -97,6 +97,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         stated=stated,
         dates=_days(table, dated, spec),
         live=rows.live,
+        value_unit="" if spec.value is None else typist.settled(spec.value).unit,
         meaning=rows.meaning,
     )
 

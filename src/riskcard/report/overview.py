@@ -9,7 +9,7 @@ from riskcard.errors import counted
 from riskcard.numerics.arrays import Ints
 from riskcard.report.charts.shapes import Entry, Ranking, bars
 from riskcard.report.roster import Roster
-from riskcard.report.words import amount, reason_name, spoken, tone
+from riskcard.report.words import reason_name, spoken, tone
 from riskcard.scorecard.bands import percent
 from riskcard.scorecard.reason_words import side_of
 from riskcard.scorecard.reasons import NO_REASON
@@ -90,7 +90,7 @@ def _lead(roster: Roster, top: BandTotal, rows: Ints, total: float) -> str:
         name = spoken(spec.value or "value")
         if top.clients and total > 0:
             sentences.append(
-                f"That is {amount(top.value)} of {name}, {percent(top.value / total)} of the total."
+                f"That is {roster.money(top.value)} of {name}, {percent(top.value / total)} of the total."
             )
         if blank := int(np.isnan(roster.portfolio.values[rows]).sum()):
             sentences.append(f"The totals leave out {counted(blank, 'client')} with no {name}.")

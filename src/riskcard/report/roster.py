@@ -10,7 +10,7 @@ from riskcard.core.fitted import FittedModel
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import latest_rows
-from riskcard.report.words import reason_name, spoken
+from riskcard.report.words import amount, reason_name, spoken
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.text import as_text, is_blank
 from riskcard.scorecard.bands import BandScale
@@ -118,6 +118,9 @@ class Roster:
         return np.concatenate(
             [most_urgent(rows, self.risk, values)[: self.limit] for rows in (self.current, self.past)]
         )
+
+    def money(self, value: float) -> str:
+        return amount(value, self.portfolio.value_unit)
 
     def name(self, row: int) -> str:
         ids = self.portfolio.ids

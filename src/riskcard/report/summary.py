@@ -16,7 +16,7 @@ from riskcard.numerics.arrays import Floats
 from riskcard.report.charts.model_charts import heaviest_first
 from riskcard.report.overview import Overview, overview
 from riskcard.report.roster import Roster
-from riskcard.report.words import spoken
+from riskcard.report.words import in_nouns, spoken
 from riskcard.scorecard.scores import has_risk
 from riskcard.workflows.calls import most_urgent
 from riskcard.workflows.changes import Move
@@ -152,7 +152,7 @@ def _facts(roster: Roster) -> list[tuple[str, str]]:
             zip(fitted.classes, fitted.class_weights / fitted.class_weights.sum(), strict=True)
         )
     )
-    clients = counted(roster.clients.codes.max() + 1, "client")
+    clients = in_nouns(counted(roster.clients.codes.max() + 1, "client"), spec.nouns)
     facts = [("Rows", f"{len(roster.matrix):,}, of {clients}"), ("Outcomes", outcomes)]
     facts += [
         (role.title(), name)

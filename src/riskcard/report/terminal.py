@@ -16,7 +16,7 @@ from riskcard.messages import as_option
 from riskcard.report.console import printable
 from riskcard.report.summary import Knowledge, ReviewSummary, Summary, summarise_review, summarise_study
 from riskcard.report.trust import plain_figures, rarely_decides
-from riskcard.report.words import amount, odds, odds_interval
+from riskcard.report.words import in_nouns, odds, odds_interval
 from riskcard.scorecard.bands import percent
 from riskcard.workflows.calls import Calls
 from riskcard.workflows.changes import Changes
@@ -34,8 +34,8 @@ _MEANINGS = {
 
 
 class _Screen:
-    def __init__(self) -> None:
-        self.console = Console()
+    def __init__(self, nouns: tuple[str, str] = ("client", "clients")) -> None:
+        self.console, self.nouns = Console(), nouns
         if not self.console.is_terminal:
             self.console.width = _PIPED_WIDTH
 
@@ -50,8 +50,12 @@ class _Screen:
         else:  # whole lines are easier to search
             print(" " * indent + printable(text), flush=True)
 
+    def say(self, text: str, indent: int = 2, style: str = "") -> None:
+        """A line in our own words."""
+        self.line(in_nouns(text, self.nouns), indent, style)
+
     def headline(self, text: str) -> None:
-        self.line(text, 0, "bold")
+        self.say(text, 0, "bold")
 
     def heading(self, text: str) -> None:
         print()
@@ -76,22 +80,27 @@ class _Screen:
 
 
 def print_study(study: Study) -> None:
-    screen, summary = _Screen(), summarise_study(study)
+    screen, summary = _Screen(study.portfolio.spec.nouns), summarise_study(study)
     screen.headline(summary.verdict.worded(as_option))
-    screen.heading(summary.title)
+    print()
+    screen.line(summary.title, 0, "bold")
     screen.table(["", ""], summary.facts)
     screen.heading(f"Accuracy on {summary.whom}, with 95% intervals")
     _print_accuracy(screen, summary)
-    screen.line(summary.description)
+    screen.say(summary.description)
     if summary.band_changes is not None:
-        screen.line(
+        screen.say(
             "Refitted to other clients, "
             f"a row would keep its band {summary.band_changes.trace():.0%} of the time."
         )
     if summary.challenges:
         screen.heading("Challenges")
         rows = [
-            (f"Validated {c.test}", f"{c.before.estimate:.2f} to {c.after.estimate:.2f}", c.outcome)
+            (
+                in_nouns(f"Validated {c.test}", screen.nouns),
+                f"{c.before.estimate:.2f} to {c.after.estimate:.2f}",
+                c.outcome,
+            )
             for c in summary.challenges
         ]
         screen.table(["", "AUC", ""], rows)
@@ -155,7 +164,7 @@ def _print_riskiest(screen: _Screen, summary: Summary) -> None:
     order = "Riskiest" if summary.overview.value is None else "Most value at risk,"
     screen.heading(f"{order} of {counted(summary.overview.clients, 'current client')} ({bands})")
     if summary.warning:
-        screen.line(summary.warning)
+        screen.say(summary.warning)
     rows = [
         (
             c.name,
@@ -166,14 +175,22 @@ def _print_riskiest(screen: _Screen, summary: Summary) -> None:
         for c in summary.riskiest
     ]
     explained = summary.riskiest[0].interval is not None
-    screen.table(["Client", "Risk" + " (90% interval)" * explained, "Band", "Main reason" * explained], rows)
+    screen.table(
+        [
+            screen.nouns[0].capitalize(),
+            "Risk" + " (90% interval)" * explained,
+            "Band",
+            "Main reason" * explained,
+        ],
+        rows,
+    )
 
 
 def _print_calls(screen: _Screen, summary: Summary, calls: Calls) -> None:
     roster = summary.roster
     screen.heading(f"Whom to call. {calls.promise}")
     if summary.warning:
-        screen.line(summary.warning)
+        screen.say(summary.warning)
     values = roster.portfolio.values
     for owner, rows in calls.by_owner.items():
         shown = [
@@ -181,12 +198,17 @@ def _print_calls(screen: _Screen, summary: Summary, calls: Calls) -> None:
                 roster.name(row),
                 percent(roster.risk[row]),
                 roster.band_names[roster.band[row]],
-                None if values is None or isnan(values[row]) else amount(values[row] * roster.risk[row]),
+                None
+                if values is None or isnan(values[row])
+                else roster.money(values[row] * roster.risk[row]),
             )
             for row in rows[:_MOST_ROWS]
         ]
         print()
-        screen.table([owner or "Client", "Risk", "Band", "Value at risk" * (values is not None)], shown)
+        screen.table(
+            [owner or screen.nouns[0].capitalize(), "Risk", "Band", "Value at risk" * (values is not None)],
+            shown,
+        )
         screen.more(len(rows))
 
 
@@ -216,7 +238,7 @@ def print_comparison(comparison: Comparison) -> None:
 
 
 def print_review(review: Review) -> None:
-    screen, summary = _Screen(), summarise_review(review)
+    screen, summary = _Screen(review.portfolio.spec.nouns), summarise_review(review)
     screen.headline(summary.verdict.worded(as_option))
     if review.changes is not None:
         _print_changes(screen, summary, review.new_clients, review.changes)
@@ -227,7 +249,7 @@ def print_review(review: Review) -> None:
         screen.lines(alerts)
     if review.outcomes is not None:
         screen.heading("Outcomes")
-        screen.line(review.outcomes.verdict)
+        screen.say(review.outcomes.verdict)
     if review.outcomes is not None and review.outcomes.calibration_held is not None:
         _print_accuracy(screen, summary)
 
@@ -240,7 +262,7 @@ def _print_changes(screen: _Screen, summary: ReviewSummary, new: list[str], chan
                 (m.client, f"{m.band_before} to {m.band}", f"{m.risk_before:.0%} to {m.risk:.0%}", m.driver)
                 for m in moves[:_MOST_ROWS]
             ]
-            screen.table(["Client", "Band", "Risk", "Moved most by"], rows)
+            screen.table([screen.nouns[0].capitalize(), "Band", "Risk", "Moved most by"], rows)
             screen.more(len(moves))
     departed = [departure.client for departure in changes.departed]
     for kind, names in (("new", new), ("departed", departed)):

@@ -8,6 +8,7 @@ import numpy as np
 
 from riskcard.core.card import CardFactor
 from riskcard.schema.columns import Column, Schema
+from riskcard.schema.units import affixes
 from riskcard.scorecard.reason_words import side_of, sides
 
 _OUR_NOUN = re.compile(
@@ -67,13 +68,13 @@ def tone(position: int, count: int) -> str:
     return "low" if position == 0 else "high" if position == count - 1 else "mid"
 
 
-def amount(number: float) -> str:
-    """Three digits and a suffix: 4.52M."""
-    rounded = float(f"{number:.3g}")
-    for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")):
-        if abs(rounded) >= size:
-            return f"{rounded / size:.3g}{suffix}"
-    return f"{rounded + 0.0:.3g}"
+def amount(number: float, unit: str = "") -> str:
+    """Three digits and a suffix: €4.52M."""
+    before, scale, after = affixes(unit)
+    rounded = float(f"{abs(number * scale):.3g}")
+    sizes = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K"))
+    size, suffix = next((step for step in sizes if rounded >= step[0]), (1, ""))
+    return f"{'-' * bool(number < 0)}{before}{rounded / size:.3g}{suffix}{after}"
 
 
 def figure(cell: str | float) -> str:

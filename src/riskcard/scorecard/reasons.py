@@ -38,12 +38,19 @@ def input_pushes(card: Card, schema: Schema, matrix: Floats) -> Floats:
 
     A factor with no evidence pushes nothing, so that it is never offered as a reason.
     """
-    card = replace(card, terms=tuple(term for term in card.terms if card.factors[term.factor].has_evidence))
     pushes = np.empty(matrix.shape, order="F")
-    for j, column in enumerate(schema.columns):
-        usual = input_effect(card, matrix, j, np.array([[column.typical]]))
-        pushes[:, j : j + 1] = input_effect(card, matrix, j, matrix[:, j : j + 1]) - usual
+    for j in range(len(schema.columns)):
+        pushes[:, j] = _push(card, schema, matrix, j)
     return pushes
+
+
+def _push(card: Card, schema: Schema, matrix: Floats, j: int) -> Floats:
+    telling = (
+        term for term in card.terms if term.table.column == j and card.factors[term.factor].has_evidence
+    )
+    card = replace(card, terms=tuple(telling))
+    usual = input_effect(card, matrix, j, np.array([[schema.columns[j].typical]]))
+    return (input_effect(card, matrix, j, matrix[:, j : j + 1]) - usual)[:, 0]
 
 
 def _strongest(pushes: Floats) -> Ints:
@@ -61,11 +68,11 @@ def main_reasons(card: Card, schema: Schema, matrix: Floats, safe: Flags) -> tup
     """[row, rank]: the inputs that push hardest, up or for a safe client down; their pushes; their partners.
 
     A partner is the other input of an interaction that makes a quarter of the push, else NO_REASON.
-    Such a reason
-    can run against common sense unless its partner is named.
+    Such a reason can run against common sense unless its partner is named.
     """
     pushes = input_pushes(card, schema, matrix)
     partners = _partners(card, schema, matrix, pushes)
+    pushes = _within_pairs(card, schema, matrix, pushes, partners)
     toward = pushes * np.where(safe, -1.0, 1.0)[:, None]
     for j, k in {(p.left.column, p.right.column) for p in card.products}:
         # Two inputs that are each other's partner are one reason, told from its stronger side.
@@ -76,6 +83,22 @@ def main_reasons(card: Card, schema: Schema, matrix: Floats, safe: Flags) -> tup
         return inputs, np.zeros(inputs.shape), inputs
     given = np.where(inputs == NO_REASON, NO_REASON, np.take_along_axis(partners, inputs, axis=1))
     return inputs, np.take_along_axis(pushes, inputs, axis=1), given
+
+
+def _within_pairs(card: Card, schema: Schema, matrix: Floats, pushes: Floats, partners: Ints) -> Floats:
+    """No push beyond what an input and its partner do together.
+
+    An input that only withholds the benefit of an unusual partner would otherwise pass for a grave risk.
+    """
+    held = pushes.copy(order="F")
+    for pair in {frozenset((p.left.column, p.right.column)) for p in card.products}:
+        for j, other in permutations(pair, 2):
+            rows = np.flatnonzero(partners[:, j] == other)
+            plain, own = matrix[rows], pushes[rows, j]
+            plain[:, j] = schema.columns[j].typical
+            both = own + _push(card, schema, plain, other)
+            held[rows, j] = both.clip(np.minimum(own, 0), np.maximum(own, 0))
+    return held
 
 
 def _partners(card: Card, schema: Schema, matrix: Floats, pushes: Floats) -> Ints:

@@ -1,5 +1,6 @@
 """Steps and pairs: they find what is there, add little else, and keep every promise of the card."""
 
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -194,3 +195,15 @@ def test_a_pair_that_directions_forbid_leaves_the_card():
     y = rng.random(2_000) < expit(-x[:, 0] - x[:, 1] - 2 * x[:, 0] * x[:, 1] + 1)
     assert RiskModel().fit(x, y).interactions_
     assert not RiskModel(directions={"x0": "+", "x1": "+"}).fit(x, y).interactions_
+
+
+def test_a_wavy_pair_is_told_by_each_of_its_peaks():
+    rng = np.random.default_rng(0)
+    hour, working = rng.integers(24, size=4000), rng.random(4000) < 0.5
+    rush = np.exp(-((hour - 7) ** 2) / 4) + np.exp(-((hour - 17) ** 2) / 4)
+    X = pd.DataFrame({"hour": hour, "day": np.where(working, "working", "free")})
+    model = RiskModel().fit(
+        X, 5 * rush * working + 4 * (abs(hour - 12) < 6) - 4 + rng.logistic(size=4000) > 0
+    )
+    sentence = describe_product(model.card_, model.card_.products[0], model.fitted_.schema)
+    assert re.search("hour is near 1[678] or near [678]", sentence) and "day is 'working'" in sentence

@@ -35,6 +35,7 @@ def payload(roster: Roster, calls: Calls | None) -> str:
         "classes": list(map(str, fitted.classes)),
         "target": heading(spec.target or "outcome"),
         "valueName": None if roster.portfolio.values is None else heading(spec.value or "value"),
+        "valueAffixes": affixes(roster.portfolio.value_unit),
         "bands": [{"name": n, "tone": t} for n, t in zip(roster.band_names, band_tones(roster), strict=True)],
         "cuts": roster.scale.cuts,
         "averageRisk": fitted.average_risk,

@@ -24,7 +24,7 @@ function gauge(row) {
   const middle = (low + high) / 2 / top;
   const [labelAt, anchor] = middle > 0.8 ? [high, "end"] : middle < 0.2 ? [low, "start"] : [middle * top, "middle"];
   const label = card && svg("text", { class: "end", x: x(labelAt), y: 14, "text-anchor": anchor },
-    `${rows.outOfFold[row] ? "Final model:" : "Plausibly"} ${between(low, high)}`);
+    `${rows.outOfFold[row] ? "Today's model:" : "Plausibly"} ${between(low, high)}`);
   return svg("svg", { class: "gauge", "aria-hidden": true }, zones, span, label, svg("circle", { cx: x(rows.risk[row]), cy: 31, r: 8 }));
 }
 
@@ -33,7 +33,7 @@ function basisText(row) {
   const borderline = isBorderline(row) ? " That spans bands, so the band is borderline." : "";
   const average = data.hasRisk ? ` The average is ${percent(data.averageRisk)}.` : "";
   if (rows.outOfFold[row]) {
-    const final = card ? ` The final model, which has seen it and gives the rest of this card, says ${percent(riskOf(valuesOf(row)))}, ${interval}.` : "";
+    const final = card ? ` Today's model, which has seen it and gives the rest of this card, says ${percent(riskOf(valuesOf(row)))}, ${interval}.` : "";
     return `This figure is from a model that had not seen the outcome.${final}${borderline}${average}`;
   }
   const caution = basisOf(row) === "not validated" ? "This row was not validated, so the figure may flatter the model. " : "";
@@ -103,7 +103,7 @@ function changePanel(row) {
     [rowHead(inputs[j].label), numberCell(showValue(inputs[j], before[j])), numberCell(el("b", {}, showValue(inputs[j], after[j]))), signed(points)]);
   const rest = parts.slice(MOST_CHANGES);
   if (rest.length) lines.push([rowHead(`${rest.length} more`), el("td"), el("td"), signed(sum(rest.map(({ points }) => points)))]);
-  const trend = `The risk ${now > then ? "rose" : "fell"} from ${riskText(then)} to ${riskText(now)}, by the final model.`;
+  const trend = `The risk ${now > then ? "rose" : "fell"} from ${riskText(then)} to ${riskText(now)}.`;
   const headings = [["Input"], ["Then", "number"], ["Now", "number"], ...(card ? [["Points of risk", "number"]] : [])];
   return panel(`What changed since ${period ?? "the last review"}`, moved.length ? trend : "No input changed.", moved.length > 0 && grid(headings, lines));
 }
@@ -121,7 +121,7 @@ function historyPanel(row, history) {
       outcome !== null && el("small", {}, `Outcome: ${outcome}`));
   });
   const list = el("div", { class: "scroll" }, el("ol", { class: "history" }, items));
-  return panel("History", "Each period as the final model scores it.", list);
+  return panel("History", "Each period, scored by today's model.", list);
 }
 
 function clientFacts(row) {
@@ -135,10 +135,21 @@ function clientFacts(row) {
   ].filter(Boolean).join(" · ");
 }
 
+// Previous and Next follow the list that the reader came from.
+const callView = document.querySelector('[data-view="calls"]');
+const called = [...(callView?.querySelectorAll("tbody a") ?? [])].map(({ hash }) => rowByLink.get(decodeURIComponent(hash.slice("#client/".length))));
+let fromCalls = false;
+addEventListener("view-shown", () => {
+  if (shownView.dataset.view !== "client") fromCalls = shownView === callView;
+});
+
 function linkNeighbours(row) {
-  const position = table.chosen.indexOf(row);
+  const list = fromCalls ? called : table.chosen;
+  const position = list.indexOf(row);
+  byId("to-list").hidden = fromCalls;
+  byId("to-calls").hidden = !fromCalls;
   for (const [id, step] of [["previous", -1], ["next", 1]]) {
-    const neighbour = position < 0 ? undefined : table.chosen[position + step];
+    const neighbour = position < 0 ? undefined : list[position + step];
     if (neighbour === undefined) byId(id).removeAttribute("href");
     else byId(id).href = addressOf(rows.link[neighbour]);
   }

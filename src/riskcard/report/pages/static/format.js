@@ -11,7 +11,7 @@ function formatter(options) {
 const places = [0, 1, 2, 3].map((n) => formatter({ minimumFractionDigits: n, maximumFractionDigits: n }));
 const whole = places[0];
 const fourDigits = formatter({ maximumSignificantDigits: 4, useGrouping: false });
-const amount = formatter({ notation: "compact", maximumSignificantDigits: 3 });
+const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 
 function percent(share) {
   if (share > 0 && share < 0.001) return "<0.1%";

@@ -6,6 +6,7 @@ const UNSEEN = -1;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const place = (cuts, value) => cuts.filter((cut) => value >= cut).length;
+const amount = (value, [before, scale, after] = data.valueAffixes) => `${value < 0 ? "-" : ""}${before}${compact(Math.abs(value * scale))}${after}`;
 const valuesOf = (row) => inputs.map((input) => input.values[row]);
 const isCurrent = (row) => row < data.currentCount;
 const addressOf = (link) => `#client/${encodeURIComponent(link).replaceAll("%2F", "/")}`;
