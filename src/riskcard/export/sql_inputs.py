@@ -3,18 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
 from functools import cache, partial
 
 from sqlglot import exp
 
 from riskcard.export.cards import OTHER_SPACES, blank_words
 from riskcard.export.sql_numbers import is_text
-from riskcard.export.sql_terms import Sql, call, case, joined, text
+from riskcard.export.sql_stages import Stages, Step
+from riskcard.export.sql_terms import Sql, call, case, found_in, joined, text
 from riskcard.schema.columns import Column
-from riskcard.schema.text import FULL_WIDTH, as_text, level_spellings, text_key
-
-Step = Callable[[Sql], Sql]
+from riskcard.schema.text import BLANKS, FULL_WIDTH, as_text, level_spellings, text_key
 
 MERGED = "#?#"  # the key of a number that may be either of two levels
 
@@ -62,13 +60,10 @@ def reading_steps(column: Column, dialect: str) -> list[Step]:
     """Applied in turn. Blank text becomes the empty key."""
     capitals = _capitals(column)
     steps: list[Step] = [partial(_as_text, alike_as_numbers(column), dialect)]
-    if dialect == "sqlite":
-        return [*steps, *_sqlite_key(capitals)]
-    spaces = "".join(_ESCAPES[dialect] % code for code in OTHER_SPACES)
-    everywhere = [text("g")] * (dialect in ("duckdb", "postgres"))
-    steps.append(
-        lambda x: call("TRIM", call("REGEXP_REPLACE", x, text(f"[ {spaces}]+"), text(" "), *everywhere))
-    )
+    steps += _spacing_steps(dialect)
+    if dialect == "sqlite":  # it lowers only ASCII
+        others = (_replace(text(old), text(new)) for old, new in capitals.items() if not old.isascii())
+        return [*steps, lambda x: call("LOWER", x), *others]
     # LOWER depends on the engine and its locale, so the letters that matter are spelt out.
     single = {capital: small for capital, small in capitals.items() if len(small) == 1}
     if single:
@@ -76,8 +71,29 @@ def reading_steps(column: Column, dialect: str) -> list[Step]:
     return steps + [_replace(text(old), text(new)) for old, new in capitals.items() if old not in single]
 
 
-def _sqlite_key(capitals: dict[str, str]) -> list[Step]:
-    """SQLite has no regular expressions, and lowers only ASCII."""
+def words_of(stages: Stages, cell: Sql, dialect: str) -> Sql:
+    """A cell as text with single spaces."""
+    return stages.chained(cell, [partial(_as_text, [], dialect), *_spacing_steps(dialect)])
+
+
+def client_key(stages: Stages, cell: Sql, by_case: bool, dialect: str) -> Sql:
+    """NULL for a blank."""
+    words = words_of(stages, cell, dialect)
+    small = call("LOWER", words.copy())
+    named = found_in(f"|{'|'.join(sorted(BLANKS))}|", small).not_()
+    return stages.named(case([(named, words if by_case else small)]))
+
+
+def _spacing_steps(dialect: str) -> list[Step]:
+    if dialect == "sqlite":
+        return _sqlite_spacing()
+    spaces = "".join(_ESCAPES[dialect] % code for code in OTHER_SPACES)
+    everywhere = [text("g")] * (dialect in ("duckdb", "postgres"))
+    return [lambda x: call("TRIM", call("REGEXP_REPLACE", x, text(f"[ {spaces}]+"), text(" "), *everywhere))]
+
+
+def _sqlite_spacing() -> list[Step]:
+    """SQLite has no regular expressions."""
 
     def characters(*codes: int) -> Sql:
         return joined(call("CHAR", exp.Literal.number(code)) for code in codes)
@@ -88,8 +104,7 @@ def _sqlite_key(capitals: dict[str, str]) -> list[Step]:
         _replace(text(" "), characters(9, 10)),
         _replace(characters(10, 9), text("")),
         _replace(characters(9, 10), text(" ")),
-        lambda x: call("LOWER", call("TRIM", x)),
-        *(_replace(text(old), text(new)) for old, new in capitals.items() if not old.isascii()),
+        lambda x: call("TRIM", x),
     ]
 
 

@@ -5,6 +5,7 @@ from functools import reduce
 from riskcard.export.cards import OTHER_SPACES, blank_words, number_words
 from riskcard.export.sheets import Formula, Sheet
 from riskcard.schema.columns import Column
+from riskcard.schema.frame import UNSEEN
 from riskcard.schema.text import FULL_WIDTH, level_spellings, text_key
 from riskcard.schema.units import DATE, DURATION
 
@@ -46,6 +47,13 @@ def write_reading(working: Sheet, column: Column, entry: str) -> tuple[str, str 
         usable = f"AND({usable},ISNA(MATCH({read},{{{codes}}},0)))"
     value = f'IF({usable},{read}{f"-{EXCEL_1970}" * (column.unit == DATE)},"")'
     return working.at(working.add(column.name, Formula(value, column.typical)), 1), read
+
+
+def level_place(working: Sheet, column: Column, key: str) -> str:
+    """A level's position, as formulas have it."""
+    places = {level.lower(): float(place) for place, level in enumerate(column.levels)}
+    unseen = f'IF({key}="","",{UNSEEN!r})' if column.kind == "category" else '""'
+    return _looked_up(working, column, places, key, unseen)
 
 
 def _typed(entry: str) -> str:

@@ -1,14 +1,17 @@
 """A later table, made into a portfolio for a saved model."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from riskcard.export.model_file import SavedModel
+from riskcard.portfolio.lookback import whole_operands, with_operands
 from riskcard.portfolio.portfolio import Portfolio
-from riskcard.portfolio.replay import Replay, carried_columns, expected_columns
+from riskcard.portfolio.replay import Replay, carried_columns, expected_columns, read_schema
 from riskcard.portfolio.role_values import amount_readings, names_in, period_labels, row_weights
 from riskcard.portfolio.row_outcomes import later_outcomes
+from riskcard.schema.history import Timeline
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import FileOptions
 from riskcard.tables import limits
@@ -26,13 +29,16 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
     notes, options = Notes(source.unit), options or FileOptions()
     batches = list(read_batches(data, options, expected_columns(saved), notes, limits.MOST_ROWS))
     replay = Replay(saved, batches[0], options, notes)
-    spec, typed, table = replay.spec, [replay.inputs(batch) for batch in batches], whole_table(batches)
+    spec, table, derivation = replay.spec, whole_table(batches), saved.derivation
+    typed, sources = zip(*map(replay.inputs, batches), strict=True)
     reading, classes = saved.reading or Reading(), [*saved.fitted.classes]
     ids = names_in(table, spec.id)
     periods = period_labels(table, spec, options.date_order, reading.date_order)[0]
     if reading.panel is not None:
         classes.append(classes.pop(saved.fitted.positive))
     clients = None if ids is None else Clients(ids, periods)
+    timeline = Timeline.of(clients) if clients and derivation.earlier else None
+    operands = derivation.worked_out(whole_operands(sources), timeline)
     rows = later_outcomes(
         table, spec.model_copy(update={"file": options}), classes, reading.panel, clients, notes
     )
@@ -41,7 +47,7 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
     return Portfolio(
         source=source,
         spec=spec,
-        inputs=pl.concat(batch.values for batch in typed),
+        inputs=with_operands(pl.concat(batch.values for batch in typed), derivation, operands),
         outcome=rows.outcome,
         ids=ids,
         owners=names_in(table, spec.owner),
@@ -49,16 +55,17 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
         weights=rows.weighted(weights),
         values=None if spec.value is None else amounts[spec.value].to_numpy(),
         lines=table.lines.to_numpy(),
-        reading=reading,
+        reading=replace(reading, derivation=derivation),
         notes=tuple(notes),
         carried=carried_columns(table, spec),
         unreadable={
             name: pl.concat(
                 b.unreadable.get(name, pl.repeat(False, len(b.values), eager=True)).alias(name) for b in typed
             )
-            for name in saved.fitted.schema.names
+            for name in read_schema(saved).names
             if any(name in batch.unreadable for batch in typed)
         },
         live=rows.live,
         meaning=rows.meaning,
+        operands=operands,
     )

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from riskcard.errors import RiskcardError
+from riskcard.errors import RiskcardError, listing
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note
+from riskcard.portfolio.derived import lost_cells
 from riskcard.portfolio.detection import find_ids
 from riskcard.portfolio.role_values import amount_readings
 from riskcard.portfolio.roles import ROLES, find_column, role_columns
-from riskcard.schema.columns import Column
+from riskcard.schema.columns import Column, Schema
+from riskcard.schema.derivation import Operands
 from riskcard.schema.spec import FileOptions, Spec
 from riskcard.schema.text import match_name, match_names
 from riskcard.schema.units import DURATION
@@ -27,7 +29,18 @@ _ID_SAMPLE_ROWS = 1_000
 
 
 def expected_columns(saved: SavedModel) -> list[str]:
-    return [*saved.fitted.schema.names, *(saved.reading or Reading()).pairs, *role_columns(saved.spec)]
+    return [*read_schema(saved).names, *(saved.reading or Reading()).pairs, *role_columns(saved.spec)]
+
+
+def read_schema(saved: SavedModel) -> Schema:
+    """Of the columns that a table must have: the inputs that no formula gives, and the formulas' sources."""
+    schema, derivation = saved.fitted.schema, saved.derivation
+    if not derivation.formulas:
+        return schema
+    columns = {column.name: column for column in derivation.sources}
+    columns |= {c.name: c for c in schema.columns if c.name not in derivation.made and c.name not in columns}
+    names_in = [name for name in schema.names_in if name not in derivation.made]
+    return Schema(tuple(columns.values()), tuple(dict.fromkeys([*names_in, *columns])), named=True)
 
 
 class Replay:
@@ -42,34 +55,40 @@ class Replay:
         chosen: Spec | None = None,
     ) -> None:
         """`chosen` may name the file's id and period, where they differ from training's."""
-        self._names_in = saved.fitted.schema.names_in
+        self._schema, self._derivation, schema = saved.fitted.schema, saved.derivation, read_schema(saved)
+        self._notes = notes
         pairs = match_names((saved.reading or Reading()).pairs, first.cells.columns)
         self._pairs = {found: trained for trained, found in pairs.items()}
         first = split_pairs(first, self._pairs)
-        self._sources = _sources(saved, first.cells.columns)
+        self._sources = _sources(schema, first.cells.columns)
         self.spec = _roles_present(saved.spec, chosen or Spec(), first, [*self._sources.values()], notes)
+        if self._derivation.earlier:
+            _check_followed(saved.spec, self.spec, [*self._derivation.earlier])
         self._spellings = {
             found: trained
             for role in ("id", "period", "subperiod")
             if (found := getattr(self.spec, role)) and (trained := getattr(saved.spec, role))
             if match_name(trained, first.cells.columns) == found
         }
-        stored = {column.name: column for column in (saved.reading.columns if saved.reading else ())}
+        stored = (saved.reading or Reading()).by_name
         readings = [
             replace(_reading(column, stored.get(column.name)), name=self._sources[column.name])
-            for column in saved.fitted.schema.columns
+            for column in schema.columns
         ]
         same_style = saved.reading is not None and saved.reading.separator == first.separator
         self._typist = Typist(readings, options, notes, same_style)
         self._amounts = Typist(amount_readings(first, Spec(value=self.spec.value), ()), options, notes)
 
-    def inputs(self, table: RawTable) -> Typed:
-        """Under the model's own names. Columns that it does not use are blank."""
+    def inputs(self, table: RawTable) -> tuple[Typed, Operands]:
+        """Under the model's own names, and the formulas' sources. Unused and derived inputs are blank."""
         typed = self._typist(split_pairs(table, self._pairs))
         blank = pl.Series(dtype=pl.Float64).extend_constant(None, len(table.lines))
-        values = {n: typed.values[self._sources[n]] if n in self._sources else blank for n in self._names_in}
+        cells = {name: typed.values[source] for name, source in self._sources.items()}
         lost = {n: typed.unreadable[s] for n, s in self._sources.items() if s in typed.unreadable}
-        return Typed(pl.DataFrame(values), lost)
+        lost = lost_cells(self._derivation, cells, lost, self._schema.names, table.lines, self._notes)
+        values = pl.DataFrame({name: cells.get(name, blank) for name in self._schema.names_in})
+        sources = pl.DataFrame({name: cells[name] for name in self._derivation.schema.names})
+        return Typed(values, lost), self._derivation.read(sources)
 
     def values(self, table: RawTable) -> pl.Series | None:
         """What each row is worth, where the table still says."""
@@ -89,9 +108,19 @@ def carried_columns(table: RawTable, spec: Spec) -> dict[str, pl.Series]:
     }
 
 
-def _sources(saved: SavedModel, columns: Sequence[str]) -> dict[str, str]:
-    """The file's column for each input in use."""
-    schema = saved.fitted.schema
+def _check_followed(trained: Spec, found: Spec, names: Sequence[str]) -> None:
+    for role in ("id", "period", *["subperiod"] * (found.period == trained.period)):
+        if getattr(trained, role) and not getattr(found, role):
+            raise RiskcardError(
+                f"The model uses the change in {listing(names)} since a client's earlier rows, so the table "
+                f"needs {getattr(trained, role)!r}, the {role} in training.",
+                "missing_column",
+                [getattr(trained, role)],
+            )
+
+
+def _sources(schema: Schema, columns: Sequence[str]) -> dict[str, str]:
+    """The file's column for each one that is read."""
     if schema.named or match_names(schema.names, columns).keys() == set(schema.names):
         return schema.matched(columns)
     if len(columns) != len(schema.names_in):

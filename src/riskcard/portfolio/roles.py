@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.messages import Remedy
+from riskcard.schema.formulas import change_name
 from riskcard.schema.spec import Spec
-from riskcard.schema.text import match_name
+from riskcard.schema.text import loose_key, match_name
 
 ROLES = ("target", "id", "group", "period", "subperiod", "weight", "value", "owner")
 
@@ -22,6 +23,11 @@ def role_columns(spec: Spec) -> list[str]:
 def stated_inputs(spec: Spec) -> list[str]:
     """The columns that the spec treats as inputs, in one way or another."""
     return [*_factor_inputs(spec), *spec.types, *spec.codes, *spec.directions, *spec.actionable]
+
+
+def made_inputs(spec: Spec) -> dict[str, str | None]:
+    """The inputs that the spec adds. One from `history` comes with the column whose change it is."""
+    return dict.fromkeys(spec.derived) | {change_name(name): name for name in spec.history}
 
 
 def _factor_inputs(spec: Spec) -> list[str]:
@@ -45,7 +51,7 @@ def with_real_names(spec: Spec, columns: Sequence[str]) -> Spec:
     """The spec with every column spelt as the table spells it."""
 
     def real(names: Iterable[str], use: str) -> tuple[str, ...]:
-        return tuple(find_column(name, columns, use) for name in names)
+        return tuple(find_column(name, [*columns, *made], use) for name in names)
 
     if spec.target is None:
         raise RiskcardError(
@@ -55,7 +61,12 @@ def with_real_names(spec: Spec, columns: Sequence[str]) -> Spec:
             Remedy("Say which holds the outcome", "target"),
         )
     given = {role: name for role in ROLES if (name := getattr(spec, role)) is not None}
-    update: dict[str, object] = {role: real([name], f"as the {role}")[0] for role, name in given.items()}
+    update: dict[str, object] = {
+        role: find_column(name, columns, f"as the {role}") for role, name in given.items()
+    }
+    history = (find_column(name, [*columns, *spec.derived], "under history") for name in spec.history)
+    spec = spec.model_copy(update={"history": tuple(dict.fromkeys(history))})
+    _check_new(made := [*spec.derived, *map(change_name, spec.history)], columns)
     update["factors"] = {
         name: replace(factor, inputs=real(factor.inputs, f"in the factor {name!r}"))
         for name, factor in spec.factors.items()
@@ -85,6 +96,20 @@ def with_parts(spec: Spec, parts: Mapping[str, Sequence[str]]) -> Spec:
     return spec.model_copy(update=update) if parts else spec
 
 
+def _check_new(made: Sequence[str], columns: Sequence[str]) -> None:
+    taken = {loose_key(name): name for name in columns}
+    for name in made:
+        if not (key := loose_key(name)):
+            raise RiskcardError("Each formula under [derived] needs a name.", "formula")
+        if key in taken:
+            raise RiskcardError(
+                f"The spec adds the input {name!r}, but there is already {taken[key]!r}. Rename one.",
+                "formula",
+                [name],
+            )
+        taken[key] = name
+
+
 def _check_roles(spec: Spec) -> None:
     role_of: dict[str, str] = {}
     for role in ROLES:
@@ -99,7 +124,11 @@ def _check_roles(spec: Spec) -> None:
             raise RiskcardError(
                 f"{name!r} is the {role_of[name]}, so it cannot be an input of a factor.", "roles", [name]
             )
-    for name in (*spec.directions, *spec.codes, *spec.actionable):
+    sources = (spec.value, spec.owner) if made_inputs(spec) else ()  # a formula may read them
+    for name in (
+        *spec.directions,
+        *(name for name in (*spec.codes, *spec.actionable) if name not in sources),
+    ):
         if name in role_of and name not in _factor_inputs(spec):
             raise RiskcardError(
                 f"{name!r} is the {role_of[name]} and no input: take it out of the lists of inputs.",
@@ -118,8 +147,10 @@ def _without_ignored(spec: Spec) -> Spec:
             )
         factors[name] = replace(factor, inputs=kept)
     directions = {name: sign for name, sign in spec.directions.items() if name not in spec.ignore}
-    codes = {name: own for name, own in spec.codes.items() if name not in spec.ignore}
-    actionable = tuple(name for name in spec.actionable if name not in spec.ignore)
+    # A formula may read an ignored column, so `with_derived` settles these two.
+    unread = made_inputs(spec).keys() & spec.ignore if made_inputs(spec) else spec.ignore
+    codes = {name: own for name, own in spec.codes.items() if name not in unread}
+    actionable = tuple(name for name in spec.actionable if name not in unread)
     return spec.model_copy(
         update={"factors": factors, "directions": directions, "codes": codes, "actionable": actionable}
     )

@@ -1,7 +1,7 @@
 """Scorecards in Python: the scores table of a fitted estimator, and one client's scorecard."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,15 +13,19 @@ from riskcard.messages import Remedy
 from riskcard.numerics.arrays import Floats
 from riskcard.numerics.threads import thread_limit
 from riskcard.schema.columns import column_position
+from riskcard.schema.derivation import Derivation, Operands, with_numbers
 from riskcard.schema.frame import Frame, as_column, as_frame
 from riskcard.schema.frame_kinds import FrameKind, named_cells
 from riskcard.schema.knowledge import Clients, Name
 from riskcard.schema.spec import Bands
-from riskcard.schema.text import as_text
+from riskcard.schema.text import as_text, match_name
 from riskcard.scorecard.bands import BandScale, band_scale, percent
+from riskcard.scorecard.derived_rows import frame_clients, row_operands, table_operands
+from riskcard.scorecard.more_flags import with_history_flags
 from riskcard.scorecard.reason_words import word_reasons
 from riskcard.scorecard.reasons import NO_REASON, main_reasons
 from riskcard.scorecard.scores import level_column, score_column, score_rows
+from riskcard.scorecard.ties import Ties
 from riskcard.scorecard.whatif import lower_band
 from riskcard.views import Displayed
 
@@ -92,15 +96,25 @@ class Scorecard(Displayed):
     period: str | None
     scale: BandScale
     fitted: FittedModel
-    _frame: Frame  # the client's one row
+    _frame: Frame  # the client's one row, with any earlier values
+    _derivation: Derivation = field(default_factory=Derivation)
+
+    @cached_property
+    def _operands(self) -> Operands:
+        return row_operands(self._derivation, self._frame)
 
     @cached_property
     def _matrix(self) -> Floats:
-        return self.fitted.encode(self._frame)
+        return self.fitted.encode(with_numbers(self._frame, self._operands, self._derivation.made))
+
+    @cached_property
+    def _ties(self) -> Ties:
+        return Ties(self.fitted.schema, self._derivation)
 
     @cached_property
     def _scores(self) -> dict[str, Any]:
-        return score_rows(self.fitted, self._matrix, self.scale).row(0, named=True)
+        scores = score_rows(self.fitted, self._matrix, self.scale)
+        return with_history_flags(scores, self._derivation, self._operands).row(0, named=True)
 
     @property
     def risk(self) -> float | None:
@@ -179,7 +193,7 @@ class Scorecard(Displayed):
         Parameters
         ----------
         changes : dict, optional
-            New values by input, such as `smallest_change` returns.
+            New values by input, such as `smallest_change` returns. What is derived from one moves with it.
         **more
             The same, as keywords. They override `changes`.
 
@@ -191,6 +205,7 @@ class Scorecard(Displayed):
         frame = self._frame
         values, levels = frame.values.copy(), list(frame.levels)
         for name, value in {**(changes or {}), **more}.items():
+            self._ties.check_settable(match_name(str(name), self._derivation.made))
             j, cell = column_position(name, frame.names), as_frame([[value]])
             values[0, j], levels[j] = cell.values[0, 0], cell.levels[0]
         return replace(self, _frame=replace(frame, values=values, levels=tuple(levels)))
@@ -212,15 +227,14 @@ class Scorecard(Displayed):
         """
         self.fitted.require_event()
         names = [actionable] if isinstance(actionable, str) else actionable
-        changed, reached = lower_band(self.fitted, self._matrix, self.scale, names)
+        wide = self._ties.widened(self._matrix, self._operands)
+        changed, reached = lower_band(self.fitted, wide, self.scale, names, self._ties)
         if not reached[0]:
             return None
         return {
             column.name: column.show(new) if column.levels else new
-            for column, old, new in zip(
-                self.fitted.schema.columns, self._matrix[0], changed[0].tolist(), strict=True
-            )
-            if new != old and not np.isnan(old)
+            for column, old, new in zip(self._ties.columns, wide[0], changed[0].tolist(), strict=True)
+            if new != old and not np.isnan(old) and column.name not in self._derivation.made
         }
 
     def __repr__(self) -> str:
@@ -263,9 +277,11 @@ def scorecards(model: Any, X: Any, *, bands: Bands | None = None) -> Any:
     """
     model = estimator_of(model)
     with thread_limit(model.n_jobs):
-        scores = score_rows(
-            model.fitted_, model.fitted_.encode(X), band_scale(model.fitted_, bands or _bands_of(model))
-        )
+        frame, derivation = as_frame(X), _derivation_of(model)
+        operands = table_operands(derivation, frame, _followed(model, frame) if derivation.earlier else None)
+        matrix = model.fitted_.encode(with_numbers(frame, operands, derivation.made))
+        scores = score_rows(model.fitted_, matrix, band_scale(model.fitted_, bands or _bands_of(model)))
+        scores = with_history_flags(scores, derivation, operands)
     return FrameKind.of(X).table(scores.to_dict())
 
 
@@ -289,7 +305,8 @@ def client_card(
     client : str or number, optional
         Whose card. Needed unless X has one row.
     ids : array-like, optional
-        Each row's client. Defaults to X's index, or else to row numbers.
+        Each row's client. Defaults to X's index, or else to row numbers. For a study with `history`, the
+        ids and the periods default to X's columns of those.
     periods : array-like, optional
         Each row's period. Without them, the client's last row counts as its latest.
     bands : Bands, optional
@@ -315,6 +332,10 @@ def client_card(
         frame.index if ids is None else as_column("ids", ids, len(frame)),
         None if periods is None else as_column("periods", periods, len(frame)),
     )
+    if (derivation := _derivation_of(model)).earlier:
+        clients = _followed(model, frame, None if ids is None else clients.ids, clients.periods)
+        operands = table_operands(derivation, frame, clients)
+        frame = with_numbers(frame, operands, derivation.earlier.values())
     if client is None and len(frame) != 1:
         raise RiskcardError(
             f"X has {counted(len(frame), 'row')}.", "argument", (), Remedy("Say whose", "client")
@@ -326,7 +347,16 @@ def client_card(
     row = np.arange(1) if client is None else clients.rows_of(client, None)[-1:]
     period = None if clients.periods is None else as_text(clients.periods[row[0]])
     scale = band_scale(fitted, bands or _bands_of(model))
-    return Scorecard(as_text(clients.ids[row[0]]), period, scale, fitted, frame.take(row))
+    return Scorecard(as_text(clients.ids[row[0]]), period, scale, fitted, frame.take(row), derivation)
+
+
+def _derivation_of(model: Any) -> Derivation:
+    return Derivation() if (saved := estimator_of(model).saved_) is None else saved.derivation
+
+
+def _followed(model: Any, frame: Frame, ids: Any = None, periods: Any = None) -> Clients:
+    saved = estimator_of(model).saved_
+    return frame_clients(frame, saved.spec, saved.reading.date_order, ids, periods)
 
 
 def _bands_of(model: Any) -> Bands:

@@ -4,8 +4,9 @@ A change's size is the sum, over the inputs it moves, of the distance in standar
 of a category counts as one. The model describes association, so making the change need not have that effect.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from riskcard.schema.columns import Column
 from riskcard.schema.frame import UNSEEN
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.reasons import input_effect
+from riskcard.scorecard.ties import Ties
 
 _LEAST_STEPS = 30  # across a span; a step is a power of ten, so there are up to 300
 _HAIR = 1e-9  # of log-odds, so that rounding cannot leave a risk on the cut
+_MOST_CELLS = 2_000_000  # tried at once
 
 
 def step_size(column: Column, values: Floats, span: float) -> float:
@@ -39,16 +42,17 @@ def _choices(column: Column, values: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class _Lever:
-    """One input that may be changed."""
+    """One input, or source of a derived one, that may be changed."""
 
     fitted: FittedModel
+    ties: Ties
     position: int
     choices: Floats
     start: Floats  # each row's real value
 
     def distance(self, rows: Ints, values: Floats) -> Floats:
         """[row, value]. Replacing a blank, a code or a new level is no action, so it is out of reach."""
-        column, start = self.fitted.schema.columns[self.position], self.start[rows, None]
+        column, start = self.ties.columns[self.position], self.start[rows, None]
         start = column.amounts(start)
         gap = np.abs(values - start) / (column.spread or 1.0)
         gap = np.sign(gap) if column.kind == "category" else gap
@@ -57,6 +61,10 @@ class _Lever:
     def log_odds(self, state: Floats, now: Floats, values: Floats) -> Floats:
         """[row, value]: where setting this input would take rows whose log-odds are `now`."""
         j = self.position
+        if self.ties.following(j):
+            values = np.broadcast_to(values, (len(state), values.shape[1]))
+            parts = np.array_split(np.arange(len(state)), -(-values.size * state.shape[1] // _MOST_CELLS))
+            return now[:, None] + np.concatenate([self._shift(state[k], values[k]) for k in parts if len(k)])
         if (card := self.fitted.card) is not None:
             rest = now[:, None] - input_effect(card, state, j, state[:, j : j + 1])
             return rest + input_effect(card, state, j, values)
@@ -64,8 +72,29 @@ class _Lever:
         tried[:, j] = np.broadcast_to(values, (len(state), values.shape[1])).ravel()
         return _log_odds(self.fitted, tried).reshape(len(state), -1)
 
+    def _shift(self, state: Floats, values: Floats) -> Floats:
+        """With what is derived moving too. A value that blanks any of that, as 0 may, is out of reach."""
+        moved = self.ties.moved_by(self.position)
+        log_odds: Callable[[Floats], Floats] = partial(_log_odds, self.fitted)
+        if (card := self.fitted.card) is not None:
+            terms = tuple(term for term in card.terms if term.table.column in moved)
+            products = tuple(p for p in card.products if p.left.column in moved or p.right.column in moved)
+            log_odds = replace(card, terms=terms, products=products).log_odds
+        tried = np.repeat(state, values.shape[1], axis=0)
+        blank = np.isnan(tried[:, moved])
+        self.set(tried, np.arange(len(tried)), values.ravel())
+        inputs = len(self.fitted.schema.columns)
+        found = np.where((np.isnan(tried[:, moved]) > blank).any(axis=1), np.inf, log_odds(tried[:, :inputs]))
+        return found.reshape(values.shape) - log_odds(state[:, :inputs])[:, None]
 
-def _log_odds(fitted: FittedModel, matrix: Floats) -> Floats:
+    def set(self, state: Floats, rows: Ints, values: Floats) -> None:
+        state[rows, self.position] = values
+        if formulas := self.ties.following(self.position):
+            state[rows] = self.ties.settle(state[rows], formulas)
+
+
+def _log_odds(fitted: FittedModel, wide: Floats) -> Floats:
+    matrix = wide[:, : len(fitted.schema.columns)]
     if (card := fitted.card) is not None:
         return card.log_odds(matrix)
     return logit(fitted.probabilities(matrix)[:, fitted.positive].clip(1e-12, 1 - 1e-12))
@@ -80,22 +109,25 @@ def _telling(fitted: FittedModel) -> set[int]:
 
 
 def lower_band(
-    fitted: FittedModel, matrix: Floats, scale: BandScale, actionable: Sequence[str]
+    fitted: FittedModel, matrix: Floats, scale: BandScale, actionable: Sequence[str], ties: Ties | None = None
 ) -> tuple[Floats, Flags]:
     """The rows with their changes made, and which of them reach a lower band.
 
     A row that does not is left at the lowest risk found, or unchanged if it is in the lowest band already.
+    With `ties`, the matrix is a wide one.
     """
-    columns = fitted.schema.columns
-    telling = _telling(fitted)
-    positions = [j for j in dict.fromkeys(map(fitted.schema.position, actionable)) if j in telling]
-    levers = [_Lever(fitted, j, _choices(columns[j], matrix[:, j])[None], matrix[:, j]) for j in positions]
-    band = scale.place(fitted.probabilities(matrix)[:, fitted.positive])
+    ties, telling = ties or Ties(fitted.schema), _telling(fitted)
+    levers = [
+        _Lever(fitted, ties, j, _choices(ties.columns[j], matrix[:, j])[None], matrix[:, j])
+        for j in dict.fromkeys(map(ties.position, actionable))
+        if j is not None and telling.intersection(ties.moved_by(j))
+    ]
+    band = scale.place(fitted.probabilities(matrix[:, : len(fitted.schema.columns)])[:, fitted.positive])
     goal = logit(np.array([0.0, *scale.cuts]))[band] - _HAIR
     changed, reached = _descend(fitted, matrix, levers, goal, np.flatnonzero(band))
     if len(rows := np.flatnonzero(reached)):
         for lever in levers:
-            changed[rows, lever.position] = _take_back(lever, changed[rows], rows, goal[rows])
+            lever.set(changed, rows, _take_back(lever, changed[rows], rows, goal[rows]))
     return changed, reached
 
 
@@ -116,7 +148,7 @@ def _descend(
             pick = np.where(finishes, total, np.inf).argmin(axis=1)
             won = finishes[each, pick] & (total[each, pick] < least[rows])
             least[rows[won]], best[rows[won]] = total[each, pick][won], here[won]
-            best[rows[won], lever.position] = lever.choices[0, pick[won]]
+            lever.set(best, rows[won], lever.choices[0, pick[won]])
             drop = now[:, None] - log_odds
             worth = ~finishes & (drop > _HAIR) & (total < least[rows, None])
             # The exponent prefers the longest of equally steep moves, which crosses a straight line at once.
@@ -128,7 +160,7 @@ def _descend(
                 here[won],
                 so_far[:, won],
             )
-            state[rows[won], lever.position] = lever.choices[0, pick[won]]
+            lever.set(state, rows[won], lever.choices[0, pick[won]])
             spent[k, rows[won]] = distance[each, pick][won]
         rows = rows[steepest > 0]
     reached = np.isfinite(least)

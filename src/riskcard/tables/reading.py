@@ -1,8 +1,9 @@
 """How each column was typed in training. Stored in model.json, and replayed at scoring."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from riskcard.schema.derivation import Derivation
 from riskcard.schema.periods import DateOrder
 from riskcard.schema.spec import Layout
 from riskcard.schema.units import DATE, Limits
@@ -60,3 +61,9 @@ class Reading:
     date_order: DateOrder | None = None  # of the period column
     pairs: tuple[str, ...] = ()  # the columns that were split in two
     panel: PanelReading | None = None
+    sources: tuple[ColumnReading, ...] = ()  # of the columns that formulas read
+    derivation: Derivation = field(default_factory=Derivation)
+
+    @property
+    def by_name(self) -> dict[str, ColumnReading]:
+        return {column.name: column for column in (*self.columns, *self.sources)}

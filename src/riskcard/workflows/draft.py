@@ -39,6 +39,10 @@ _OPTIONAL = """\
 # inputs = [{input}]
 # levels = ["Strong", "Average", "Under stress"]  # lowest risk first
 
+# Inputs worked out from others. Put a name with spaces in double quotes.
+# [derived]
+# my_ratio = '"one column" / another'
+
 # "+": more of it never lowers the risk. "-": more of it never raises the risk.
 # [directions]
 # {key} = "+"
@@ -65,7 +69,12 @@ def draft_spec(portfolio: Portfolio, doubted: Collection[str] = ()) -> str:
 
     A stated type is not challenged, so those of the `doubted` inputs are left as comments.
     """
-    spec, columns = portfolio.spec, portfolio.reading.columns
+    spec, derivation = portfolio.spec, portfolio.reading.derivation
+    columns = [c for c in portfolio.reading.columns if c.name not in derivation.made]
+    # What the spec says of formulas, and of their sources that are no inputs, is kept as it is.
+    others = derivation.columns.keys() - {column.name for column in columns}
+    codes = {name: own for name, own in portfolio.stated.codes.items() if name in others}
+    spec = spec.model_copy(update={"codes": spec.codes | codes})
     known = [label for label in portfolio.outcome.tolist() if label is not None]
     heading = f"{counted(len(portfolio.outcome), 'row')}, {len(known):,} with an outcome"
     stated = spec.model_dump(mode="json", exclude_defaults=True)
@@ -84,6 +93,10 @@ def draft_spec(portfolio: Portfolio, doubted: Collection[str] = ()) -> str:
         panel = portfolio.reading.panel
         hint = f"the risk is that of the event within so many {panel.unit}s"
         lines.append(_entry("horizon", panel.horizon, hint, active=spec.horizon is not None))
+    example = next((column.name for column in columns if column.kind == "number"), "amount")
+    if spec.history or portfolio.reading.panel is not None:
+        hint = "adds each one's change since the client's earlier rows"
+        lines.append(_entry("history", stated.pop("history", [example]), hint, active=bool(spec.history)))
     lines += [_entry(key, stated.pop(key)) for key in _KEPT if key in stated]
     if spec.base_rate is None:
         lines.append(
@@ -95,10 +108,9 @@ def draft_spec(portfolio: Portfolio, doubted: Collection[str] = ()) -> str:
         "[types]",
     ]
     lines += [_type_line(column, portfolio.inputs[column.name], column.name in doubted) for column in columns]
-    stated.pop("types", None)
+    lines += [_entry(name, kind) for name, kind in stated.pop("types", {}).items() if name in others]
     if stated:
         lines += ["", tomlkit.dumps(_without_nulls(stated)).strip()]
-    example = next((column.name for column in columns if column.kind == "number"), columns[0].name)
     optional = _OPTIONAL.format(input=_toml(example), key=tomlkit.key(example).as_string())
     return "\n".join([*lines, "", optional])
 

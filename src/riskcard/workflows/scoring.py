@@ -18,17 +18,17 @@ from riskcard.export.model_file import SavedModel, as_saved
 from riskcard.messages import Note, by_harm
 from riskcard.numerics.arrays import Floats
 from riskcard.numerics.threads import in_threads, thread_limit
-from riskcard.portfolio.replay import Replay, expected_columns
+from riskcard.portfolio.batches import Batch, typed_batches
 from riskcard.progress import Callback, Progress, as_callback
+from riskcard.schema.derivation import Derivation
 from riskcard.schema.spec import Spec
 from riskcard.scorecard.bands import BandScale, band_scale
-from riskcard.scorecard.flags import SEPARATOR, FlagRule, count_flags, flag_notes
+from riskcard.scorecard.flags import FlagRule, count_flags, flag_notes
+from riskcard.scorecard.more_flags import with_flags, with_history_flags
 from riskcard.scorecard.scores import score_rows, with_carried
 from riskcard.tables.notes import Notes
 from riskcard.tables.outputs import check_outputs
-from riskcard.tables.read import read_batches
 from riskcard.tables.source import Source, is_path
-from riskcard.tables.typed import Typed
 from riskcard.tables.write import write_batches, write_csv
 from riskcard.workflows.calls import Calls
 from riskcard.workflows.options import file_options
@@ -39,14 +39,6 @@ if TYPE_CHECKING:
     from riskcard.portfolio.portfolio import Portfolio
 
 _MOST_THREADS = 2  # scoring a batch takes twice as long as reading and writing it, and each costs memory
-
-
-@dataclass(frozen=True, eq=False)
-class _Batch:
-    typed: Typed
-    carried: Mapping[str, pl.Series]
-    lines: pl.Series | None
-    values: pl.Series | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +53,7 @@ def scores_table(
     portfolio: "Portfolio", scores: pl.DataFrame, lost: Lost, calls: Calls | None
 ) -> pl.DataFrame:
     """`score_rows`' columns after the id and period, with a flag for each cell that had to count as blank."""
+    scores = with_history_flags(scores, portfolio.reading.derivation, portfolio.operands)
     scores = _with_value(
         scores, None if portfolio.values is None else pl.Series(portfolio.values, nan_to_null=True)
     )
@@ -82,6 +75,7 @@ def score(
     data: Any,
     *,
     out: str | PathLike[str] | IO[bytes] | None = None,
+    previous: Any = None,
     id: str | None = None,
     period: str | None = None,
     accept_shift: Collection[str] = (),
@@ -99,7 +93,10 @@ def score(
     data : path, data frame, dict or Series
         It needs only the inputs that the model uses. A dict or a pandas Series is one case.
     out : path or binary stream, optional
-        A .csv, .tsv or .parquet file to write in place of returning the scores. Memory then stays constant.
+        A .csv, .tsv or .parquet file to write in place of returning the scores. Memory then stays constant,
+        but for the ids, periods and sources that `history` needs.
+    previous : path or data frame, optional
+        For a model with `history`: the clients' earlier rows, where `data` lacks them. They are not scored.
     id, period : str, optional
         The columns to carry to the scores, if they are not named as in training.
     accept_shift : list of str, optional
@@ -128,12 +125,12 @@ def score(
     ['Willow Logistics', 'Willow Media', 'Willow Retail']
     """
     if is_path(out):
-        check_outputs([Path(out)], [model, data])
+        check_outputs([Path(out)], [model, data, previous])
     scores = None
     chosen, notes = Spec(id=id, period=period, file=file_options(options)), Notes(Source.of(data).unit)
     with thread_limit(n_jobs):
         batches = _counted(
-            score_batches(data, as_saved(model), chosen, notes, accept_shift), as_callback(progress)
+            score_batches(data, as_saved(model), chosen, notes, accept_shift, previous), as_callback(progress)
         )
         if out is None:
             scores = in_kind(pl.concat(batches), data)
@@ -153,7 +150,12 @@ def score(
 
 
 def score_batches(
-    data: Any, saved: SavedModel, chosen: Spec, notes: Notes, accepted: Collection[str] = ()
+    data: Any,
+    saved: SavedModel,
+    chosen: Spec,
+    notes: Notes,
+    accepted: Collection[str] = (),
+    previous: Any = None,
 ) -> Iterator[pl.DataFrame]:
     """A row of scores for each row of the table, in order.
 
@@ -161,10 +163,11 @@ def score_batches(
 
     `chosen` gives the file's options, and its id and period where they differ from training's.
     """
-    work = partial(_score, saved.fitted, band_scale(saved.fitted, saved.spec.bands))
+    work = partial(_score, saved.fitted, saved.derivation, band_scale(saved.fitted, saved.spec.bands))
     flagged: Counter[FlagRule] = Counter()
     screen = Screen(saved, accepted)
-    for scored in in_threads(work, _typed_batches(data, saved, chosen, notes), _MOST_THREADS):
+    batches = typed_batches(data, saved, chosen, notes, accepted, previous)
+    for scored in in_threads(work, batches, _MOST_THREADS):
         flagged += scored.flagged
         screen.see(scored.matrix, scored.lost)
         yield scored.scores
@@ -182,34 +185,19 @@ def _counted(batches: Iterable[pl.DataFrame], progress: Callback | None) -> Iter
         progress(Progress("Scoring", rows, rows, "rows"))
 
 
-def _typed_batches(data: Any, saved: SavedModel, chosen: Spec, notes: Notes) -> Iterator[_Batch]:
-    replay, is_file = None, Source.of(data).is_file
-    for table in read_batches(data, chosen.file, expected_columns(saved), notes):
-        replay = replay or Replay(saved, table, chosen.file, notes, chosen)
-        yield _Batch(
-            replay.inputs(table),
-            replay.carried(table),
-            table.lines if is_file else None,
-            replay.values(table),
-        )
-
-
-def _score(fitted: FittedModel, scale: BandScale, batch: _Batch) -> _Scored:
+def _score(fitted: FittedModel, derivation: Derivation, scale: BandScale, batch: Batch) -> _Scored:
     matrix = fitted.encode(batch.typed.values)
     scores, lost = (
         score_rows(fitted, matrix, scale),
         Lost.of(fitted.schema, batch.typed.values, batch.typed.unreadable, matrix),
     )
     flagged = count_flags(fitted.schema, matrix[scores["flags"].is_not_null().to_numpy()])
-    return _Scored(
-        _assemble(_with_value(scores, batch.values), lost, batch.carried, batch.lines), matrix, lost, flagged
-    )
+    scores = _with_value(with_history_flags(scores, derivation, batch.operands), batch.values)
+    return _Scored(_assemble(scores, lost, batch.carried, batch.lines), matrix, lost, flagged)
 
 
 def _assemble(
     scores: pl.DataFrame, lost: Lost, carried: Mapping[str, pl.Series], lines: pl.Series | None
 ) -> pl.DataFrame:
-    if texts := lost.flags:
-        flags = pl.concat_str(*texts, "flags", separator=SEPARATOR, ignore_nulls=True)
-        scores = scores.with_columns(flags=pl.when(flags != "").then(flags))
+    scores = with_flags(scores, lost.flags)
     return with_carried(scores if lines is None else scores.with_columns(line=lines.cast(pl.Int64)), carried)

@@ -61,15 +61,32 @@ function levelControls(j, change) {
   return { nodes: [menu], show: (value) => (menu.selectedIndex = codes.indexOf(value)) };
 }
 
+function factsOf(input) {
+  const before = input.earlier === null ? undefined : inputs[input.earlier].values[trial.row];
+  const level = input.levels.length && before !== null ? input.meanings.indexOf(before) : before;
+  const earlier = before === undefined ? [] : [before === null ? "no earlier value" : `earlier ${showValue(input, level)}`];
+  return [`Actual ${showValue(input, input.values[trial.row])}`, ...earlier, `typical ${showValue(input, input.typical)}`].join(" · ");
+}
+
+// It has no control of its own, and follows its sources.
+function derivedRow(j) {
+  const output = el("output", { id: `input-${j}` });
+  const label = el("label", { for: `input-${j}` }, inputs[j].label, el("small", {}, factsOf(inputs[j])));
+  const node = el("div", { class: "lever" }, label, el("small", {}, inputs[j].formula), output);
+  return { j, node, show: (value) => (output.value = showValue(inputs[j], value)) };
+}
+
 function lever(j) {
   const input = inputs[j];
+  if (input.formula) return derivedRow(j);
   const { nodes, show } = (input.levels.length ? levelControls : numberControls)(j, (value) => {
     trial.values[j] = input.blankCodes.includes(value) ? null : value;
+    trial.values = settled(trial.values, j);
+    for (const other of trial.levers) if (input.moves.includes(other.j)) other.show(trial.values[other.j]);
     drawResult();
   });
-  const facts = `Actual ${showValue(input, input.values[trial.row])} · typical ${showValue(input, input.typical)}`;
   const unit = boxUnit(input).name;
-  const label = el("label", { for: `input-${j}` }, input.label + (unit && ` (${unit})`), el("small", {}, facts));
+  const label = el("label", { for: `input-${j}` }, input.label + (unit && ` (${unit})`), el("small", {}, factsOf(input)));
   return { j, show, node: el("div", { class: "lever" }, label, nodes) };
 }
 
@@ -124,8 +141,14 @@ function drawSuggestion(row) {
 function drawWhatIf(row) {
   trial.row = row;
   const explained = rows.reasons[row].filter((j) => j >= 0);
-  const first = [data.actionable, explained, [...inputs.keys()].slice(0, 4)].find((list) => list.length);
-  const [main, rest] = [first, [...inputs.keys()].filter((j) => !first.includes(j))].map((list) => list.map(lever));
+  const settable = [...inputs.keys()].filter((j) => !inputs[j].formula);
+  const sourcesOf = (j) => (inputs[j].formula ? settable.filter((k) => inputs[k].moves.includes(j)) : [j]);
+  const chosen = [data.actionable, explained.flatMap(sourcesOf), settable.slice(0, 4)].find((list) => list.length);
+  // A derived input stands below the last of its sources.
+  const withDerived = (list) => [...new Set([...new Set(list)].flatMap((j) => [j, ...inputs[j].moves]).reverse())].reverse();
+  const first = withDerived(chosen);
+  const later = withDerived(settable.filter((j) => !first.includes(j))).filter((j) => !first.includes(j));
+  const [main, rest] = [first, later].map((list) => list.map(lever));
   trial.levers = [...main, ...rest];
   const others = el("details", {}, el("summary", {}, `Other inputs (${rest.length})`), rest.map(({ node }) => node));
   put("levers", main.map(({ node }) => node), rest.length > 0 && others);
