@@ -25,7 +25,8 @@ _ALLOWED = (
     "abs, ceil, coalesce, earlier, floor, greatest, if, least, ln, log10, nullif, power and sqrt."
 )
 _QUOTING = "Put a name with spaces or signs in double quotes, as in '\"Loan amount\" / price'."
-_KEYWORDS = {"and", "or", "not", "in", "between", "is", "null", "case", "when", "then", "else"}
+_KEYWORDS = {"and", "or", "not", "in", "between", "is", "null"}
+_OF_CASE = {"case", "when", "then", "else", "end"}  # which elsewhere may be headers
 _TOKENS = re.compile(r"""("(?:[^"]|"")*"|'(?:[^']|'')*')|(--|/\*|;)|\b([^\W\d]\w*)\b(\s*\()?""")
 _OPERATORS: dict[type, str] = {
     exp.Add: "+",
@@ -70,7 +71,7 @@ class Parser:
     def steps(self, text: str) -> tuple[Step, ...]:
         if len(text) > _LONGEST_TEXT:
             raise self._error(f"is longer than the limit of {_LONGEST_TEXT:,} characters.")
-        keywords = _KEYWORDS | ({"end"} if re.search(r"(?i)\bcase\b.*\bwhen\b", text, re.S) else set())
+        keywords = _KEYWORDS | (_OF_CASE if re.search(r"(?i)\bcase\b.*\bwhen\b", text, re.S) else set())
         text = _TOKENS.sub(lambda token: self._spelt(token, keywords), text.strip().removeprefix("="))
         try:
             steps = self._steps(sqlglot.parse_one(text, "duckdb"))

@@ -32,11 +32,10 @@ def history_advice(tested: Tested, schema: Schema, matrix: Floats) -> list[Note]
         return []
     if not (timeline := Timeline.of(portfolio.clients)).has_history:
         return []
+    amounts = schema.without_unseen(schema.amounts(matrix[:, : len(schema.columns)]))
     present = {
         column.name: values
-        for column, values in zip(
-            schema.columns, schema.without_unseen(schema.amounts(matrix)).T, strict=False
-        )
+        for column, values in zip(schema.columns, amounts.T, strict=True)
         if column.kind != "category" and not np.isnan(values[held.rows]).all()
     }
     derivation = portfolio.reading.derivation
