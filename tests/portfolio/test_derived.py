@@ -117,6 +117,20 @@ def test_where_earlier_rows_are_cut_off_a_risk_is_right_or_flagged():
     ]
 
 
+def test_a_period_that_was_left_out_is_named():
+    notes = []
+    scored(awkward_study(), PANEL.filter(TIME == 5), previous=PANEL.filter(TIME < 4), on_note=notes.append)
+    (note,) = (note for note in notes if note.code == "skipped_period")
+    assert "between Q4 2024 and Q2 2025" in note and note.level == "warning"
+    assert "skipped_period" not in [note.code for note in riskcard.review(awkward_study(), PANEL).notes]
+
+
+def test_the_history_of_a_pair_is_that_of_both_parts():
+    pressure = [f"{100 + 7 * k % 60}/{60 + 11 * k % 35}" for k in range(len(PANEL))]
+    inputs = portfolio_of(PANEL.with_columns(bp=pl.Series(pressure)), history=["bp", *SPEC["history"]]).inputs
+    assert {"bp (first) change", "bp (second) change"} <= {*inputs.columns}
+
+
 @pytest.mark.parametrize("column", ["client", "quarter", "price"])
 def test_a_later_table_must_have_what_the_formulas_need(column):
     with pytest.raises(RiskcardError, match=f"needs '{column}'"):

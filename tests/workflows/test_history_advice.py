@@ -14,6 +14,7 @@ import riskcard
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.trends import TrendTest
 from riskcard.numerics.arrays import sigmoid
+from riskcard.report.words import reason_name
 from riskcard.workflows.panel_simulation import simulate_panel
 
 QUICK = {"folds": 4, "repeats": 1, "scheme": "repeated"}
@@ -30,6 +31,8 @@ def test_following_the_advice_settles_it_and_matches_a_trend_made_by_hand():
     assert (note.remedy.setting, note.remedy.value) == ("history", ["active_users"])
     study = riskcard.fit(table, "churn_date", history=note.remedy.value, **QUICK)
     assert not advice(study) and study.validation.auc.estimate > plain.validation.auc.estimate + 0.02
+    change = study.fitted.schema.columns[-1]
+    assert [reason_name(change, x) for x in (-0.3, 0.3)] == ["Falling active users", "Rising active users"]
     by_hand = table.with_columns(trend=pl.col("active_users").pct_change().over("account"))
     theirs = riskcard.fit(by_hand, "churn_date", **QUICK)
     np.testing.assert_allclose(study.scores["risk"], theirs.scores["risk"], atol=1e-6)

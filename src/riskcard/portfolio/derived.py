@@ -12,6 +12,7 @@ from riskcard.portfolio.formula_building import FormulaBuilder
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.role_values import in_order, joined_period, written_periods
 from riskcard.portfolio.roles import made_inputs
+from riskcard.portfolio.steps import Steps
 from riskcard.schema.derivation import Derivation, Operands
 from riskcard.schema.formulas import Formula
 from riskcard.schema.ids import case_tells_apart
@@ -126,5 +127,7 @@ def _with_timeline(derivation: Derivation, portfolio: Portfolio, table: RawTable
     # Machine-made ids may differ only in case later on, though none of these do.
     by_case = clients.by_case or (bool(ids) and case_tells_apart([*ids, min(ids).swapcase()]))
     forms = period_forms(written_periods(table, spec).drop_nulls().unique(), place)
-    began = float(np.fmin.reduce(clients.times))
+    began, steps = float(np.fmin.reduce(clients.times)), Steps.of(clients)
+    if steps is not None and steps.shared and (np.diff(np.unique(steps.step[steps.placed])) == 1).all():
+        derivation = replace(derivation, period_length=steps.length)
     return replace(derivation, began=None if np.isnan(began) else began, period_forms=forms, by_case=by_case)

@@ -12,6 +12,7 @@ from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Floats
 from riskcard.portfolio.portfolio import Portfolio
+from riskcard.portfolio.steps import Steps
 from riskcard.schema.derivation import Derivation, Operands
 from riskcard.schema.history import Timeline
 from riskcard.schema.knowledge import Clients
@@ -76,14 +77,36 @@ def looked_back(
             names,
             GIVE_PREVIOUS,
         )
-    if not (lacking := int(np.any([*derivation.lacking_earlier(operands).values()], axis=0).sum())):
-        return operands, []
-    text = f"Flagged {counted(lacking, 'row')} with no earlier value of {listing(names, joint='or')}"
-    times = both.clients.times
-    if not alone and times is not None and np.fmin.reduce(times) <= (derivation.began or 0.0):
-        return operands, [Note(f"{text}, as a new client has none.", "no_earlier", names, level="detail")]
+    notes = _lacking(derivation, operands, both.clients, bool(alone)), _skipped(derivation, both.clients)
+    return operands, [*filter(None, notes)]
+
+
+def _lacking(derivation: Derivation, operands: Operands, clients: Clients, alone: bool) -> Note | None:
+    """A table that begins as early as training did is taken to be whole."""
+    if not (rows := int(np.any([*derivation.lacking_earlier(operands).values()], axis=0).sum())):
+        return None
+    names = [*derivation.earlier]
+    text = f"Flagged {counted(rows, 'row')} with no earlier value of {listing(names, joint='or')}"
+    if not alone and clients.times is not None and np.fmin.reduce(clients.times) <= (derivation.began or 0.0):
+        return Note(f"{text}, as a new client has none.", "no_earlier", names, level="detail")
     text += ". They are scored as new clients, which is wrong for any whose earlier rows were left out."
-    return operands, [Note(text, "no_earlier", names, GIVE_PREVIOUS, "warning")]
+    return Note(text, "no_earlier", names, GIVE_PREVIOUS, "warning")
+
+
+def _skipped(derivation: Derivation, clients: Clients) -> Note | None:
+    """A period that no client has was most likely left out."""
+    if derivation.period_length is None or clients.periods is None or clients.times is None:
+        return None
+    times, firsts = np.unique(clients.times, return_index=True)
+    labels = clients.periods[firsts[~np.isnan(times)]]
+    steps = (
+        Steps.of(Clients(np.zeros(len(labels)), labels), derivation.period_length) if len(labels) else None
+    )
+    if steps is None or not len(gaps := np.flatnonzero(np.diff(steps.step) > 1)):
+        return None
+    before, after = labels[gaps[-1] : gaps[-1] + 2]
+    text = f"No row lies between {before} and {after}, so the changes in {after} span more than one period."
+    return Note(text, "skipped_period", derivation.earlier, GIVE_PREVIOUS, "warning")
 
 
 def _joined(derivation: Derivation, own: Past, other: Past) -> Past:

@@ -87,7 +87,7 @@ def with_parts(spec: Spec, parts: Mapping[str, Sequence[str]]) -> Spec:
     def each(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(part for name in names for part in parts.get(name, [name]))
 
-    update: dict[str, object] = {"actionable": each(spec.actionable)}
+    update: dict[str, object] = {"actionable": each(spec.actionable), "history": each(spec.history)}
     update["factors"] = {
         name: replace(factor, inputs=each(factor.inputs)) for name, factor in spec.factors.items()
     }

@@ -41,10 +41,13 @@ class Derivation:
     sources: tuple[Column, ...] = ()  # the table's columns that formulas read, whether inputs or not
     formulas: tuple[Formula, ...] = ()  # each after those that it reads
     began: float | None = None  # training's first period, as `period_order` places it
+    period_length: float | None = None  # as `Steps` has it, where training skipped no period
     period_forms: tuple[str, ...] = ()  # see schema/period_forms.py
     by_case: bool = False  # whether letter case is part of an id
 
     def __post_init__(self) -> None:
+        if self.period_length is not None and not self.period_length > 0:
+            raise ValueError("a period's length must be above 0")
         known = {column.name for column in self.sources}
         for formula in self.formulas:
             if formula.name in known or not known.issuperset(formula.operands):

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from riskcard.numerics.arrays import Floats
-from riskcard.schema.columns import Column
+from riskcard.schema.columns import CHANGE, Column
 
 Step = float | str
 T = TypeVar("T")
@@ -112,7 +112,7 @@ def operands_of(steps: Sequence[Step]) -> tuple[str, ...]:
 
 
 def change_name(name: str) -> str:
-    return f"{name} change"
+    return name + CHANGE
 
 
 def earlier_name(name: str) -> str:

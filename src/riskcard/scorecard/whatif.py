@@ -32,11 +32,18 @@ def step_size(column: Column, values: Floats, span: float) -> float:
     return float(max(step, 1.0) if (seen == seen.round()).all() else step)
 
 
-def _choices(column: Column, values: Floats) -> Floats:
-    """Round values within the training range, and its two ends."""
+def _choices(column: Column, values: Floats, relative: bool) -> Floats:
+    """Round values within the training range, and its two ends.
+
+    A step that is fine for a large client would double a small one's ratio, so `relative` adds finer ones.
+    """
     step = step_size(column, values, column.high - column.low)
     multiples = np.arange(np.ceil(column.low / step), np.floor(column.high / step) + 1) * step
     multiples = multiples.round(1 - int(np.log10(step))).clip(column.low, column.high)
+    if relative and not column.levels:
+        steps = {step_size(column, values, (column.high - column.low) / finer) for finer in (10, 100)}
+        small = np.concatenate([(np.arange(100) * own).round(1 - int(np.log10(own))) for own in steps])
+        multiples = np.append(multiples, small.clip(column.low, column.high))
     return np.union1d(multiples + 0.0, [column.low, column.high])
 
 
@@ -118,7 +125,13 @@ def lower_band(
     """
     ties, telling = ties or Ties(fitted.schema), _telling(fitted)
     levers = [
-        _Lever(fitted, ties, j, _choices(ties.columns[j], matrix[:, j])[None], matrix[:, j])
+        _Lever(
+            fitted,
+            ties,
+            j,
+            _choices(ties.columns[j], matrix[:, j], bool(ties.following(j)))[None],
+            matrix[:, j],
+        )
         for j in dict.fromkeys(map(ties.position, actionable))
         if j is not None and telling.intersection(ties.moved_by(j))
     ]

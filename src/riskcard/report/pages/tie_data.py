@@ -4,6 +4,7 @@ from typing import Any
 
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.report.roster import Roster
+from riskcard.report.words import spoken
 from riskcard.schema.formulas import NAMED
 from riskcard.scorecard.ties import Ties
 
@@ -18,6 +19,7 @@ def ties_of(roster: Roster, rows: Ints) -> tuple[Ties, Floats]:
 def tie_data(ties: Ties, j: int) -> dict[str, Any]:
     name, derivation = ties.columns[j].name, ties.derivation
     data: dict[str, Any] = {
+        "changeOf": spoken(ties.columns[j].change_of or ""),
         "moves": ties.moved_by(j)[1:],
         "meanings": ties.meanings(j),
         "noAmounts": ties.no_amounts(j),
