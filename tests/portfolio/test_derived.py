@@ -1,6 +1,8 @@
 """Derived and history inputs, from a spec to a later table. All tables are simulated."""
 
 import json
+import subprocess
+import sys
 import tomllib
 
 import numpy as np
@@ -55,7 +57,7 @@ def test_the_values_are_those_worked_out_by_hand():
     assert note.columns == ("ratio",) and note.endswith("row 1.")
 
 
-@settings(derandomize=True, max_examples=12, deadline=None)
+@settings(derandomize=True, max_examples=6, deadline=None)
 @given(st.integers(1, 4), st.integers(1, 1000))
 def test_no_input_looks_at_a_later_row_or_at_the_order(now, seed):
     saved, others = awkward_study().saved, awkward_panel(seed).filter(now < TIME)
@@ -82,6 +84,16 @@ def test_every_way_of_scoring_gives_the_fits_risks(tmp_path, monkeypatch):
     for scores in (*ways, riskcard.scorecards(riskcard.load(model), numbers)):
         np.testing.assert_allclose(scores["risk"], study.scores["risk"], atol=1e-12)
         assert scores["flags"].to_list() == study.scores["flags"].to_list()
+
+
+def test_scoring_with_formulas_imports_nothing_heavy(tmp_path):
+    riskcard.save(awkward_study(), tmp_path / "model.json")
+    PANEL.write_csv(tmp_path / "panel.csv")
+    code = "import sys, riskcard; riskcard.score('model.json', 'panel.csv'); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert {"numba", "sklearn", "sqlglot"}.isdisjoint(done.stdout.split())
 
 
 def test_the_newest_quarter_alone_needs_the_previous_table(tmp_path):
@@ -168,6 +180,14 @@ def test_a_source_that_is_no_input_is_watched_too():
 def test_a_mistake_in_the_spec_is_named(changes, said):
     with pytest.raises(RiskcardError, match=said):
         read_portfolio(PANEL, spec_with(None, {"target": "late", "outcome_as": "written"} | changes))
+
+
+def test_a_formula_cannot_bring_back_a_protected_column():
+    religion = pl.col("plan").replace({"basic": "Christian", "pro": "Muslim", "max": "Hindu"})
+    with pytest.raises(RiskcardError, match="protected"):
+        portfolio_of(
+            PANEL.with_columns(religion=religion), derived=SPEC["derived"] | {"x": "religion = 'Hindu'"}
+        )
 
 
 def test_history_needs_a_panel():

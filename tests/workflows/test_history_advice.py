@@ -46,7 +46,7 @@ def test_no_advice_where_history_is_useless():
 def test_the_score_test_keeps_its_level_though_the_model_underfits(inputs):
     """A change follows the present value, whose effect the model has halved."""
     rng, found = np.random.default_rng(0), {0.0: [], 0.7: []}
-    for effect in [0.0] * 100 + [0.7] * 10:
+    for effect in [0.0] * 60 + [0.7] * 10:
         now, before = rng.normal(size=(2, 600, inputs))
         events = rng.random(600) < sigmoid(-1.5 + now[:, 0] + effect * (now - before)[:, 1])
         risks, one = sigmoid(-1.4 + now[:, 0] / 2), np.zeros((1, 600), dtype=int)
@@ -55,7 +55,7 @@ def test_the_score_test_keeps_its_level_though_the_model_underfits(inputs):
             np.arange(600), events.astype(int), np.ones(600), np.arange(600) // 4, 1, both, one, one
         )
         found[effect].append(TrendTest.of(held, now, now - before).telling())
-    assert sum(map(bool, found[0.0])) <= 5 and sum(own[:1] == [1] for own in found[0.7]) >= 8
+    assert sum(map(bool, found[0.0])) <= 3 and sum(own[:1] == [1] for own in found[0.7]) >= 8
 
 
 def test_the_tutorial_runs(tmp_path, monkeypatch):

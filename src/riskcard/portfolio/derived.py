@@ -1,6 +1,6 @@
 """A training portfolio with its derived and history inputs added."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import polars as pl
 from riskcard.errors import RiskcardError, listing
 from riskcard.messages import Note
 from riskcard.portfolio.formula_building import FormulaBuilder
+from riskcard.portfolio.lookback import lost_cells
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.role_values import in_order, joined_period, written_periods
 from riskcard.portfolio.roles import made_inputs
@@ -56,27 +57,6 @@ def with_derived(portfolio: Portfolio, table: RawTable) -> Portfolio:
         unreadable={**portfolio.unreadable, **lost},
         notes=(*portfolio.notes, *notes),
     )
-
-
-def lost_cells(
-    derivation: Derivation,
-    cells: Mapping[str, pl.Series],
-    unreadable: Mapping[str, pl.Series],
-    inputs: Collection[str],
-    lines: pl.Series,
-    notes: Notes,
-) -> dict[str, pl.Series]:
-    """`unreadable`, with the stray codes of the sources that are no inputs, and that nothing else watches."""
-    lost = dict(unreadable)
-    for column in derivation.sources:
-        if column.name in inputs or not column.stray_codes:
-            continue
-        if (strays := cells[column.name].is_in(column.stray_codes).fill_null(False)).any():
-            lost[column.name] = strays | lost.get(column.name, False)
-            text = f"{column.name!r} counts as blank where it holds a code that training never had:"
-            note = Note(text, "stray_code", [column.name], level="warning")
-            notes.add_lines(note, lines.filter(strays), cells[column.name].filter(strays))
-    return lost
 
 
 def _reading(formula: Formula, spec: Spec) -> ColumnReading:

@@ -154,6 +154,9 @@ class FormulaBuilder:
 
     def _check_role(self, name: str) -> None:
         """A formula may use what is known when a row is scored, and describes the client."""
+        if any(note.code == "protected" and name in note.columns for note in self._portfolio.notes):
+            text = f"{name!r} is left out as protected, so {self._open[-2]!r} cannot be derived from it."
+            raise RiskcardError(text, "roles", [name])
         allowed = {"value", "owner", *["period"] * (self._spec.subperiod is None)}
         roles = [role for role in ROLES if getattr(self._spec, role) == name]
         if roles and allowed.isdisjoint(roles):

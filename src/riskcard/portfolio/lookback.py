@@ -1,8 +1,9 @@
 """Derived and history inputs for later tables, whose clients' earlier rows may stand in another."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -11,13 +12,16 @@ from riskcard.errors import RiskcardError, counted, listing
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Floats
-from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.steps import Steps
 from riskcard.schema.derivation import Derivation, Operands
 from riskcard.schema.history import Timeline
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.text import match_name, text_key
 from riskcard.tables.levels import LEADING_ZEROS
+from riskcard.tables.notes import Notes
+
+if TYPE_CHECKING:
+    from riskcard.portfolio.portfolio import Portfolio
 
 GIVE_PREVIOUS = Remedy("Keep the earlier periods in the table, or give them", "previous")
 
@@ -30,7 +34,7 @@ class Past:
     operands: Operands  # the sources at least
 
     @classmethod
-    def of(cls, portfolio: Portfolio) -> "Past":
+    def of(cls, portfolio: "Portfolio") -> "Past":
         return cls(portfolio.clients, portfolio.operands)
 
 
@@ -43,15 +47,38 @@ def with_operands(inputs: pl.DataFrame, derivation: Derivation, operands: Operan
     return inputs.with_columns(pl.Series(name, operands[name], nan_to_null=True) for name in made)
 
 
+def lost_cells(
+    derivation: Derivation,
+    cells: Mapping[str, pl.Series],
+    unreadable: Mapping[str, pl.Series],
+    inputs: Collection[str],
+    lines: pl.Series,
+    notes: Notes,
+) -> dict[str, pl.Series]:
+    """`unreadable`, with the stray codes of the sources that are no inputs, and that nothing else watches."""
+    lost = dict(unreadable)
+    for column in derivation.sources:
+        if column.name in inputs or not column.stray_codes:
+            continue
+        if (strays := cells[column.name].is_in(column.stray_codes).fill_null(False)).any():
+            lost[column.name] = strays | lost.get(column.name, False)
+            text = f"{column.name!r} counts as blank where it holds a code that training never had:"
+            note = Note(text, "stray_code", [column.name], level="warning")
+            notes.add_lines(note, lines.filter(strays), cells[column.name].filter(strays))
+    return lost
+
+
 def with_history(
-    saved: SavedModel, portfolio: Portfolio, previous: Portfolio | None, accepted: Collection[str]
-) -> tuple[Portfolio, Portfolio | None]:
+    saved: SavedModel, portfolio: "Portfolio", previous: "Portfolio | None", accepted: Collection[str]
+) -> "tuple[Portfolio, Portfolio | None]":
     """Each of a review's tables, looking back on the rows of both."""
     if not (derivation := saved.derivation).earlier:
         return portfolio, previous
 
-    def mended(table: Portfolio, other: Portfolio | None, accepted: Collection[str]) -> Portfolio:
-        operands, notes = looked_back(derivation, Past.of(table), other and Past.of(other), accepted)
+    def mended(table: "Portfolio", other: "Portfolio | None", accepted: Collection[str]) -> "Portfolio":
+        operands, notes = looked_back(
+            derivation, Past.of(table), None if other is None else Past.of(other), accepted
+        )
         inputs = with_operands(table.inputs, derivation, operands)
         return replace(table, inputs=inputs, operands=operands).with_notes(*notes)
 

@@ -8,8 +8,8 @@ import polars as pl
 from riskcard.errors import RiskcardError, listing
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note
-from riskcard.portfolio.derived import lost_cells
 from riskcard.portfolio.detection import find_ids
+from riskcard.portfolio.lookback import lost_cells
 from riskcard.portfolio.role_values import amount_readings
 from riskcard.portfolio.roles import ROLES, find_column, role_columns
 from riskcard.schema.columns import Column, Schema

@@ -18,7 +18,9 @@ from riskcard.schema.units import DATE, with_unit
 
 
 def table_operands(derivation: Derivation, frame: Frame, clients: Clients | None) -> Operands:
-    return derivation.worked_out(_sources(derivation, frame), clients and Timeline.of(clients))
+    return derivation.worked_out(
+        _sources(derivation, frame), None if clients is None else Timeline.of(clients)
+    )
 
 
 def row_operands(derivation: Derivation, frame: Frame) -> Operands:

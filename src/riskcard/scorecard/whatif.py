@@ -87,9 +87,10 @@ class _Lever:
             terms = tuple(term for term in card.terms if term.table.column in moved)
             products = tuple(p for p in card.products if p.left.column in moved or p.right.column in moved)
             log_odds = replace(card, terms=terms, products=products).log_odds
-        tried = np.repeat(state, values.shape[1], axis=0)
+        tried = np.repeat(state.T, values.shape[1], axis=1).T  # each column in one piece
         blank = np.isnan(tried[:, moved])
-        self.set(tried, np.arange(len(tried)), values.ravel())
+        tried[:, self.position] = values.ravel()
+        self.ties.settle(tried, self.ties.following(self.position))
         inputs = len(self.fitted.schema.columns)
         found = np.where((np.isnan(tried[:, moved]) > blank).any(axis=1), np.inf, log_odds(tried[:, :inputs]))
         return found.reshape(values.shape) - log_odds(state[:, :inputs])[:, None]
