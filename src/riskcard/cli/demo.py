@@ -10,6 +10,7 @@ from riskcard.report.console import announcing_compilation, close_with, say
 from riskcard.workflows.files import STUDY_FILES
 
 DATA, SPEC = "simulated.csv", "spec.toml"
+EXPORTS = "accounts.csv", "accounts_next.csv"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,20 +21,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="the folder (default: %(default)s)",
     )
+    meaning = "write two quarters' raw exports of simulated accounts, and fit nothing"
+    parser.add_argument("--panel", action="store_true", help=meaning)
+
+
+def _check(sources: dict[Path, str], results: list[Path]) -> None:
+    from riskcard.tables.outputs import ELSEWHERE, check_outputs
+
+    check_outputs([*sources, *results], [])
+    for path, text in sources.items():
+        if path.exists() and path.read_bytes() != text.encode():
+            problem = f"{str(path)!r} is not the demo's own, or has been edited."
+            raise RiskcardError(problem, "cannot_write", (), ELSEWHERE)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from riskcard.report.terminal import print_study
     from riskcard.schema.spec_file import parse_spec
-    from riskcard.tables.outputs import ELSEWHERE, check_outputs, write_outputs
+    from riskcard.tables.outputs import write_outputs
+    from riskcard.workflows.panel_simulation import simulate_panel
 
-    folder, simulation = arguments.out, riskcard.simulate(0, plain=True)
+    folder = arguments.out
+    if arguments.panel:
+        exports = {
+            folder / name: table.write_csv() for name, table in zip(EXPORTS, simulate_panel(), strict=True)
+        }
+        _check(exports, [])
+        say("The demo's accounts are simulated.")
+        close_with((), write_outputs({**exports}))
+        return
+    simulation = riskcard.simulate(0, plain=True)
     sources = {folder / DATA: simulation.table.write_csv(), folder / SPEC: simulation.spec_text}
-    check_outputs([*sources, *(folder / name for name in STUDY_FILES)], [])
-    for path, text in sources.items():
-        if path.exists() and path.read_bytes() != text.encode():
-            problem = f"{str(path)!r} is not the demo's own, or has been edited."
-            raise RiskcardError(problem, "cannot_write", (), ELSEWHERE)
+    _check(sources, [folder / name for name in STUDY_FILES])
     say("The demo's clients and its experts' statements are simulated.")
     with TemporaryDirectory() as scratch, announcing_compilation():
         data = Path(scratch, DATA)

@@ -42,6 +42,8 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("a panel: a row for each client and period")
     for name, (metavar, meaning) in _PANEL_OPTIONS.items():
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
+    meaning = "add this column's change since the client's earlier rows as an input; repeatable"
+    group.add_argument("--history", metavar="COL", action="append", help=meaning)
     add_file_options(parser)
 
 
@@ -82,7 +84,8 @@ def file_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def data_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """All that `add_data_options` adds, but for --spec."""
-    return {name: getattr(arguments, name) for name in (*_ROLES, "ignore", *_PANEL_OPTIONS, *_FILE_OPTIONS)}
+    names = (*_ROLES, "ignore", "history", *_PANEL_OPTIONS, *_FILE_OPTIONS)
+    return {name: getattr(arguments, name) for name in names}
 
 
 def worker_keywords(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a .csv, .tsv or .parquet file (default: CSV on standard output)",
     )
+    parser.add_argument("--previous", metavar="DATA", help="for a model with history: the earlier rows")
     for role in ("id", "period"):
         parser.add_argument(f"--{role}", metavar="COL", help=f"the {role} column, if not as in training")
     add_shift_option(parser)
@@ -32,6 +33,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     out = sys.stdout.buffer if arguments.out is None or str(arguments.out) == "-" else arguments.out
     roles = {"id": arguments.id, "period": arguments.period, "accept_shift": arguments.accept_shift or ()}
-    riskcard.score(
-        arguments.model, arguments.data, out=out, on_note=note, **roles, **file_keywords(arguments)
-    )
+    files = {"out": out, "previous": arguments.previous, **file_keywords(arguments)}
+    riskcard.score(arguments.model, arguments.data, on_note=note, **roles, **files)

@@ -25,7 +25,7 @@ class Patterns:
     def of(cls, frame: Frame, labels: Ints, weights: Floats) -> "Patterns | None":
         """None where some measurement differs in every row, as in most tables."""
         columns = []
-        for values in frame.values.T:
+        for values in frame.recorded().values.T:
             distinct, codes = np.unique(values, return_inverse=True)
             measured = (distinct[:-1] != distinct[:-1].round()).any()
             if measured and len(distinct) == len(values):

@@ -116,13 +116,19 @@ def find_drift(
     clients: Ints,
     weights: Floats | None = None,
     ageing: Collection[str] = (),
+    historic: Collection[str] = (),
 ) -> list[Drift]:
-    """Every input, the clearest change first. `ageing` are those known to rise with time."""
+    """Every input, the clearest change first. `ageing` are those known to rise with time.
+
+    Training's first period has no history, so the blanks of the `historic` inputs tell nothing.
+    """
     matrix, (shares, count) = schema.amounts(matrix), _client_shares(clients, weights)
     size = 1 / (1 / count + 1 / summary.clients)
     found = []
     for column, histogram, values in zip(schema.columns, summary.histograms, matrix.T, strict=False):
         before, after = histogram.shares, _histogram(column, histogram.cuts, values, shares)
+        if column.name in historic and before[-1] < 1:
+            before = np.append(before[:-1] * (1 - after[-1]) / (1 - before[-1]), after[-1])
         pooled = (before * summary.clients + after * count) / (summary.clients + count)
         p_value = _p_value(after - before, pooled, size, column.kind != "category")
         p_value = min(p_value * len(schema.columns), 1.0)

@@ -53,8 +53,8 @@ def number_words(column: Column) -> dict[str, float]:
 
 def require_card(saved: SavedModel) -> Card:
     fitted = saved.fitted
-    for column in () if saved.reading is None else saved.reading.columns:
-        if column.short_clock and column.name in fitted.schema.names:
+    for column in () if saved.reading is None else saved.reading.by_name.values():
+        if column.short_clock and column.name in (*fitted.schema.names, *saved.derivation.columns):
             raise RiskcardError(
                 f"{column.name!r} has 4:05 for minutes and seconds, "
                 "which a database or a spreadsheet takes for "

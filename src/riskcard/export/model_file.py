@@ -22,6 +22,7 @@ from riskcard.export.checks import check_fitted
 from riskcard.export.migrations import migrated
 from riskcard.export.parameters import from_json, to_json
 from riskcard.messages import Note
+from riskcard.schema.derivation import Derivation
 from riskcard.schema.spec import Spec
 from riskcard.tables.reading import Reading
 from riskcard.tables.write import replacing
@@ -106,6 +107,11 @@ class SavedModel:
         model = estimator_of(model)
         parameters = {name: to_json(name, value) for name, value in model.get_params(deep=False).items()}
         return cls(fitted=model.fitted_, parameters=parameters, **more)
+
+    @property
+    def derivation(self) -> Derivation:
+        """Of the derived and history inputs that are in use."""
+        return (self.reading or Reading()).derivation.needed_for(self.fitted.schema.names)
 
     @property
     def warning(self) -> Note | None:

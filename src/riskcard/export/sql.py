@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -10,11 +10,12 @@ from sqlglot import exp
 
 from riskcard.core.card import Card, Table
 from riskcard.errors import RiskcardError, unknown
-from riskcard.export.cards import blank_words, require_card
+from riskcard.export.cards import require_card
 from riskcard.export.model_file import SavedModel
-from riskcard.export.sql_inputs import MERGED, Step, alike_as_numbers, level_keys, reading_steps
-from riskcard.export.sql_numbers import LARGEST, UNREAD, as_number
-from riskcard.export.sql_terms import Sql, call, case, found_in, is_null, joined, number, text, total
+from riskcard.export.sql_inputs import level_keys
+from riskcard.export.sql_stages import Stage, stage_name
+from riskcard.export.sql_terms import Sql, call, case, is_null, joined, number, text, total
+from riskcard.export.sql_values import input_stages, pair_parts
 from riskcard.schema.columns import Schema
 from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import BandScale, band_scale
@@ -22,8 +23,7 @@ from riskcard.scorecard.flags import SEPARATOR, FlagRule, flag_rules
 from riskcard.scorecard.levels import level_scale
 from riskcard.scorecard.scores import carried_names, level_column, score_column
 from riskcard.scorecard.shares import interaction_shares, whole_factors
-from riskcard.tables.pairs import part_names
-from riskcard.tables.reading import ColumnReading, Reading
+from riskcard.tables.reading import Reading
 
 DIALECTS = ("duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake")
 
@@ -33,12 +33,8 @@ _WARNINGS = {
     False: "-- The data did not support this model. Do not act on its risks.\n",
     True: "-- This model's verdict has a caveat. Read it in model.json before you act on its risks.\n",
 }
-_STEPS_A_STAGE = 12  # SQLite's parser overflows on calls nested much deeper
 
 _LONGEST_NAMES = {"postgres": 63, "snowflake": 255, "bigquery": 300}  # bytes
-
-_Parts = dict[str, tuple[str, int]]  # for an input that is half of a pair: its column, and which half
-Stage = dict[str, Sql]  # the columns of one common table expression
 
 
 def card_sql(
@@ -74,22 +70,25 @@ def card_sql(
     (True, True)
     """
     fitted, spec = saved.fitted, saved.spec
-    card, schema, reading = require_card(saved), fitted.schema, saved.reading or Reading()
-    parts: _Parts = {part: (name, k) for name in reading.pairs for k, part in enumerate(part_names(name))}
+    card, schema, parts = require_card(saved), fitted.schema, pair_parts(saved.reading or Reading())
     dialect = text_key(dialect).replace("postgresql", "postgres")
     if dialect not in DIALECTS:
         raise unknown("dialect", dialect, DIALECTS)
     if keep is None:
-        inputs = dict.fromkeys(parts.get(name, (name, 0))[0] for name in schema.names if spec.id is None)
-        keep = [*filter(None, (spec.id, spec.period, spec.subperiod)), *inputs]
+        names = (
+            name for name in (*schema.names, *saved.derivation.columns) if name not in saved.derivation.made
+        )
+        inputs = dict.fromkeys(parts.get(name, (name, 0))[0] for name in names if spec.id is None)
+        keep = [*dict.fromkeys([*filter(None, (spec.id, spec.period, spec.subperiod)), *inputs])]
     carried = {f"keep_{i}": _source(name, dialect) for i, name in enumerate(keep)}
-    stages = {f"inputs_{i + 1}": stage for i, stage in enumerate(_reading(schema, reading, parts, dialect))}
-    stages |= {"values": _values(schema), "points": _points(card, schema), "risk": _risk(card)}
+    first = input_stages(saved, dialect, partial(_source, dialect=dialect))
+    stages = {stage_name(k): stage for k, stage in enumerate(first)}
+    stages |= {"riskcard_points": _points(card, schema), "riskcard_risk": _risk(card)}
     source, query = _table(table, dialect).as_("source"), exp.Select()
     for name, stage in stages.items():
         select = exp.select(*(value.as_(alias) for alias, value in (carried | stage).items())).from_(source)
-        query.with_(f"riskcard_{name}", _evaluated_once(select, dialect), copy=False)
-        source, carried = exp.to_table(f"riskcard_{name}"), {alias: exp.column(alias) for alias in carried}
+        query.with_(name, _evaluated_once(select, dialect), copy=False)
+        source, carried = exp.to_table(name), {alias: exp.column(alias) for alias in carried}
     results = _results(card, band_scale(fitted, spec.bands))
     results = dict(zip(carried_names(keep, results), carried.values(), strict=True)) | results
     aliases = _aliases([*results], dialect)
@@ -149,53 +148,6 @@ def _input(position: int) -> Sql:
     return exp.column(f"x{position}")
 
 
-def _reading(schema: Schema, reading: Reading, parts: _Parts, dialect: str) -> list[Stage]:
-    stored = {column.name: column for column in reading.columns}
-    sources = [parts.get(name, (name, None)) for name in schema.names]
-    steps: list[list[Step]] = [
-        reading_steps(column, dialect)
-        if column.levels
-        else [
-            partial(
-                as_number,
-                column,
-                stored.get(column.name, ColumnReading(column.name, "number")),
-                dialect,
-                part=part,
-            )
-        ]
-        for column, (_, part) in zip(schema.columns, sources, strict=True)
-    ]
-    stages = []
-    for start in range(0, max(map(len, steps), default=0), _STEPS_A_STAGE):
-        cells = [_input(j) if start else _source(name, dialect) for j, (name, _) in enumerate(sources)]
-        stages.append(
-            {
-                f"x{j}": reduce(lambda x, step: step(x), steps[j][start : start + _STEPS_A_STAGE], cell)
-                for j, cell in enumerate(cells)
-            }
-        )
-    return stages
-
-
-def _values(schema: Schema) -> Stage:
-    """A number or NULL, or a key that is empty for a blank; and the flags of cells that could not be read."""
-    stage, unread = {}, [text("")]
-    for j, column in enumerate(schema.columns):
-        x = _input(j)
-        flag = text(f"{SEPARATOR}unreadable cell in {column.name}")
-        if column.levels:
-            stage[f"x{j}"] = case([(found_in(blank_words(column), x), text(""))], x.copy())
-            unread += [case([(x.eq(text(MERGED)), flag)], text(""))] * bool(alike_as_numbers(column))
-            continue
-        usable = call("ABS", x.copy()) < number(LARGEST)
-        if blank := [*column.blank_codes, *column.stray_codes]:
-            usable = usable.and_(x.isin(*map(number, blank)).not_())
-        stage[f"x{j}"] = case([(usable, x.copy())])
-        unread.append(case([(x.eq(number(UNREAD)), flag)], text("")))
-    return stage | {"unread": joined(unread)}
-
-
 def _lookup(table: Table, schema: Schema) -> Sql:
     column, x = schema.columns[table.column], _input(table.column)
     if column.levels:
@@ -241,7 +193,7 @@ def _points(card: Card, schema: Schema) -> Stage:
         )
         stage[f"interaction_{k}"] = exp.cast(total(layers), "DOUBLE")
     flags = [case([(_broken(rule), text(SEPARATOR + rule.text))], text("")) for rule in flag_rules(schema)]
-    return stage | {"flags": joined([exp.column("unread"), *flags])}
+    return stage | {"flags": joined([exp.column("unread"), exp.column("lacking"), *flags])}
 
 
 def _risk(card: Card) -> Stage:

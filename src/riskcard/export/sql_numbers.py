@@ -81,7 +81,7 @@ def _parsed(template: str, dialect: str) -> Sql:
     return sqlglot.parse_one(template, dialect)
 
 
-def _tried(words: Sql, dialect: str) -> Sql:
+def tried(words: Sql, dialect: str) -> Sql:
     return _filled(_NUMBERS.get(dialect, _TRY_CAST), dialect, words)
 
 
@@ -100,7 +100,7 @@ def _piece(words: Sql, start: Sql | int, length: Sql | int | None = None) -> Sql
 def _stored(column: Column, reading: ColumnReading, dialect: str, cell: Sql, words: Sql) -> Sql:
     """Straight from the cell where the engine allows it, which is quicker and loses no digit."""
     direct = dialect in ("duckdb", "sqlite") or (dialect == "spark" and not column.is_binary)
-    value = _tried(cell if direct else words, dialect)
+    value = tried(cell if direct else words, dialect)
     if column.unit == "%":  # a bare 30 may be 30%
         return case([(call("ABS", value.copy()) <= number(max(1, *map(abs, column.plausible))), value)])
     if (
@@ -120,7 +120,7 @@ def _written(column: Column, reading: ColumnReading, dialect: str, words: Sql) -
     bare = _without(words, *filter(None, dict.fromkeys(signs)), " ", ")")
     for minus in "(−":
         bare = call("REPLACE", bare, text(minus), text("-"))
-    value = _tried(bare, dialect)
+    value = tried(bare, dialect)
     if reading.decimal is not None:
         point, group = (".", ",") if reading.decimal == "." else (",", ".")
         proper = _like(bare, f"%{group}___", f"%{group}___{point}%").and_(
@@ -131,7 +131,7 @@ def _written(column: Column, reading: ColumnReading, dialect: str, words: Sql) -
             if point == "."
             else call("REPLACE", _without(bare, group), text(","), text("."))
         )
-        value = case([(_like(bare, f"%{group}%").not_().or_(proper), _tried(plain, dialect))])
+        value = case([(_like(bare, f"%{group}%").not_().or_(proper), tried(plain, dialect))])
     if unit == "%":
         return [case([(words.neq(_without(words, "%")), value / number(100))])]
     # An accounting format shows 0 as the currency and a dash.
@@ -141,7 +141,7 @@ def _written(column: Column, reading: ColumnReading, dialect: str, words: Sql) -
 def _part(words: Sql, part: int, dialect: str) -> Sql:
     slash = exp.StrPosition(this=words.copy(), substr=text("/"))
     parts = [
-        _tried(call("TRIM", piece), dialect)
+        tried(call("TRIM", piece), dialect)
         for piece in (_piece(words, 1, slash - 1), _piece(words, slash + 1))
     ]
     both = case([(parts[1 - part].is_(exp.null()).not_(), parts[part])])
@@ -152,9 +152,9 @@ def _clock(words: Sql, dialect: str) -> Sql:
     """h:mm:ss or h:mm, in days."""
     size, branches = call("LENGTH", words.copy()), []
     for pattern, steps in (("%_:__:__", (1440, 86_400)), ("%_:__", (1440,))):
-        hours = _tried(_piece(words, 1, size - 3 * len(steps)), dialect) / number(24)
+        hours = tried(_piece(words, 1, size - 3 * len(steps)), dialect) / number(24)
         rest = (
-            _tried(_piece(words, size - (3 * (len(steps) - k) - 2), 2), dialect) / number(step)
+            tried(_piece(words, size - (3 * (len(steps) - k) - 2), 2), dialect) / number(step)
             for k, step in enumerate(steps)
         )
         branches.append(

@@ -12,7 +12,8 @@ from riskcard.core.wording import describe_product
 from riskcard.export.cards import require_card
 from riskcard.export.model_file import SavedModel
 from riskcard.export.sheets import Formula, Sheet
-from riskcard.export.workbook_inputs import EXCEL_1970, UNREAD, in_sheet, unit_style, write_reading
+from riskcard.export.workbook_entries import Entries
+from riskcard.export.workbook_inputs import EXCEL_1970, in_sheet, unit_style
 from riskcard.export.workbook_pairs import PairSheet
 from riskcard.numerics.arrays import sigmoid
 from riskcard.schema.units import DATE
@@ -63,10 +64,7 @@ class _Workbook:
         self.score = Sheet(book, "Score", [36, 22, 22, 34, 48])
         self.points = Sheet(book, "Points", [36, 30, 22, 12])
         self.working = Sheet(book, "Working", [40, 22, 22, 22, 22])
-        self.typical = np.array([[column.typical for column in self.schema.columns]])
-        self.input_rows: list[int] = []
-        self.values: list[str] = []  # the address of each input, cleaned
-        self.unread: list[str] = []  # for each, whether its entry could not be read
+        self.derivation = saved.derivation
 
     def write(self) -> None:
         self._write_headings()
@@ -119,19 +117,9 @@ class _Workbook:
 
     def _write_inputs(self) -> None:
         self.score.add("Input", "Value", "Points", "In training", "Flag", style="heading")
-        start: tuple[str | float, str]
-        for column in self.schema.columns:
-            if column.levels:
-                start, seen = (column.show(column.typical), "text entry"), f"{len(column.levels)} levels"
-            else:  # in any but a cell of text, a band such as 5-10 would turn into a date as it is typed
-                style = "text" if any("-" in text for text, _ in column.limits) else unit_style(column)
-                start = (in_sheet(column, column.typical), f"{style} entry")
-                seen = f"{column.show(column.low)} to {column.show(column.high)}"
-            row = self.score.add(column.name, start, None, (seen, "remark"))
-            value, read = write_reading(self.working, column, self.score.at(row, 1))
-            self.input_rows.append(row)
-            self.values.append(value)
-            self.unread.append("FALSE" if read is None else f'{read}="{UNREAD}"')
+        self.entries = Entries(self.score, self.working, self.schema, self.derivation)
+        self.typical, own = self.entries.start, [self.entries.by_name[name] for name in self.schema.names]
+        self.input_rows, self.values = [entry.row for entry in own], [entry.value for entry in own]
 
     def _table(self, table: Table, part: str) -> str:
         """List the table, and return the address of the client's entry in it."""
@@ -224,17 +212,13 @@ class _Workbook:
 
     def _write_flags(self) -> tuple[Formula, str]:
         """Also the address of those that leave the client with no risk."""
-        so_far = '""'
-        for column, test in zip(self.schema.columns, self.unread, strict=True):
-            if not column.levels:
-                wording, running = (self.working.at(self.working.row, k) for k in range(2))
-                self.working.add(
-                    f"unreadable cell in {column.name}",
-                    Formula(f'{so_far}&IF({test},"{SEPARATOR}"&{wording},"")'),
-                )
-                so_far = running
-        unread = so_far
-        by_input: list[list[str]] = [[] for _ in self.values]
+        entries = self.entries.by_name
+        tests = {
+            f"unreadable cell in {name}": entry.unread for name, entry in entries.items() if entry.unread
+        }
+        unread = self._flagged('""', tests)
+        so_far = self._flagged(unread, self.entries.lacking)
+        by_input: dict[str, list[str]] = {name: [] for name in entries}
         for rule in flag_rules(self.schema):
             x, column = self.values[rule.position], rule.column
             if rule.kind == "blank":
@@ -247,12 +231,20 @@ class _Workbook:
             wording, raised, running = (self.working.at(self.working.row, k) for k in range(3))
             appended = Formula(f'{so_far}&IF({raised}="","","{SEPARATOR}"&{raised})')
             self.working.add(rule.text, Formula(f'IF({broken},{wording},"")'), appended)
-            by_input[rule.position].append(raised)
+            by_input[column.name].append(raised)
             so_far = running
-        for row, test, raised_cells in zip(self.input_rows, self.unread, by_input, strict=True):
-            flag = f'IF({test},"cannot be read: type a plain number",{"&".join(raised_cells)})'
-            self.score.put(row, 4, Formula(flag), "flag")
+        for name, entry in entries.items():
+            others = "&".join(by_input[name]) or '""'
+            flag = f'IF({entry.unread or "FALSE"},"cannot be read: type a plain number",{others})'
+            self.score.put(entry.row, 4, Formula(flag), "flag")
         return Formula(f"MID({so_far},{len(SEPARATOR) + 1},32767)"), unread
+
+    def _flagged(self, so_far: str, tests: dict[str, str]) -> str:
+        for flag, test in tests.items():
+            wording, running = (self.working.at(self.working.row, k) for k in range(2))
+            self.working.add(flag, Formula(f'{so_far}&IF({test},"{SEPARATOR}"&{wording},"")'))
+            so_far = running
+        return so_far
 
     def _offer_levels(self, position: int) -> str:
         """List an input's levels, offer them in its cell, and return their address."""

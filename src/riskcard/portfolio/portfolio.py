@@ -44,6 +44,7 @@ class Portfolio:
     live: Flags | None = None  # where a panel tells: the latest rows of the clients that are still there
     value_unit: str = ""  # such as a currency
     meaning: str | None = None  # a sentence on what the risk means, where a panel tells
+    operands: Mapping[str, Floats] = field(default_factory=dict)  # what formulas read and give, as numbers
 
     @cached_property
     def current(self) -> Flags:
@@ -62,7 +63,8 @@ class Portfolio:
     @cached_property
     def frame(self) -> Frame:
         units = {c.name: (c.shown_in, c.limits) for c in self.reading.columns if c.shown_in or c.limits}
-        return replace(as_frame(self.inputs), units=units)
+        derived = tuple(name for name in self.inputs.columns if name in self.reading.derivation.made)
+        return replace(as_frame(self.inputs), units=units, derived=derived)
 
     @property
     def overlapping(self) -> bool:
@@ -78,6 +80,11 @@ class Portfolio:
     def place(self, row: int) -> str:
         """Such as "Line 9": the name of a row that has no id."""
         return f"{self.source.unit.title()} {self.lines[row]}"
+
+    def with_derived(self, names: Collection[str]) -> list[str]:
+        """These inputs, and those that are derived from them."""
+        following = (formula.name for formula in self.reading.derivation.following(names))
+        return [*names, *(name for name in following if name in self.inputs.columns)]
 
     def without(self, names: Collection[str]) -> "Portfolio":
         """With these inputs ignored."""

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from riskcard.errors import RiskcardError, listing
+from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.numerics.arrays import Flags, Floats
 from riskcard.schema.periods import DateOrder, find_date_order, period_order, unambiguous, within_year
 from riskcard.schema.spec import Spec
@@ -47,7 +47,21 @@ def row_weights(values: pl.Series, known: Flags, table: RawTable) -> Floats:
     return np.nan_to_num(weights, nan=1.0)
 
 
-def _joined(header: str, label: str) -> str:
+def in_order(values: pl.Series, column: ColumnReading, table: RawTable) -> pl.Series:
+    if column.kind != "ordered":
+        return values
+    if len(rows := (~values.is_in(list(column.levels))).arg_true()):
+        level = values[rows[0]]
+        raise RiskcardError(
+            f"{column.name!r} is {quoted(level)} on {table.place(rows[0])}, which is not among its "
+            f"levels in the spec. {suggestion(level, column.levels)}",
+            "unknown_level",
+            [column.name],
+        )
+    return values.cast(pl.Enum(column.levels))
+
+
+def joined_period(header: str, label: str) -> str:
     year, _, part = label.partition("|")
     return within_year(year, part, header) if part else year
 
@@ -60,6 +74,16 @@ def names_in(table: RawTable, column: str | None) -> NDArray[Any] | None:
     return np.array(id_text(table.column(column)).to_list(), dtype=object)
 
 
+def written_periods(table: RawTable, spec: Spec) -> pl.Series:
+    """With a bar before any subperiod."""
+    labels = recode(table.column(str(spec.period)), period_text)
+    if spec.subperiod is None:
+        return labels
+    parts = recode(table.column(spec.subperiod), period_text)
+    both = pl.select(pl.concat_str(labels, parts, separator="|", ignore_nulls=True)).to_series()
+    return both.set(labels.is_null(), None)
+
+
 def period_labels(
     table: RawTable, spec: Spec, given: DateOrder | None, usual: DateOrder | None = None
 ) -> tuple[NDArray[Any] | None, DateOrder | None]:
@@ -67,14 +91,9 @@ def period_labels(
     if spec.period is None:
         return None, None
     check_calculated(table, spec.period)
-    labels = recode(table.column(spec.period), period_text)
+    labels = written_periods(table, spec)
     if spec.subperiod is not None:
-        both = pl.select(
-            pl.concat_str(
-                labels, recode(table.column(spec.subperiod), period_text), separator="|", ignore_nulls=True
-            )
-        ).to_series()
-        labels = recode(both.set(labels.is_null(), None), partial(_joined, spec.subperiod))
+        labels = recode(labels, partial(joined_period, spec.subperiod))
     distinct = labels.drop_nulls().unique(maintain_order=True).to_list()
     with naming_cell(table, spec.period):
         order = find_date_order(distinct, given, usual)

@@ -7,17 +7,18 @@ from typing import Any
 
 import polars as pl
 
-from riskcard.errors import RiskcardError, counted, listing, suggestion
+from riskcard.errors import RiskcardError, counted, listing
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Floats
 from riskcard.portfolio import roles
+from riskcard.portfolio.derived import with_derived
 from riskcard.portfolio.detection import coded_columns, names_clients, with_detected_roles
 from riskcard.portfolio.groups import fold_groups
 from riskcard.portfolio.labels import training_outcome
 from riskcard.portfolio.panel_notes import note_horizon
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import carried_columns
-from riskcard.portfolio.role_values import amount_readings, names_in, period_labels, row_weights
+from riskcard.portfolio.role_values import amount_readings, in_order, names_in, period_labels, row_weights
 from riskcard.portfolio.row_outcomes import is_end_date, training_outcomes
 from riskcard.portfolio.split_rows import check_rows_whole
 from riskcard.schema.knowledge import Clients, Statement
@@ -25,7 +26,7 @@ from riskcard.schema.periods import DateOrder, unambiguous
 from riskcard.schema.spec import Spec
 from riskcard.schema.text import match_names
 from riskcard.tables.infer import infer_columns, note_mixed_cells
-from riskcard.tables.notes import Notes, quoted
+from riskcard.tables.notes import Notes
 from riskcard.tables.pairs import pair_columns, part_names, split_pairs
 from riskcard.tables.raw import RawTable
 from riskcard.tables.read import read_table
@@ -49,7 +50,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     spec, readings, dated = _inputs_and_roles(spec, table, notes)
     typist = Typist([*readings, *amount_readings(table, spec, readings)], spec.file, notes)
     typed = typist(table)
-    inputs = pl.DataFrame([_in_order(typed.values[column.name], column, table) for column in readings])
+    inputs = pl.DataFrame([in_order(typed.values[column.name], column, table) for column in readings])
     ids, (periods, date_order) = names_in(table, spec.id), period_labels(table, spec, spec.file.date_order)
     spec = spec.model_copy(update={"event": event})
     clients = None if ids is None else Clients(ids, periods)
@@ -72,7 +73,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
     carried = carried_columns(table, spec)
     _note_repeats(table, spec, carried, notes)
-    return Portfolio(
+    portfolio = Portfolio(
         source=source,
         spec=spec.model_copy(update={"knowledge": knowledge}),
         inputs=inputs,
@@ -100,6 +101,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         value_unit="" if spec.value is None else typist.settled(spec.value).unit,
         meaning=rows.meaning,
     )
+    return with_derived(portfolio, table)
 
 
 def _with_pairs_split(table: RawTable, spec: Spec, notes: Notes) -> tuple[RawTable, Spec, tuple[str, ...]]:
@@ -127,7 +129,8 @@ def _with_pairs_split(table: RawTable, spec: Spec, notes: Notes) -> tuple[RawTab
                 "detail",
             )
         )
-    parts = {said: part_names(name) for said, name in match_names(roles.stated_inputs(spec), pairs).items()}
+    stated = match_names([*roles.stated_inputs(spec), *spec.history], pairs)
+    parts = {said: part_names(name) for said, name in stated.items()}
     return split_pairs(table, {name: name for name in pairs}), roles.with_parts(spec, parts), tuple(pairs)
 
 
@@ -139,7 +142,7 @@ def _inputs_and_roles(
     spec = with_detected_roles(spec, table, readings, notes)
     dated = [name for name, column in readings.items() if column.kind == "date" and name in spec.ignore]
     readings = {name: readings[name] for name in roles.input_columns(spec, table.cells.columns)}
-    if not readings:
+    if not readings and not roles.made_inputs(spec):
         raise RiskcardError(
             f"No column is left to predict {spec.target!r} from, among {listing(table.cells.columns)}.",
             "no_inputs",
@@ -167,20 +170,6 @@ def _days(table: RawTable, names: list[str], spec: Spec) -> dict[str, Floats]:
                     Typist([ColumnReading(name, "date")], spec.file, Notes())(table).values[name].to_numpy()
                 )
     return found
-
-
-def _in_order(values: pl.Series, column: ColumnReading, table: RawTable) -> pl.Series:
-    if column.kind != "ordered":
-        return values
-    if len(rows := (~values.is_in(list(column.levels))).arg_true()):
-        level = values[rows[0]]
-        raise RiskcardError(
-            f"{column.name!r} is {quoted(level)} on {table.place(rows[0])}, which is not among its "
-            f"levels in the spec. {suggestion(level, column.levels)}",
-            "unknown_level",
-            [column.name],
-        )
-    return values.cast(pl.Enum(column.levels))
 
 
 def _dated(statement: Statement, order: DateOrder | None) -> Statement:

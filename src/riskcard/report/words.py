@@ -54,6 +54,8 @@ def spoken_schema(schema: Schema) -> Schema:
 def reason_name(column: Column, value: float) -> str:
     """A reason in a few words, with its direction: "Low debt to equity", or "Plan: basic"."""
     side = int(side_of(column, np.array([value]), column.typical)[0])
+    if column.change_of and side == (value > 0) and value:
+        return f"{('Falling', 'Rising')[side]} {spoken(column.change_of)}"
     return (
         f"{heading(column.name)}: {column.show(value)}"
         if side == 2

@@ -14,6 +14,8 @@ from riskcard.schema.frame import UNSEEN, Frame, code_text, level_positions, rec
 from riskcard.schema.text import TRUTHS, WIDER_BLANKS, match_name, match_names, text_key
 from riskcard.schema.units import Limits, with_unit
 
+CHANGE = " change"  # ends the name of an input from `history`
+
 
 @dataclass(frozen=True)
 class Column:
@@ -34,6 +36,7 @@ class Column:
     blank_codes: tuple[float, ...] = ()
     unit: str = ""  # see `with_unit`
     limits: Limits = ()
+    derived: bool = False  # worked out by a formula, so that none of its values is a code
 
     def __post_init__(self) -> None:
         if (self.kind == "number") == bool(self.levels):
@@ -46,7 +49,7 @@ class Column:
     @cached_property
     def stray_codes(self) -> list[float]:
         """Sentinels such as −999 that training never had. They count as blank."""
-        varies = not self.levels and self.low < self.high
+        varies = not self.levels and not self.derived and self.low < self.high
         return (
             [
                 code
@@ -56,6 +59,16 @@ class Column:
             if varies
             else []
         )
+
+    @property
+    def in_words(self) -> str:
+        """Its name in a sentence. A table's own header stays as it is."""
+        return self.name.replace("_", " ") if self.derived else self.name
+
+    @property
+    def change_of(self) -> str | None:
+        """What has risen or fallen, for an input from `history`."""
+        return self.name.removesuffix(CHANGE) if self.derived and self.name.endswith(CHANGE) else None
 
     def amounts(self, values: Floats) -> Floats:
         """With its codes as blanks."""

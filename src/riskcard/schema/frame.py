@@ -48,12 +48,22 @@ class Frame:
     labelled: bool = False  # whether `index` stays with the rows when a table is cut, as row numbers do not
     library: str = "polars"  # whose frames results come back in
     units: Mapping[str, tuple[str, Limits]] = field(default_factory=dict)  # by name, as a `Column` has them
+    derived: tuple[str, ...] = ()  # the columns that formulas gave
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, rows: NDArray[Any]) -> "Frame":
         return replace(self, values=self.values[rows], index=self.index[rows])
+
+    def recorded(self) -> "Frame":
+        """Without derived columns, if there are others. They repeat those, so rows would seem too alike."""
+        if not self.derived or not (kept := [j for j, n in enumerate(self.names) if n not in self.derived]):
+            return self
+        own: dict[str, Any] = {
+            key: tuple(getattr(self, key)[j] for j in kept) for key in ("names", "levels", "ordered")
+        }
+        return replace(self, values=plain(self.values[:, kept]), derived=(), **own)
 
     def for_training(self) -> "Frame":
         """With words such as `n/a` as blanks, and every spelling of no and yes as two ordered levels.

@@ -52,6 +52,8 @@ def learn_schema(
             columns[j] = Column(name, "number", (), low, high, mean, spread, float(median), blank / total)
             if name in frame.units:
                 columns[j] = replace(columns[j], unit=frame.units[name][0], limits=frame.units[name][1])
+            if name in frame.derived:
+                columns[j] = replace(columns[j], derived=True)
             if j in special:
                 columns[j] = _with_codes(columns[j], special[j], frame.values[:, j], weights, keep_codes)
         elif column := _text_column(frame, j, weights, blank / total):
@@ -86,6 +88,7 @@ def _special_codes(
 ) -> tuple[dict[int, tuple[float, ...]], list[Note]]:
     """Those stated for a column and no others, or else those that stand apart from its values."""
     given, notes = _stated_codes(frame, stated), []
+    given |= {frame.names.index(name): () for name in frame.derived}
     for j, (low, high) in enumerate(moments[:2].T.tolist()):
         if j in given or frame.levels[j] is not None or not (low in CANDIDATES or high in CANDIDATES):
             continue

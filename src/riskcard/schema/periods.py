@@ -16,8 +16,8 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 _EPOCH = datetime(1970, 1, 1)
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:n]: m for m, name in enumerate(_MONTH_NAMES.split(), 1) for n in (3, 4, len(name))}
+MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:n]: m for m, name in enumerate(MONTH_NAMES.split(), 1) for n in (3, 4, len(name))}
 _MONTHS_IN = {"q": 3, "qtr": 3, "quarter": 3, "t": 3, "h": 6, "s": 6, "m": 1}
 _NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d+)?")
 _TIME = re.compile(r"[ t](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:z|utc|([-+]\d\d):?(\d\d))?$")

@@ -142,12 +142,14 @@ class Spec(_Section):
     ignore: tuple[str, ...] = ()
     actionable: tuple[str, ...] = ()
     accept_shift: tuple[str, ...] = ()
+    history: tuple[str, ...] = ()  # each adds its change since the client's earlier rows
     costs: Costs | None = None
     bands: Bands = Bands()
     file: FileOptions = FileOptions()
     validation: ValidationOptions = ValidationOptions()
     types: dict[str, Literal["number", "category"] | Levels] = {}  # a list gives levels in order
     codes: dict[str, tuple[float, ...]] = {}
+    derived: dict[str, str] = {}  # formulas, by the name of the input that each adds
     factors: dict[str, Annotated[Factor, AfterValidator(_whole_factor)]] = {}
     directions: dict[str, Literal["+", "-"]] = {}
     knowledge: tuple[Statement, ...] = ()
@@ -169,7 +171,7 @@ class Spec(_Section):
         except (TypeError, ValueError):
             raise ValueError("can hold only text, finite numbers, true, false, lists and tables") from None
 
-    @field_validator("factors", "types", "codes", "directions")
+    @field_validator("factors", "types", "codes", "derived", "directions")
     @classmethod
     def _named_once(cls, entries: dict[str, Any]) -> dict[str, Any]:
         first_with: dict[str, str] = {}

@@ -23,7 +23,7 @@ _SECTIONS: dict[str, Any] = {
     "file": FileOptions,
     "validation": ValidationOptions,
 }
-_LISTS = ("ignore", "actionable", "accept_shift", "skip_challenge", "inputs", "levels", "names")
+_LISTS = ("ignore", "actionable", "accept_shift", "history", "skip_challenge", "inputs", "levels", "names")
 _NAMES = ("target", "id", "group", "period", "subperiod", "weight", "value", "label", "sheet")
 _KEYWORDS = ("method", "scheme", "date_order", "outcome_as", "last_period")
 _STATEMENTS = {"riskier": Riskier, "safer": Riskier, "level": KnownLevel, "value": KnownValue}
@@ -58,6 +58,7 @@ def build_spec(entries: Mapping[str, Any]) -> Spec:
     given["factors"] = {name: _factor(name, entry) for name, entry in _table(given, "factors").items()}
     given["types"] = {name: _type(name, entry) for name, entry in _table(given, "types").items()}
     given["directions"] = {name: _sign(name, entry) for name, entry in _table(given, "directions").items()}
+    given["derived"] = _table(given, "derived")
     given["codes"] = {
         name: own if isinstance(own, list) else [own] for name, own in _table(given, "codes").items()
     }

@@ -31,7 +31,7 @@ def word_reasons(schema: Schema, matrix: Floats, inputs: Ints, given: Ints, safe
         return reasons
     chosen, columns, effect = inputs[rows], schema.columns, "lowers" if safe else "raises"
     values = matrix[rows, chosen]
-    before = pl.Series([f"{column.name} is " for column in columns]).gather(chosen)
+    before = pl.Series([f"{column.in_words} is " for column in columns]).gather(chosen)
     endings = [
         f" (typical {column.show(column.typical)}). {subject} {effect} the risk"
         for column in columns
@@ -54,7 +54,7 @@ def _contexts(schema: Schema, matrix: Floats, rows: Ints, partners: Ints) -> pl.
         _word_values(schema, chosen, values)
     )
     return contexts.scatter(
-        joint, pl.Series([f", since {name} is " for name in schema.names]).gather(chosen) + state + "."
+        joint, pl.Series([f", since {c.in_words} is " for c in schema.columns]).gather(chosen) + state + "."
     )
 
 

@@ -136,6 +136,9 @@ def _hindsight(portfolio: Portfolio, sample: Sample) -> Doubt | None:
         }
     if not (names := _removable(portfolio, [*signs])):
         return None
+    following = [name for name in portfolio.with_derived(names) if name not in names]
+    signs |= dict.fromkeys(following, "it is derived from such a column")
+    names = _removable(portfolio, [*names, *following]) or names
     finding = "; ".join(f"{name!r} may leak the outcome, since {signs[name]}" for name in names)
     return Doubt(
         "hindsight",
@@ -325,4 +328,6 @@ def overruled(portfolio: Portfolio, sample: Sample) -> list[Note]:
 def _blanked(portfolio: Portfolio, names: Sequence[str]) -> Portfolio:
     """A column of blanks is left out of each fit, and factors and statements can still name it."""
     blank = pl.lit(None, pl.Float64)
-    return replace(portfolio, inputs=portfolio.inputs.with_columns(**dict.fromkeys(names, blank)))
+    return replace(
+        portfolio, inputs=portfolio.inputs.with_columns(**dict.fromkeys(portfolio.with_derived(names), blank))
+    )

@@ -17,6 +17,7 @@ from riskcard.messages import Note, Remedy, by_harm, for_command
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.numerics.threads import thread_limit
 from riskcard.portfolio.later import read_for_model
+from riskcard.portfolio.lookback import with_history
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import last_period, later_than, latest_rows
 from riskcard.schema.knowledge import Clients
@@ -216,6 +217,7 @@ def run_review(
     saved: SavedModel, portfolio: Portfolio, previous: Portfolio | None = None, accepted: Collection[str] = ()
 ) -> Review:
     """Without `previous`, the portfolio's own earlier periods serve."""
+    portfolio, previous = with_history(saved, portfolio, previous, accepted)
     fitted, clients = saved.fitted, portfolio.clients
     scale, matrix = band_scale(fitted, saved.spec.bands), fitted.encode(portfolio.inputs)
     under_review, lost = (
@@ -348,4 +350,5 @@ def _drift(
     pairs = np.zeros((0, 2), dtype=np.int64) if match is None else match.pairs
     ageing = ageing_inputs(schema, before.matrix[pairs[:, 0]], now.matrix[pairs[:, 1]], now.matrix)
     ageing += [column.name for column in portfolio.reading.columns if column.kind == "date"]
-    return tuple(find_drift(schema, summary, now.matrix, np.arange(len(now.rows)), weights, ageing))
+    rows = np.arange(len(now.rows))
+    return tuple(find_drift(schema, summary, now.matrix, rows, weights, ageing, saved.derivation.historic))

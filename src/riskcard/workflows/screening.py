@@ -97,9 +97,8 @@ class Screen:
             for name, share in unread.items()
         ]
         if self._kept:
-            slips += find_slips(
-                schema, self.saved.summary, np.concatenate(self._kept), [*+self._strays, *unread]
-            )
+            excused = [*+self._strays, *unread, *self.saved.derivation.historic]
+            slips += find_slips(schema, self.saved.summary, np.concatenate(self._kept), excused)
         refuse_slips(slips, self.accepted, where)
         notes = [
             Note(

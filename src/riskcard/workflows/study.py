@@ -31,6 +31,7 @@ from riskcard.workflows.calls import Calls, plan_calls
 from riskcard.workflows.challenges import challenge
 from riskcard.workflows.estimators import fit_estimator, with_able_method
 from riskcard.workflows.files import STUDY_FILES
+from riskcard.workflows.history_advice import history_advice
 from riskcard.workflows.options import SpecSource, spec_with
 from riskcard.workflows.outcomes import outcome_rows
 from riskcard.workflows.results import in_kind
@@ -197,6 +198,7 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     screen.see(matrix, lost, portfolio.current)
     notes = [*portfolio.notes, *fitted.notes, *validation.notes, *screen.passed(" in the current rows")]
     notes += [*flag_notes(count_flags(fitted.schema, matrix)), *filter(None, [saved.notice])]
+    notes += [] if few else history_advice(tested, fitted.schema, matrix)
     if few:
         notes.append(
             Note(

@@ -1,5 +1,7 @@
 """Rows that are nearly the same as others: one client seen again, or made up by oversampling."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from riskcard.evaluation.sample import Sample
@@ -21,6 +23,7 @@ _BLOCK = 1_000
 
 def similar_rows(sample: Sample) -> Ints | None:
     """A group for each row of the table, if many lie in tight clusters that share their outcome."""
+    sample = replace(sample, frame=sample.frame.recorded())
     everyone, chosen = Cases.of(sample), Cases.of(sample, one_a_client=True, most=MOST_ROWS)
     if len(chosen.codes) < _LEAST_INPUTS or len(chosen) < 2 / _LARGEST_CLUSTER:
         return None
@@ -85,7 +88,7 @@ def _tight_clusters(points: Floats) -> Ints:
 
 def interpolated_rows(sample: Sample) -> Flags | None:
     """The rows of one outcome that lie between others, as SMOTE makes them, if there are many."""
-    cases = Cases.of(sample, one_a_client=True)
+    cases = Cases.of(replace(sample, frame=sample.frame.recorded()), one_a_client=True)
     made_up = np.zeros(len(sample.frame), dtype=np.bool_)
     made_up[cases.rows] = _on_lines(cases) | _off_the_grid(cases)
     return made_up if made_up.any() else None

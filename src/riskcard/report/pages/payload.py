@@ -9,6 +9,7 @@ from riskcard.core.card import Card, Table
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.report.charts.model_charts import usual_range
 from riskcard.report.overview import band_tones
+from riskcard.report.pages.tie_data import tie_data, ties_of
 from riskcard.report.roster import Roster
 from riskcard.report.words import heading, spoken, tone
 from riskcard.schema.columns import Column
@@ -29,7 +30,8 @@ def payload(roster: Roster, calls: Calls | None) -> str:
     """JSON that is safe inside a script element, where only `<` could end it early."""
     fitted, spec = roster.fitted, roster.portfolio.spec
     card, rows = fitted.card, roster.listed
-    actionable = [j for j in map(fitted.schema.position, spec.actionable) if j is not None]
+    ties, wide = ties_of(roster, rows)
+    actionable = [j for j in map(ties.position, spec.actionable) if j is not None]
     data = {
         "hasRisk": has_risk(fitted),
         "classes": list(map(str, fitted.classes)),
@@ -39,7 +41,7 @@ def payload(roster: Roster, calls: Calls | None) -> str:
         "bands": [{"name": n, "tone": t} for n, t in zip(roster.band_names, band_tones(roster), strict=True)],
         "cuts": roster.scale.cuts,
         "averageRisk": fitted.average_risk,
-        "inputs": [_input(column, roster.matrix[rows, j]) for j, column in enumerate(fitted.schema.columns)],
+        "inputs": [_input(column, wide[:, j]) | tie_data(ties, j) for j, column in enumerate(ties.columns)],
         "flagRules": [
             {"input": rule.position, "kind": rule.kind, "text": rule.text, "plausible": rule.column.plausible}
             for rule in flag_rules(fitted.schema)
@@ -150,8 +152,9 @@ def _explanations(roster: Roster, rows: Ints) -> dict[str, Any]:
         inputs, pushes, partners = roster.reasons(rows)
         columns |= {"reasons": inputs, "pushes": pushes.round(3), "partners": partners}
     if actionable := roster.portfolio.spec.actionable:
-        changed = lower_band(roster.fitted, matrix, roster.scale, actionable)[0]
-        moved = (changed != matrix) & ~np.isnan(matrix)
+        ties, wide = ties_of(roster, rows)
+        changed = lower_band(roster.fitted, wide, roster.scale, actionable, ties)[0]
+        moved = (changed != wide) & ~(np.isnan(wide) & np.isnan(changed))
         columns["changes"] = [
             [(j, row[j]) for j in np.flatnonzero(m)] for row, m in zip(changed, moved, strict=True)
         ]

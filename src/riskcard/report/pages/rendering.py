@@ -23,6 +23,7 @@ _CLIENT_SCRIPTS = (
     "dom.js",
     "format.js",
     "model.js",
+    "formulas.js",
     "download.js",
     "portfolio.js",
     "address.js",

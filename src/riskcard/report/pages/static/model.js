@@ -54,6 +54,7 @@ function isBorderline(row) {
 
 function reasonName(input, value) {
   const plain = !input.sides || value === null || input.codes.includes(value);
+  if (!plain && input.changeOf && value && value > 0 === value > input.typical) return `${value > 0 ? "Rising" : "Falling"} ${input.changeOf}`;
   return plain ? `${input.label}: ${showValue(input, value)}` : `${capital(input.sides[Number(value > input.typical)])} ${input.name}`;
 }
 
