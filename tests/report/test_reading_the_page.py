@@ -145,3 +145,16 @@ def test_the_largest_stake_is_listed_however_long_the_table(tmp_path, monkeypatc
     safest = table.tail(CURRENT).sort("debt")["client"][10]
     table = table.with_columns(revenue=pl.when(client=safest).then(1e9).otherwise(100))
     assert f'"link":["{safest}",' in dashboard(study_of(tmp_path, table, value="revenue"))
+
+
+def test_with_any_method_the_change_that_mattered_most_comes_first(visit, tmp_path):
+    rng = np.random.default_rng(2)
+    table = pl.DataFrame(rng.normal(size=(202, 7)).round(2), [*"abcdef", "debt"]).with_columns(
+        client=pl.Series([*(f"C{k}" for k in range(200)), "Acme", "Acme"]), wave=pl.Series([1] * 201 + [2])
+    )
+    table = table.with_columns(table["debt"].scatter([200, 201], [-2.0, 2.0]))
+    table = table.with_columns(left=(table["debt"] + rng.logistic(size=202) / 3 > 0).scatter(201, None))
+    study = study_of(tmp_path, table, id="client", period="wave", method="forest")
+    changes = visit(dashboard(study), "client/Acme").locator(".panel", has_text="What changed")
+    assert changes.locator("tbody th").first.inner_text() == "Debt"
+    assert changes.locator("details tbody tr").count() == 3

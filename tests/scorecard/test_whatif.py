@@ -7,6 +7,7 @@ from hand_card import hand_model
 
 from riskcard import Bands, GaussianBayes, RiskcardError, client_card
 from riskcard.scorecard.bands import BandScale
+from riskcard.scorecard.shares import clear_interactions
 from riskcard.scorecard.whatif import lower_band
 
 BANDS = Bands(cuts=(0.3, 0.7))
@@ -93,3 +94,13 @@ def test_a_model_that_is_no_card_can_be_asked_too():
     change = risky.smallest_change(["a"])
     assert (risky.band, risky.what_if(change).band, risky.interval) == ("High", "Medium", None)
     assert risky.what_if(a=change["a"] + 0.1).band == "High"
+
+
+@pytest.mark.parametrize(("variance", "advised"), [(0.01, True), (4.0, False)])
+def test_no_advice_rests_on_an_interaction_that_may_be_chance(variance, advised):
+    # On its own a higher price raises the risk. Only the product makes it a cure, where visits are many.
+    model = hand_model(product=2.0)
+    model.card_.covariance[-1, -1] = variance
+    client = {"price": 1.0, "visits": 6, "region": "north", "noise": 0.0}
+    assert clear_interactions(model.card_).tolist() == [advised]
+    assert (client_card(model, client, bands=BANDS).smallest_change("price") is not None) == advised

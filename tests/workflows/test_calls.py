@@ -5,6 +5,7 @@ import polars as pl
 
 import riskcard
 from riskcard.portfolio.training import read_portfolio
+from riskcard.report.summary import summarise_review
 from riskcard.schema.spec import Spec
 
 
@@ -30,3 +31,17 @@ def test_the_promised_events_hold_the_true_number():
         assert len(calls.rows) == 30 and calls.high - calls.low < 15
         held.append(calls.low <= events[calls.rows].sum() <= calls.high)
     assert np.mean(held) >= 0.8
+
+
+def test_a_review_calls_nobody_whose_outcome_is_in_and_says_who_had_the_event():
+    table = riskcard.simulate(0, plain=True).table
+    study = riskcard.fit(table, "terminated", capacity=8, method="logistic", repeats=1)
+    waiting = table["terminated"].is_null()
+    over = riskcard.review(study, table.with_columns(table["terminated"].fill_null(1)))
+    assert over.calls is None and "look back" in summarise_review(over).overview.lead
+    first = study.calls.rows[0]
+    partly = riskcard.review(study, table.with_columns(table["terminated"].scatter(int(first), 1)))
+    assert first not in partly.calls.rows and waiting[partly.calls.rows].all()
+    leaver = table.filter(quarter="Q4 2003", terminated=1)["client"][0]
+    gone = riskcard.review(study, table.filter(~(waiting & (pl.col("client") == leaver)))).changes.departed
+    assert {departure.client: departure.event for departure in gone}[leaver] is True

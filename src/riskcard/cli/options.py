@@ -17,9 +17,12 @@ _ROLES = {
     "value": ("COL", "the column that ranks the portfolio by value at risk"),
     "owner": ("COL", "the column that says who looks after each client, for their call lists"),
 }
-_PANEL_OPTIONS = {
-    "horizon": ("N", "the risk is that of the event within N periods (default: 1)"),
-    "outcome_as": ("KIND", "date, status, flag or written: how the outcome is laid out"),
+_TIME_OPTIONS = {
+    "horizon": ("N", "the risk is that of the event within N periods, or N in the units of the time"),
+    "time": ("COL", "how long each row was followed or, with start dates, until when"),
+    "start": ("COL", "the date from which each row was followed"),
+    "as_of": ("DATE", "with start dates, the day of the export (default: the latest date in the table)"),
+    "outcome_as": ("KIND", "date, status, flag or written: how a panel's outcome is laid out"),
     "last_period": ("STATE", "finished or unfinished: whether the latest period is over"),
 }
 _FILE_OPTIONS = {
@@ -39,8 +42,8 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     for name, (metavar, meaning) in _ROLES.items():
         group.add_argument(f"--{name}", metavar=metavar, help=meaning)
     group.add_argument("--ignore", metavar="COL", action="append", help="a column to leave out; repeatable")
-    group = parser.add_argument_group("a panel: a row for each client and period")
-    for name, (metavar, meaning) in _PANEL_OPTIONS.items():
+    group = parser.add_argument_group("time: follow-up, or a panel with a row for each client and period")
+    for name, (metavar, meaning) in _TIME_OPTIONS.items():
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
     meaning = "add this column's change since the client's earlier rows as an input; repeatable"
     group.add_argument("--history", metavar="COL", action="append", help=meaning)
@@ -84,7 +87,7 @@ def file_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def data_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """All that `add_data_options` adds, but for --spec."""
-    names = (*_ROLES, "ignore", "history", *_PANEL_OPTIONS, *_FILE_OPTIONS)
+    names = (*_ROLES, "ignore", "history", *_TIME_OPTIONS, *_FILE_OPTIONS)
     return {name: getattr(arguments, name) for name in names}
 
 

@@ -16,7 +16,7 @@ from riskcard.core.fitted import FittedModel, Predictor
 from riskcard.core.statement_rows import statements_to_place
 from riskcard.core.training import Training
 from riskcard.errors import RiskcardError, listing, unknown
-from riskcard.messages import Note
+from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.numerics.threads import thread_limit
 from riskcard.schema.frame import Frame, as_column, as_frame, check_order
@@ -24,6 +24,7 @@ from riskcard.schema.frame_kinds import FrameKind
 from riskcard.schema.knowledge import Clients, Statement, as_statements, statements_within
 from riskcard.schema.learn import learn_schema
 from riskcard.schema.outcome import NO_OUTCOME, check_weights, code_outcome, event_needed, find_event
+from riskcard.schema.survival import Survival, cannot_use_time, check_times, survival_of
 
 _LEAST_CASES = 2  # one of each class
 _SCALED = Note(
@@ -92,7 +93,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Which of two identical columns to keep: the earlier named."""
         return ()
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, ids: Any = None, periods: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        ids: Any = None,
+        periods: Any = None,
+        time: Any = None,
+    ) -> Self:
         """Learn from the rows that have an outcome.
 
         Parameters
@@ -107,6 +116,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
             Each row's client. Defaults to X's index.
         periods : array-like, optional
             Each row's period, for statements.
+        time : array-like, optional
+            How long each row was followed, for a method with a `horizon`. y then says whether that ended in
+            the event.
 
         Returns
         -------
@@ -114,7 +126,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         if y is None:
             raise RiskcardError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        check_order(X, y=y, sample_weight=sample_weight, ids=ids, periods=periods)
+        check_order(X, y=y, sample_weight=sample_weight, ids=ids, periods=periods, time=time)
         table = as_frame(X).for_training()
         classes, labels = code_outcome(y, len(table))
         if len(getattr(y, "shape", ())) == 2:
@@ -137,14 +149,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
         rule = self.decision_rule(classes.tolist())
         if weights.sum() < _LEAST_CASES:
             weights, notes = weights / weights.mean(), [*notes, _SCALED]
+        times = None if time is None else check_times(time, np.isin(np.arange(len(table)), rows))[rows]
+        survival = self._survival(times, classes.tolist(), labels, weights)
         with thread_limit(self.n_jobs):
             schema, left_out = learn_schema(
                 known, weights, self._preferred_inputs(), self.codes, self._keeps_codes
             )
             outcomes = labels, weights, len(classes), rule.positive, rule.costs
-            data = Training(
-                schema, schema.encode(known), *outcomes, table, clients, rows, statements, left_out + notes
-            )
+            whole = table, clients, rows, statements
+            data = Training(schema, schema.encode(known), *outcomes, *whole, left_out + notes, survival)
             predictor = self._fit(data)
         self._results = FrameKind(table.library)
         return self.adopt(
@@ -153,7 +166,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 schema=schema,
                 classes=tuple(classes.tolist()),
                 event=rule.event,
-                class_weights=np.bincount(labels, weights).astype(np.float64),
+                class_weights=data.class_weights,
                 predictor=predictor,
                 costs=rule.costs,
                 threshold=rule.threshold,
@@ -175,6 +188,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if not self.statements:
             return replace(self)
         return replace(self).set_params(knowledge=statements_within(self.statements, clients, speakable))
+
+    def at_horizon(self, horizon: float | None) -> Self:
+        """An unfitted copy for follow-up times. Refused by a method that cannot use them."""
+        if not hasattr(self, "horizon"):
+            raise cannot_use_time(f"The {self.method} method")
+        return replace(self).set_params(horizon=horizon)
 
     def without_knowledge(self) -> Self | None:
         """An unfitted copy that experts told nothing; None if they told this one nothing."""
@@ -215,6 +234,21 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if event is None and len(classes) == 2 and self._depends_on_event():
             raise event_needed(classes)
         return DecisionRule.of(len(classes), event, self.costs, self.threshold)
+
+    def _survival(
+        self, times: Floats | None, classes: list[Any], labels: Ints, weights: Floats
+    ) -> Survival | None:
+        """The follow-up that these rows give, at this estimator's horizon or else a round one."""
+        horizon = getattr(self, "horizon", None)
+        if times is None and horizon is None:
+            return None
+        if times is None:
+            remedy = Remedy("Say how long each row was followed", "time")
+            raise RiskcardError("A horizon needs follow-up times.", "no_time", (), remedy)
+        self.at_horizon(horizon)
+        if (event := self.decision_rule(classes).event) is None:
+            raise event_needed(classes)
+        return survival_of(times, labels == event, weights, horizon)
 
     def _knowledge_given(self) -> list[str]:
         values = {name: getattr(self, name) for name in self.knowledge_parameters}

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from riskcard.core.card import Card
+from riskcard.core.course import Course
 from riskcard.core.decisions import DecisionRule
 from riskcard.core.exhibits import Exhibit, TreeNode, TreePicture
 from riskcard.core.findings import Findings
@@ -40,6 +41,10 @@ class Predictor(ABC):
         """The model as a card, where it is one. A card then gives the probabilities."""
         return None
 
+    def over_time(self) -> Course | None:
+        """How the risk grows with time, where it was fitted to follow-up times."""
+        return None
+
     def findings(self) -> Findings | None:
         """What became of the experts' knowledge, for methods that take any."""
         return None
@@ -60,7 +65,7 @@ class FittedModel:
     schema: Schema
     classes: tuple[Label, ...]
     event: int | None  # position in `classes`; None when nobody said and the labels do not tell
-    class_weights: Floats  # training weight of each class
+    class_weights: Floats  # training weight of each class; with follow-up times, at the horizon
     predictor: Predictor
     costs: Floats | None = None  # [true class, decided class]
     threshold: float | None = None  # for two classes: the risk from which the event is decided

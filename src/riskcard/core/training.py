@@ -11,6 +11,7 @@ from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.columns import Schema
 from riskcard.schema.frame import Frame
 from riskcard.schema.knowledge import Clients, Statement
+from riskcard.schema.survival import Survival
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +31,20 @@ class Training:
     rows: Ints  # which rows of the whole table `matrix` holds
     statements: list[Statement] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)  # a method appends what the user should know
+    survival: Survival | None = None  # with follow-up times; `labels` then say how each one ended
 
     @cached_property
     def events(self) -> Floats:
         """The paper's z: 1 for the event, else 0."""
         return (self.labels == self.positive).astype(np.float64)
+
+    @property
+    def class_weights(self) -> Floats:
+        """With follow-up times, as they would be had every row been followed to the horizon."""
+        if self.survival is None:
+            return np.bincount(self.labels, self.weights).astype(np.float64)
+        risk = self.survival.risk
+        return self.weights.sum() * np.where(np.arange(2) == self.positive, risk, 1 - risk)
 
     @cached_property
     def client_codes(self) -> Ints:

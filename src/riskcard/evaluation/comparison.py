@@ -8,7 +8,7 @@ from riskcard.errors import RiskcardError, unknown
 from riskcard.evaluation.effort import too_slow
 from riskcard.evaluation.intervals import TAIL
 from riskcard.evaluation.results import METRICS, Validation
-from riskcard.evaluation.sample import gather, guarded
+from riskcard.evaluation.sample import gather, guarded, timed
 from riskcard.evaluation.standings import Comparison, LeftOut, Standing
 from riskcard.evaluation.validation import Plan
 from riskcard.evaluation.workers import Workers, WorkersError
@@ -30,6 +30,8 @@ def compare(
     periods: Any = None,
     ids: Any = None,
     sample_weight: Any = None,
+    time: Any = None,
+    horizon: float | None = None,
     folds: int | None = None,
     repeats: int | None = None,
     n_jobs: int | None = None,
@@ -52,6 +54,9 @@ def compare(
         What ranks the methods.
     groups, scheme, periods, ids, sample_weight, folds, repeats, n_jobs, scheduler, random_state, progress
         As for `validate`. Every method gets the same folds.
+    time, horizon : optional
+        Each row's length of follow-up, and the time by which the risk is wanted. Methods that cannot use them
+        are left out.
     **shared
         `event`, `costs`, `threshold`, `base_rate`, `factors`, `directions` and `knowledge` go to each method
         given by name that takes them.
@@ -71,7 +76,8 @@ def compare(
     """
     if stray := [name for name in shared if name not in _SHARED]:
         raise unknown("argument", stray[0], _SHARED)
-    sample = guarded(gather(X, as_frame(X), y, sample_weight, groups, ids, periods))
+    sample = gather(X, as_frame(X), y, sample_weight, groups, ids, periods)
+    sample = guarded(timed(sample, time, horizon, shared.get("event")))
     plan = Plan(sample, scheme, folds, repeats, random_state, Workers.of(n_jobs, scheduler, progress))
     return compare_on(plan, methods, metric, shared)
 

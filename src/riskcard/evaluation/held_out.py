@@ -1,11 +1,12 @@
 """Predictions for rows that the model had not seen, beside what happened."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.schema.survival import Survival
 
 _LEAST_WIDENING, _MOST_WIDENING = 1.5, 2.5
 _MANY_ROWS = 2_000
@@ -23,6 +24,31 @@ class HeldOut:
     folds: Ints  # [repeat, row]; rows of one fold were scored by one fitted model
     base_rate: float | None = None
     refitted: bool = True  # False where one saved model scored every row
+    survival: Survival | None = None  # only in `followed`
+    _followed: "HeldOut | None" = None
+
+    def at_horizon(self, survival: Survival) -> "HeldOut":
+        """The rows whose outcome by the horizon is known, weighed up to stand for those censored sooner.
+
+        All the rows, with their follow-up, remain as `followed`.
+        """
+        known = np.flatnonzero(survival.censoring_weights)
+        return replace(
+            self,
+            rows=self.rows[known],
+            labels=np.where(survival.happened, self.positive, 1 - self.positive)[known],
+            sample_weights=(self.sample_weights * survival.censoring_weights)[known],
+            clients=np.unique(self.clients[known], return_inverse=True)[1],
+            probabilities=self.probabilities[:, known],
+            decisions=self.decisions[:, known],
+            folds=self.folds[:, known],
+            _followed=replace(self, survival=survival),
+        )
+
+    @property
+    def followed(self) -> "HeldOut":
+        """Every row that was scored, censored or not."""
+        return self._followed or self
 
     @cached_property
     def events(self) -> Flags:

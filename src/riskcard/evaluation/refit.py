@@ -53,6 +53,7 @@ def _fit_ours(model: Classifier, sample: Sample, names: Clients, rows: Ints, spe
     # A weight of 0 leaves a row with no outcome out of the fit, whatever label stands in for it.
     labels = sample.labels[rows]
     weights = np.where(labels == NO_OUTCOME, 0.0, sample.weights[rows])
+    times = None if sample.times is None else sample.times[rows]
     return model.for_fold(names, rows, speakable).fit(
-        sample.frame.take(rows), sample.classes[labels], weights, clients.ids, clients.periods
+        sample.frame.take(rows), sample.classes[labels], weights, clients.ids, clients.periods, times
     )

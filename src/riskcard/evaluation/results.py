@@ -150,6 +150,7 @@ class Accuracy(Displayed):
             "clients": self.n_clients,
             "classes": list(self.classes),
             "threshold": self.threshold,
+            "horizon": survival.horizon if (survival := self.held_out.followed.survival) else None,
             "confusion": self.confusion.tolist(),
             "calibration": asdict(self.calibration),
         }
@@ -229,7 +230,7 @@ class Validation(Accuracy):
 
     @property
     def folds(self) -> int:
-        return int(self.held_out.folds.max()) + 1
+        return int(self.held_out.followed.folds.max()) + 1
 
     @property
     def repeats(self) -> int:
@@ -238,11 +239,9 @@ class Validation(Accuracy):
     @cached_property
     def repeat_probabilities(self) -> Floats:
         """[repeat, row of the table, class], with NaN for rows that were not validated."""
-        sums, rows = np.zeros((self.repeats, self.table_rows, len(self.classes))), self.held_out.rows
-        np.add.at(
-            sums.swapaxes(0, 1), rows, self.held_out.probabilities.swapaxes(0, 1)
-        )  # a count is many rows
-        cases = np.bincount(rows, minlength=self.table_rows)
+        sums, held = np.zeros((self.repeats, self.table_rows, len(self.classes))), self.held_out.followed
+        np.add.at(sums.swapaxes(0, 1), held.rows, held.probabilities.swapaxes(0, 1))  # a count is many rows
+        cases = np.bincount(held.rows, minlength=self.table_rows)
         return sums / np.where(cases, cases, np.nan)[:, None]
 
     @cached_property
@@ -309,6 +308,15 @@ class Validation(Accuracy):
     @property
     def description(self) -> str:
         """How the validation was done."""
+        if not (censored := len(self.held_out.followed.rows) - self.n_rows):
+            return self._scheme_in_words
+        return (
+            f"{self._scheme_in_words} Another {censored:,} were censored before the horizon: they train, "
+            "and the rest are weighed up to stand for them."
+        )
+
+    @property
+    def _scheme_in_words(self) -> str:
         size = f"{counted(self.n_rows, 'row')} of {counted(self.n_clients, 'client')}"
         if self.scheme == "forward":
             steps = counted(self.folds, "step")

@@ -14,7 +14,8 @@ from riskcard.evaluation.copies import Patterns, merged
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.frame import Frame, as_column, check_order
 from riskcard.schema.knowledge import Clients, Statement
-from riskcard.schema.outcome import NO_OUTCOME, check_weights, code_outcome
+from riskcard.schema.outcome import NO_OUTCOME, check_weights, code_outcome, event_needed, find_event
+from riskcard.schema.survival import Survival, check_times, survival_of
 
 _LUMP = 2.0  # a weight that holds at least two cases
 _MOST_CASES = 20_000  # into which counts are split; past that, each piece holds several
@@ -37,6 +38,9 @@ class Sample:
     origins: Ints | None = None  # each row's place in the user's table, where counts were split into cases
     together: Ints | None = None  # what folds keep together, where that is not just the clients named
     copies: int = 0  # clients that only repeat another
+    times: Floats | None = None  # of follow-up; `labels` then say how it ended
+    horizon: float = 0.0
+    event: int = 1  # among the classes, where there are times
 
     @property
     def table_rows(self) -> Ints:
@@ -60,18 +64,36 @@ class Sample:
         return self.frame.take(self.rows)
 
     @cached_property
+    def survival(self) -> Survival | None:
+        """Of `rows`."""
+        if self.times is None:
+            return None
+        rows = self.rows
+        return Survival(self.times[rows], self.labels[rows] == self.event, self.weights[rows], self.horizon)
+
+    @cached_property
+    def outcomes(self) -> Ints:
+        """What each of `rows` is judged by. One censored before the horizon is in a last class of its own."""
+        if (survival := self.survival) is None:
+            return self.labels[self.rows]
+        return np.select([survival.happened, survival.survived], [self.event, 1 - self.event], 2)
+
+    @cached_property
     def keys(self) -> Floats:
         frame = self.frame
         counts = np.array([len(levels or ()) for levels in frame.levels])
         # Whether two levels count as ordered depends on their names, and the folds must not.
         is_text = (counts == 2) | ((counts > 0) & ~np.array(frame.ordered))
-        return row_keys(self.known.values, is_text)
+        keys = row_keys(self.known.values, is_text)
+        return keys if self.times is None else keys + row_keys(self.times[self.rows, None], np.array([False]))
 
     @cached_property
     def clients_by_class(self) -> Ints:
         """How many clients have each outcome at least once."""
-        count = len(self.classes)
-        return np.bincount(np.unique(self.known_clients * count + self.labels[self.rows]) % count)
+        count = len(self.classes) + 1
+        return np.bincount(np.unique(self.known_clients * count + self.outcomes) % count, minlength=count)[
+            :-1
+        ]
 
     def named_by(self, knowledge: Sequence[Statement]) -> Clients:
         """Statements name clients by `ids`, else by the table's index, else by `groups`."""
@@ -115,7 +137,24 @@ def _in_cases(sample: Sample) -> Sample:
         together=np.arange(len(origins)),
         periods=None if sample.periods is None else sample.periods[origins],
         origins=origins,
+        times=None if sample.times is None else sample.times[origins],
     )
+
+
+def timed(sample: Sample, time: Any, horizon: float | None, event: Any) -> Sample:
+    """With follow-up times, if there are any. A round horizon is chosen here, so that all folds share it."""
+    if time is None:
+        return sample
+    check_order(sample.table, time=time)
+    classes, rows = sample.classes.tolist(), sample.rows
+    if len(classes) > 2:
+        text = f"Follow-up ends in the event or does not, but the outcome has {listing(classes)}."
+        raise RiskcardError(text, "many_classes")
+    if (position := find_event(classes, event)) is None:
+        raise event_needed(classes)
+    times = check_times(time, sample.labels != NO_OUTCOME)
+    survival = survival_of(times[rows], sample.labels[rows] == position, sample.weights[rows], horizon)
+    return replace(sample, times=times, horizon=survival.horizon, event=position)
 
 
 def gather(table: Any, frame: Frame, y: Any, weights: Any, groups: Any, ids: Any, periods: Any) -> Sample:

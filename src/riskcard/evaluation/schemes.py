@@ -104,8 +104,9 @@ def _repeated(
             f"so validation uses {count} folds in place of {wanted}."
         )
         notes.append(Note(text, "fewer_folds"))
-    labels = sample.labels[sample.rows]
-    dealt = [assign_folds(labels, sample.known_clients, sample.keys, count, rng) for _ in range(times)]
+    dealt = [
+        assign_folds(sample.outcomes, sample.known_clients, sample.keys, count, rng) for _ in range(times)
+    ]
     return Splits("repeated", sample.rows, np.array(dealt), tuple(notes))
 
 

@@ -13,7 +13,7 @@ from riskcard.evaluation.foreign import Foreign
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.refit import FoldResult, fit_fold
 from riskcard.evaluation.results import Validation
-from riskcard.evaluation.sample import Sample, gather, guarded
+from riskcard.evaluation.sample import Sample, gather, guarded, timed
 from riskcard.evaluation.schemes import Splits, make_splits
 from riskcard.evaluation.workers import Workers
 from riskcard.messages import Note
@@ -21,6 +21,7 @@ from riskcard.numerics.arrays import Floats, Ints
 from riskcard.numerics.threads import thread_limit
 from riskcard.progress import Callback
 from riskcard.schema.frame import Frame, as_frame
+from riskcard.schema.survival import cannot_use_time
 
 
 def validate(
@@ -33,6 +34,7 @@ def validate(
     periods: Any = None,
     ids: Any = None,
     sample_weight: Any = None,
+    time: Any = None,
     folds: int | None = None,
     repeats: int | None = None,
     n_jobs: int | None = None,
@@ -61,6 +63,9 @@ def validate(
         The names that statements use for clients. Defaults to X's index, then to `groups`.
     sample_weight : array-like, optional
         How many cases each row stands for, in fitting and in the metrics. Defaults to 1.
+    time : array-like, optional
+        How long each row was followed, for a model with a `horizon`. y then says whether that ended in the
+        event, and the metrics are those at the horizon, weighed for censoring.
     folds, repeats : int, optional
         By default 10 and 5, or fewer where events are rare or rows many. Going forward, `folds` is the most
         steps, and defaults to 20.
@@ -87,7 +92,8 @@ def validate(
     (148, 84, True)
     """
     frame = as_frame(X) if isinstance(model, Classifier) else _any_frame(X)
-    sample = guarded(gather(X, frame, y, sample_weight, groups, ids, periods))
+    sample = gather(X, frame, y, sample_weight, groups, ids, periods)
+    sample = guarded(timed(sample, time, getattr(model, "horizon", None), getattr(model, "event", None)))
     plan = Plan(sample, scheme, folds, repeats, random_state, Workers.of(n_jobs, scheduler, progress))
     return plan.validate(model)
 
@@ -121,6 +127,10 @@ class Plan:
         return replace(self, scheme="repeated")
 
     def validate(self, model: Any, title: str = "Validating") -> Validation:
+        if self.sample.times is not None:
+            if not isinstance(model, Classifier):
+                raise cannot_use_time(type(model).__name__)
+            model = model.at_horizon(self.sample.horizon)
         # A copy, so that figures worked out later are of the model as it was given.
         return self._validate(replace(model) if isinstance(model, Classifier) else Foreign.of(model), title)
 
@@ -136,6 +146,9 @@ class Plan:
         clients = np.unique(sample.clients.codes[rows], return_inverse=True)[1]
         known = (sample.table_rows[rows], sample.labels[rows], sample.weights[rows], clients)
         held_out = HeldOut(*known, rule.positive, probabilities, decisions, splits.folds, model.base_rate)
+        if sample.survival is not None:
+            (survival := sample.survival.take(sample.rows.searchsorted(rows))).check()
+            held_out = held_out.at_horizon(survival)
         if model.base_rate is not None:
             text = f"Accuracy is judged with the rows weighed to the base rate of {100 * model.base_rate:g}%."
             notes.append(Note(text, "base_rate", level="detail"))

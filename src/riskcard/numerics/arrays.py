@@ -37,6 +37,9 @@ Ints = Annotated[NDArray[np.int64], _Stored(np.int64)]
 Flags = Annotated[NDArray[np.bool_], _Stored(np.bool_)]
 
 
+Z_90 = 1.645  # standard errors on each side of a 90% interval
+
+
 def plain(array: Any, dtype: type = np.float64) -> NDArray[Any]:
     """C-ordered and writable, since each other layout would cost the kernels another compilation."""
     return np.require(array, dtype=dtype, requirements=["C", "W", "E"])

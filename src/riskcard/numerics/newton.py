@@ -107,9 +107,9 @@ def _penalised(
     design: Floats, events: Floats, weights: Floats, precision: Floats, natural_mean: Floats, coef: Floats
 ) -> tuple[float, Floats, Floats]:
     total, gradient, curvature = likelihood(design, events, weights, coef)
-    for i in range(len(coef)):
+    for i in range(len(natural_mean)):
         penalty = 0.0
-        for j in range(len(coef)):
+        for j in range(len(natural_mean)):
             penalty += precision[i, j] * coef[j]
         total += coef[i] * (natural_mean[i] - penalty / 2)
         gradient[i] += natural_mean[i] - penalty
@@ -130,9 +130,10 @@ def newton(
     """Maximise log-likelihood − ½ aᵀ precision a + natural_meanᵀ a.
 
     Returns the coefficients, the Cholesky factor of the penalised information where the last step began,
-    and whether a step's predicted gain fell below `tolerance`.
+    and whether a step's predicted gain fell below `tolerance`. Coefficients beyond those of the prior are
+    held where they start, which makes their columns offsets.
     """
-    width = len(start)
+    width = len(natural_mean)
     coef, trial = start.copy(), start.copy()
     value, gradient, curvature = _penalised(design, events, weights, precision, natural_mean, coef)
     lower = np.zeros((width, width))
@@ -148,7 +149,7 @@ def newton(
                     for j in range(width):
                         hessian[i, j] += precision[i, j]
                 lower = cholesky(hessian)
-            step = solve(lower, gradient)
+            step = solve(lower, gradient[:width])
             gain = 0.0
             for j in range(width):
                 gain += step[j] * gradient[j] / 2

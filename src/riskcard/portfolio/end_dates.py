@@ -1,6 +1,7 @@
 """An outcome column that holds the date on which each client left, and is blank for not yet."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -21,7 +22,7 @@ _SAMPLE = 200
 
 
 def holds_dates(table: RawTable, target: str) -> bool:
-    labels = _labels(table, target).drop_nulls().unique().sort()
+    labels = date_labels(table, target).drop_nulls().unique().sort()
     labels = labels.gather_every(len(labels) // _SAMPLE + 1)
     dates = sum(is_dated(text) or (len(text) > 5 and numbered_day(text) is not None) for text in labels)
     return 2 * dates > len(labels)
@@ -31,30 +32,21 @@ def end_dates(
     table: RawTable, target: str, steps: Steps, given: DateOrder | None, usual: DateOrder | None
 ) -> tuple[Floats, DateOrder | None]:
     """For each row its client's end, in the units of `steps.starts`, or inf. Any one row may tell it."""
-    check_calculated(table, target)
-    labels = _labels(table, target)
-    distinct = labels.drop_nulls().unique().sort().to_list()
-    with naming_cell(table, target):
-        order = find_date_order(distinct, given, usual)
-        if steps.dated:
-            places = {text: numbered_day(text) or calendar_day(text_key(text), order) for text in distinct}
-        elif any(map(is_dated, distinct)):
-            raise RiskcardError(
-                f"{target!r} holds dates, but the periods do not, so no row can be matched to one. "
-                "Write periods as in Q1 2004, 2004-03 or 2004-03-31.",
-                "bad_period",
-                [target],
-            )
-        else:
-            places = dict(zip(distinct, period_order(distinct).tolist(), strict=True))
-    if stray := [text for text in distinct if places[text] is None]:
+    labels = date_labels(table, target)
+    distinct, order = labels.drop_nulls().unique().sort().to_list(), None
+    if steps.dated:
+        (ends,), order = days_in(table, [target], given, usual)
+    elif any(map(is_dated, distinct)):
         raise RiskcardError(
-            f"{target!r} is {quoted(stray[0])} on {table.place(labels == stray[0])}, which is no date. "
-            "Give the day on which the client left, or leave it blank for not yet.",
-            "bad_outcome",
+            f"{target!r} holds dates, but the periods do not, so no row can be matched to one. "
+            "Write periods as in Q1 2004, 2004-03 or 2004-03-31.",
+            "bad_period",
             [target],
         )
-    ends = recode(labels, places.get, pl.Float64).to_numpy()
+    else:
+        with naming_cell(table, target):
+            places = dict(zip(distinct, period_order(distinct).tolist(), strict=True))
+        ends = recode(labels, places.get, pl.Float64).to_numpy()
     filled = ~np.isnan(ends)
     first = -highest(steps.codes, -ends, filled)
     if (other := np.floor(ends) > np.floor(first)).any():
@@ -68,5 +60,30 @@ def end_dates(
     return first, order
 
 
-def _labels(table: RawTable, target: str) -> pl.Series:
+def days_in(
+    table: RawTable, names: Sequence[str], given: DateOrder | None, usual: DateOrder | None
+) -> tuple[list[Floats], DateOrder | None]:
+    """Days from 1970, or NaN for not yet. The columns share one order of day and month."""
+    columns = [date_labels(table, name) for name in names]
+    distinct = pl.concat(columns).drop_nulls().unique().sort().to_list()
+    with naming_cell(table, names[0]):
+        order = find_date_order(distinct, given, usual)
+        days = {text: day_of(text, order) for text in distinct}
+    for name, labels in zip(names, columns, strict=True):
+        if (stray := labels.is_in([text for text in distinct if days[text] is None])).any():
+            raise RiskcardError(
+                f"{name!r} is {quoted(labels.filter(stray)[0])} on {table.place(stray)}, which is no date. "
+                "Give the day, or leave it blank for not yet.",
+                "bad_outcome",
+                [name],
+            )
+    return [recode(labels, days.get, pl.Float64).to_numpy() for labels in columns], order
+
+
+def day_of(text: str, order: DateOrder | None) -> float | None:
+    return numbered_day(text) or calendar_day(text_key(text), order)
+
+
+def date_labels(table: RawTable, target: str) -> pl.Series:
+    check_calculated(table, target)
     return recode(table.column(target), lambda text: None if _NEVER.fullmatch(text) else period_text(text))

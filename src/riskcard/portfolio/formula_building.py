@@ -9,13 +9,14 @@ from riskcard.errors import RiskcardError
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Floats
 from riskcard.portfolio.portfolio import Portfolio
-from riskcard.portfolio.roles import ROLES, made_inputs
+from riskcard.portfolio.roles import made_inputs
 from riskcard.schema.columns import Column
 from riskcard.schema.derivation import Derivation
 from riskcard.schema.formulas import EARLIER, NAMED, Formula, Step, earlier_name, evaluate, run
 from riskcard.schema.frame import Frame, as_frame, code_text
 from riskcard.schema.history import Timeline, change_steps, changes_in_percent
 from riskcard.schema.learn import learn_schema
+from riskcard.schema.spec import ROLES
 from riskcard.schema.units import DATE, DURATION
 from riskcard.tables.infer import infer_columns
 from riskcard.tables.notes import Notes

@@ -10,7 +10,7 @@ from riskcard.portfolio.lookback import whole_operands, with_operands
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import Replay, carried_columns, expected_columns, read_schema
 from riskcard.portfolio.role_values import amount_readings, names_in, period_labels, row_weights
-from riskcard.portfolio.row_outcomes import later_outcomes
+from riskcard.portfolio.row_outcomes import later_outcomes, later_times
 from riskcard.schema.history import Timeline
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import FileOptions
@@ -34,15 +34,19 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
     reading, classes = saved.reading or Reading(), [*saved.fitted.classes]
     ids = names_in(table, spec.id)
     periods = period_labels(table, spec, options.date_order, reading.date_order)[0]
-    if reading.panel is not None:
+    if reading.panel is not None or saved.spec.timed:
         classes.append(classes.pop(saved.fitted.positive))
     clients = None if ids is None else Clients(ids, periods)
     timeline = Timeline.of(clients) if clients and derivation.earlier else None
     operands = derivation.worked_out(whole_operands(sources), timeline)
-    rows = later_outcomes(
-        table, spec.model_copy(update={"file": options}), classes, reading.panel, clients, notes
+    as_given = spec.model_copy(update={"file": options})
+    rows = (
+        later_times(table, as_given, saved.spec, classes, notes)
+        if saved.spec.timed
+        else later_outcomes(table, as_given, classes, reading.panel, clients, notes)
     )
-    amounts = Typist(amount_readings(table, spec, ()), options, notes)(table).values
+    typist = Typist(amount_readings(table, spec, ()), options, notes)
+    amounts = typist(table).values
     weights = None if spec.weight is None else row_weights(amounts[spec.weight], rows.known, table)
     return Portfolio(
         source=source,
@@ -66,6 +70,8 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
             if any(name in batch.unreadable for batch in typed)
         },
         live=rows.live,
+        times=rows.times,
+        value_unit="" if spec.value is None else typist.settled(spec.value).unit,
         meaning=rows.meaning,
         operands=operands,
     )

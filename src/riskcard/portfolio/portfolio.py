@@ -10,10 +10,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from riskcard.evaluation.copies import merged
-from riskcard.evaluation.sample import Sample, gather
+from riskcard.evaluation.sample import Sample, gather, timed
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.portfolio.timeline import superseded
+from riskcard.portfolio.times import Times
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import Spec
@@ -42,9 +43,15 @@ class Portfolio:
     stated: Spec = field(default_factory=Spec)  # as the user gave it, before anything was detected
     dates: Mapping[str, Floats] = field(default_factory=dict)  # as days: those that were left out unasked
     live: Flags | None = None  # where a panel tells: the latest rows of the clients that are still there
+    times: Times | None = None  # of follow-up; `outcome` then says how it ended
     value_unit: str = ""  # such as a currency
-    meaning: str | None = None  # a sentence on what the risk means, where a panel tells
     operands: Mapping[str, Floats] = field(default_factory=dict)  # what formulas read and give, as numbers
+    meaning: str | None = None  # a sentence on what the risk means, where time tells
+
+    @cached_property
+    def awaiting(self) -> Flags:
+        """The rows with no outcome."""
+        return np.equal(self.outcome, None)  # type: ignore[call-overload]
 
     @cached_property
     def current(self) -> Flags:
@@ -52,7 +59,7 @@ class Portfolio:
 
         It may have two in a period.
         """
-        blank: Flags = np.equal(self.outcome, None)  # type: ignore[call-overload]
+        blank = self.awaiting
         return blank & (~superseded(self.clients, np.ones_like(blank)) if self.live is None else self.live)
 
     @cached_property
@@ -73,9 +80,12 @@ class Portfolio:
 
     def sample(self) -> Sample:
         """As validation takes it."""
-        return gather(
-            self.inputs, self.frame, self.outcome, self.weights, self.groups, self.ids, self.periods
-        )
+        rows = self.outcome, self.weights, self.groups, self.ids, self.periods
+        return timed(gather(self.inputs, self.frame, *rows), self.lengths, self.spec.horizon, self.spec.event)
+
+    @property
+    def lengths(self) -> Floats | None:
+        return None if self.times is None else self.times.lengths
 
     def place(self, row: int) -> str:
         """Such as "Line 9": the name of a row that has no id."""

@@ -11,10 +11,10 @@ from riskcard.messages import Note
 from riskcard.portfolio.detection import find_ids
 from riskcard.portfolio.lookback import lost_cells
 from riskcard.portfolio.role_values import amount_readings
-from riskcard.portfolio.roles import ROLES, find_column, role_columns
+from riskcard.portfolio.roles import find_column, role_columns
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.derivation import Operands
-from riskcard.schema.spec import FileOptions, Spec
+from riskcard.schema.spec import ROLES, FileOptions, Spec
 from riskcard.schema.text import match_name, match_names
 from riskcard.schema.units import DURATION
 from riskcard.tables.infer import infer_columns

@@ -6,10 +6,8 @@ from dataclasses import replace
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.messages import Remedy
 from riskcard.schema.formulas import change_name
-from riskcard.schema.spec import Spec
+from riskcard.schema.spec import ROLES, Spec
 from riskcard.schema.text import loose_key, match_name
-
-ROLES = ("target", "id", "group", "period", "subperiod", "weight", "value", "owner")
 
 
 def named_columns(spec: Spec) -> list[str]:

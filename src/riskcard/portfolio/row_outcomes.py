@@ -1,13 +1,13 @@
 """Each row's outcome, in training or later: as written, or as a panel implies it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcard.errors import RiskcardError, counted
+from riskcard.errors import RiskcardError, counted, listing
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Flags, Floats
 from riskcard.portfolio.end_dates import holds_dates
@@ -16,7 +16,9 @@ from riskcard.portfolio.layouts import find_layout, layout_doubt
 from riskcard.portfolio.panel import DATE_CLASSES, Panel, dated_panel, marked_panel
 from riskcard.portfolio.panel_notes import meaning, note_reading
 from riskcard.portfolio.steps import Steps
+from riskcard.portfolio.time_notes import time_unit, timed_meaning
 from riskcard.portfolio.timeline import last_period
+from riskcard.portfolio.times import Times, read_times
 from riskcard.portfolio.unfinished import event_rate, lacks_events
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.outcome import SAY_EVENT, find_event
@@ -32,6 +34,7 @@ class RowOutcomes:
     outcome: NDArray[Any]
     panel: Panel | None = None
     meaning: str | None = None
+    times: Times | None = None
 
     @property
     def known(self) -> Flags:
@@ -103,6 +106,45 @@ def training_outcomes(
     return RowOutcomes(outcome, panel, meaning(panel.reading, spec, classes[1]))
 
 
+def training_times(table: RawTable, spec: Spec, written: NDArray[Any] | None, notes: Notes) -> RowOutcomes:
+    """With follow-up times, each row has an outcome of its own, even on a panel."""
+    target = str(spec.target)
+    if spec.last_period is not None or spec.outcome_as in ("status", "flag"):
+        setting = "last_period" if spec.last_period else "outcome_as"
+        raise RiskcardError(f"The setting {setting!r} is for a panel without follow-up times.", "spec")
+    if not (classes := DATE_CLASSES if written is None else _event_last(written, spec.event)):
+        text = f"{target!r} has several classes, and follow-up is read for one event."
+        raise RiskcardError(text, "event_needed", [target], SAY_EVENT)
+    times = read_times(table, spec, written, classes, notes)
+    if any(note.code == "merged_classes" for note in notes):
+        text = (
+            "Every other end counts as censoring, "
+            f"so the risk is that of {classes[1]!r} if nothing else could "
+            "end follow-up first. Where something often does, fewer will really have the event."
+        )
+        notes.add(Note(text, "competing_risks", [target]))
+    return RowOutcomes(times.outcome, times=replace(times, unit=time_unit(spec, times.unit)))
+
+
+def later_times(
+    table: RawTable, spec: Spec, trained: Spec, classes: Sequence[Any], notes: Notes
+) -> RowOutcomes:
+    """As training read them, but up to the later table's own last day. `classes` end with the event."""
+    dated, unit = trained.outcome_as == "date", "days" if trained.start else time_unit(trained, "")
+    rows = RowOutcomes(np.full(len(table.lines), None, dtype=object))
+    if lacking := [
+        name for role in ("time", "start") if (name := getattr(trained, role)) and not getattr(spec, role)
+    ]:
+        if spec.target is not None:
+            text = f"Without {listing(lacking)}, {spec.target!r} gives no row an outcome."
+            notes.add(Note(text, "no_time", lacking, level="warning"))
+    elif spec.target is not None:
+        written = None if dated else later_outcome(table, spec.target, classes, notes)
+        times = read_times(table, spec.model_copy(update={"as_of": None}), written, classes, notes)
+        rows, unit = RowOutcomes(times.outcome, times=times), times.unit or unit
+    return replace(rows, meaning=timed_meaning(trained, unit, classes[1], dated))
+
+
 def later_outcomes(
     table: RawTable,
     spec: Spec,
@@ -153,7 +195,14 @@ def _no_panel(spec: Spec, dates: bool) -> RiskcardError:
     setting = "horizon" if spec.horizon else "last_period" if spec.last_period else "outcome_as"
     need = f"{spec.target!r} holds end dates, which need" if dates else f"The setting {setting!r} needs"
     text, remedy = f"{need} a panel: a row for each client and period.", None
-    if spec.id is None:
+    if dates:
+        text += " With one row for each client, they need start dates."
+    if dates and spec.period is None:
+        remedy = Remedy("Name their column", "start")
+    elif spec.horizon and spec.period is None:
+        text = "A horizon needs follow-up times, or a panel: a row for each client and period."
+        remedy = Remedy("Say how long each row was followed", "time")
+    elif spec.id is None:
         remedy = Remedy("Name the clients' column", "id")
     elif spec.period is None:
         remedy = Remedy("Name the periods' column", "period")

@@ -9,7 +9,7 @@ import polars as pl
 
 from riskcard.errors import RiskcardError, counted, listing
 from riskcard.messages import Note, Remedy
-from riskcard.numerics.arrays import Floats
+from riskcard.numerics.arrays import Floats, plain
 from riskcard.portfolio import roles
 from riskcard.portfolio.derived import with_derived
 from riskcard.portfolio.detection import coded_columns, names_clients, with_detected_roles
@@ -19,11 +19,14 @@ from riskcard.portfolio.panel_notes import note_horizon
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import carried_columns
 from riskcard.portfolio.role_values import amount_readings, in_order, names_in, period_labels, row_weights
-from riskcard.portfolio.row_outcomes import is_end_date, training_outcomes
+from riskcard.portfolio.row_outcomes import RowOutcomes, is_end_date, training_outcomes, training_times
 from riskcard.portfolio.split_rows import check_rows_whole
+from riskcard.portfolio.time_notes import chosen_horizon, note_follow_up, timed_meaning
 from riskcard.schema.knowledge import Clients, Statement
+from riskcard.schema.outcome import code_outcome, find_event
 from riskcard.schema.periods import DateOrder, unambiguous
 from riskcard.schema.spec import Spec
+from riskcard.schema.survival import Survival
 from riskcard.schema.text import match_names
 from riskcard.tables.infer import infer_columns, note_mixed_cells
 from riskcard.tables.notes import Notes
@@ -54,7 +57,11 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     ids, (periods, date_order) = names_in(table, spec.id), period_labels(table, spec, spec.file.date_order)
     spec = spec.model_copy(update={"event": event})
     clients = None if ids is None else Clients(ids, periods)
-    rows = training_outcomes(table, spec, written, clients, date_order, notes)
+    rows = (
+        training_times(table, spec, written, notes)
+        if spec.timed
+        else training_outcomes(table, spec, written, clients, date_order, notes)
+    )
     outcome, known = rows.outcome, rows.known
     if blank := int((~known).sum()):
         text = f"{counted(blank, 'row')} with no outcome in {target!r}: scored, but not trained on."
@@ -62,14 +69,15 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     weights = None if spec.weight is None else row_weights(typed.values[spec.weight], known, table)
     trained_on = known if weights is None else known & (weights > 0)
     if len(set(outcome[trained_on].tolist())) < 2:
-        raise RiskcardError(
-            f"The rows with a weight above 0 in {spec.weight!r} do not hold two outcomes.",
-            "one_class",
-            [target],
-        )
+        which = f"a weight above 0 in {spec.weight!r}" if spec.weight else "a length of follow-up"
+        raise RiskcardError(f"The rows with {which} do not hold two outcomes.", "one_class", [target])
     check_rows_whole(table, inputs, known, spec)
     if rows.panel is not None:
         note_horizon(rows.panel, weights, spec, notes)
+    if rows.times is not None:
+        spec, rows = _with_horizon(
+            spec, rows, plain(known if weights is None else known * weights), written is None, notes
+        )
     knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
     carried = carried_columns(table, spec)
     _note_repeats(table, spec, carried, notes)
@@ -98,10 +106,29 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         stated=stated,
         dates=_days(table, dated, spec),
         live=rows.live,
+        times=rows.times,
         value_unit="" if spec.value is None else typist.settled(spec.value).unit,
         meaning=rows.meaning,
     )
     return with_derived(portfolio, table)
+
+
+def _with_horizon(
+    spec: Spec, rows: RowOutcomes, weights: Floats, dated: bool, notes: Notes
+) -> tuple[Spec, RowOutcomes]:
+    """The spec with the horizon in use, and the rows with what it means."""
+    assert rows.times is not None
+    known, chosen = weights > 0, spec.horizon is None
+    classes, labels = code_outcome(rows.outcome[known])
+    event = find_event(classes.tolist(), spec.event)
+    survival = Survival(rows.times.lengths[known], labels == event, weights[known], spec.horizon or 0.0)
+    if chosen:
+        survival = replace(survival, horizon=chosen_horizon(survival, rows.times.unit))
+    survival.check()
+    spec = spec.model_copy(update={"horizon": survival.horizon, "outcome_as": "date" if dated else None})
+    meaning = timed_meaning(spec, rows.times.unit, classes.tolist()[event], dated)
+    note_follow_up(survival, spec, meaning, chosen, notes)
+    return spec, replace(rows, meaning=meaning)
 
 
 def _with_pairs_split(table: RawTable, spec: Spec, notes: Notes) -> tuple[RawTable, Spec, tuple[str, ...]]:

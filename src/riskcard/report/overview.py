@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskcard.errors import counted
-from riskcard.numerics.arrays import Ints
-from riskcard.report.charts.shapes import Entry, Ranking, bars
+from riskcard.numerics.arrays import Floats, Ints
+from riskcard.report.charts.shapes import GUIDE, Entry, Ranking, bars
 from riskcard.report.roster import Roster
 from riskcard.report.words import reason_name, spoken, tone
 from riskcard.scorecard.bands import percent
@@ -48,7 +48,7 @@ def band_tones(roster: Roster) -> list[str]:
 
 def overview(roster: Roster) -> Overview:
     """Of the current clients or, where there are none, of each client's latest row."""
-    rows = roster.current if len(roster.current) else roster.latest
+    rows = next((rows for rows in (roster.waiting, roster.current) if len(rows)), roster.latest)
     given, size = roster.portfolio.values, len(roster.band_names)
     values = np.zeros(len(rows)) if given is None else np.nan_to_num(given[rows])
     counts, sums = (np.bincount(roster.band[rows], weights, size) for weights in (None, values))
@@ -75,7 +75,7 @@ def overview(roster: Roster) -> Overview:
 
 
 def _headline(roster: Roster, top: BandTotal, clients: int) -> str:
-    now = bool(len(roster.current))
+    now = bool(len(roster.waiting))
     whole = counted(clients, "current client" if now else "past client")
     verb = (("are", "is") if now else ("were", "was"))[top.clients <= 1]
     where = "at high risk" if top.name.lower() == "high" else f"in the “{top.name}” band"
@@ -94,7 +94,7 @@ def _lead(roster: Roster, top: BandTotal, rows: Ints, total: float) -> str:
             )
         if blank := int(np.isnan(roster.portfolio.values[rows]).sum()):
             sentences.append(f"The totals leave out {counted(blank, 'client')} with no {name}.")
-    if not len(roster.current):
+    if not len(roster.waiting):
         sentences.append("No client is waiting for an outcome, so this is a look back.")
     return " ".join([*sentences, meaning(roster)])
 
@@ -112,20 +112,22 @@ def meaning(roster: Roster) -> str:
 def _common_reasons(roster: Roster, rows: Ints) -> Ranking | None:
     if not roster.explains:
         return None
-    columns, firsts = roster.fitted.schema.columns, roster.reasons(rows)[0][:, 0]
+    columns, (inputs, _, partners) = roster.fitted.schema.columns, roster.reasons(rows)
+
+    def state(j: int, values: Floats, middle: str) -> Floats:
+        """A value on the same side, which names it; what has no side is named by itself."""
+        side = side_of(columns[j], values, getattr(columns[j], middle))
+        return np.where(side == 2, values, np.where(side, np.inf, -np.inf))
+
     counts: Counter[str] = Counter()
-    for j in np.unique(firsts[firsts != NO_REASON]).tolist():
-        values = roster.matrix[rows[firsts == j], j]
-        side = side_of(columns[j], values, columns[j].typical)
-        # One value of each side names it; what has no side is named by itself.
-        _, places, sizes = np.unique(
-            np.where(side == 2, values, np.where(side, np.inf, -np.inf)),
-            return_index=True,
-            return_counts=True,
-        )
-        counts.update(
-            {reason_name(columns[j], values[k]): size for k, size in zip(places, sizes.tolist(), strict=True)}
-        )
+    for j, k in np.unique(np.c_[inputs[:, 0], partners[:, 0]][inputs[:, 0] != NO_REASON], axis=0).tolist():
+        own = roster.matrix[rows[(inputs[:, 0] == j) & (partners[:, 0] == k)]]
+        states = [state(j, own[:, j], "typical"), *([] if k == NO_REASON else [state(k, own[:, k], "mean")])]
+        for values, size in Counter(zip(*(side.tolist() for side in states), strict=True)).items():
+            names = (reason_name(columns[i], value) for i, value in zip((j, k), values, strict=False))
+            counts[" + ".join(sorted(names))] += size
     entries = [Entry(name, count, f"{count:,}") for name, count in counts.most_common(_MOST_REASONS)]
+    if entries and (rest := len(rows) - sum(int(entry.value) for entry in entries)):
+        entries.append(Entry("Other reasons", rest, f"{rest:,}", series=GUIDE))
     caption = f"Clients in the “{roster.band_names[-1]}” band, by their main reason."
     return bars("Why they are at risk", caption, entries) if entries else None

@@ -10,9 +10,10 @@ from riskcard.core.fitted import FittedModel
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import latest_rows
-from riskcard.report.words import amount, reason_name, spoken
+from riskcard.report.words import amount, heading, reason_name, spoken
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.text import as_text, is_blank
+from riskcard.schema.units import with_unit
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.influence import factor_influence
 from riskcard.scorecard.reasons import NO_REASON, main_reasons
@@ -45,11 +46,16 @@ class Roster:
     @cached_property
     def known(self) -> Flags:
         """Whether each row has an outcome."""
-        return np.array([not is_blank(cell) for cell in self.portfolio.outcome.tolist()], dtype=np.bool_)
+        return ~self.portfolio.awaiting
 
     @cached_property
     def current(self) -> Ints:
         return np.flatnonzero(self.portfolio.current) if self.reviewed is None else self.reviewed
+
+    @cached_property
+    def waiting(self) -> Ints:
+        """The current rows whose outcome is still to come. A review may be of a period that is over."""
+        return self.current[~self.known[self.current]]
 
     @cached_property
     def latest(self) -> Ints:
@@ -118,6 +124,24 @@ class Roster:
         return np.concatenate(
             [most_urgent(rows, self.risk, values)[: self.limit] for rows in (self.current, self.past)]
         )
+
+    @property
+    def time_title(self) -> str:
+        """For an axis of follow-up time."""
+        spec, times = self.portfolio.spec, self.portfolio.times
+        if spec.start is not None:
+            return f"Days since {spoken(spec.start)}"
+        return heading((times and times.unit) or spec.time or "time")
+
+    def outcome(self, row: int) -> str | None:
+        """With follow-up times, it says when."""
+        if not self.known[row]:
+            return None
+        label, lengths = self.portfolio.outcome[row], self.portfolio.lengths
+        if lengths is None:
+            return as_text(label)
+        when = with_unit(lengths[row], self.portfolio.times.unit if self.portfolio.times else "")
+        return f"event at {when}" if label == self.fitted.classes[self.fitted.positive] else f"none by {when}"
 
     def money(self, value: float) -> str:
         return amount(value, self.portfolio.value_unit)

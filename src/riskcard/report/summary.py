@@ -18,6 +18,7 @@ from riskcard.report.overview import Overview, overview
 from riskcard.report.roster import Roster
 from riskcard.report.words import in_nouns, spoken
 from riskcard.scorecard.scores import has_risk
+from riskcard.scorecard.shares import clear_interactions
 from riskcard.workflows.calls import most_urgent
 from riskcard.workflows.changes import Move
 from riskcard.workflows.review import Review
@@ -32,6 +33,7 @@ _MOST_NAMES = 40
 class Interaction:
     sentence: str
     recurrence: float | None  # the share of validation's fits that found it too
+    clear: bool  # whether its size is told apart from nothing
 
 
 @dataclass(frozen=True)
@@ -153,10 +155,13 @@ def _facts(roster: Roster) -> list[tuple[str, str]]:
         )
     )
     clients = in_nouns(counted(roster.clients.codes.max() + 1, "client"), spec.nouns)
-    facts = [("Rows", f"{len(roster.matrix):,}, of {clients}"), ("Outcomes", outcomes)]
+    facts = [
+        ("Rows", f"{len(roster.matrix):,}, of {clients}"),
+        ("Outcomes" + " by the horizon" * spec.timed, outcomes),
+    ]
     facts += [
         (role.title(), name)
-        for role in ("id", "group", "period", "subperiod", "weight", "value")
+        for role in ("id", "group", "period", "subperiod", "start", "time", "weight", "value")
         if (name := getattr(spec, role))
     ]
     for kind, title in (("number", "Numbers"), ("category", "Categories"), ("ordered", "Ordered")):
@@ -173,8 +178,11 @@ def _interactions(fitted: FittedModel, validation: Validation | None) -> list[In
         Interaction(
             describe_product(card, product, fitted.schema),
             None if validation is None else validation.recurrence(*pair),
+            clear,
         )
-        for product, pair in zip(card.products, card.product_names(fitted.schema), strict=True)
+        for product, pair, clear in zip(
+            card.products, card.product_names(fitted.schema), clear_interactions(card).tolist(), strict=True
+        )
     ]
 
 

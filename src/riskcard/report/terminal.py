@@ -128,7 +128,9 @@ def _print_model(screen: _Screen, summary: Summary) -> None:
         effects = [
             (
                 f.label,
-                f"odds {odds(f.spread)}" if f.has_evidence else "no evidence",
+                f"odds {odds(f.spread)}"
+                if f.has_evidence
+                else "no evidence" + " on its own" * bool(summary.interactions),
                 odds_interval(f),
             )
             for f in summary.factors[:_MOST_ROWS]
@@ -138,7 +140,8 @@ def _print_model(screen: _Screen, summary: Summary) -> None:
     if summary.interactions is not None:
         screen.heading("Interactions")
         found = [
-            f"{item.sentence} (found in {item.recurrence:.0%} of folds)" for item in summary.interactions
+            f"{item.sentence} ({'may be chance; ' * (not item.clear)}found in {item.recurrence:.0%} of folds)"
+            for item in summary.interactions
         ]
         screen.lines(found or ["None found."])
 

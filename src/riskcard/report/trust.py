@@ -6,7 +6,8 @@ import numpy as np
 
 from riskcard.evaluation.curves import observed_among
 from riskcard.evaluation.results import Accuracy
-from riskcard.report.charts.shapes import Entry, Ranking, share_axis
+from riskcard.report.charts.shapes import Entry, Plot, Ranking, share_axis
+from riskcard.report.charts.time_charts import band_courses
 from riskcard.scorecard.bands import BandScale, percent
 
 _FIRST_LOOK = 0.2  # the share of clients that a team might get to
@@ -50,8 +51,10 @@ def rarely_decides(accuracy: Accuracy) -> bool:
     return len(accuracy.classes) == 2 and bool(confusion[:, event].sum() < confusion[event].sum() / 3)
 
 
-def band_outcomes(accuracy: Accuracy, scale: BandScale) -> Ranking:
+def band_outcomes(accuracy: Accuracy, scale: BandScale, time_title: str = "Time") -> Ranking | Plot:
     held = accuracy.held_out
+    if held.followed.survival is not None:
+        return band_courses(held.followed, scale, time_title)
     bands, entries = scale.place(held.risks.ravel()).reshape(held.risks.shape), []
     for band in np.unique(bands[:, held.weights > 0])[::-1]:
         rows = (bands == band) & (held.weights > 0)

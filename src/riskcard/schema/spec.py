@@ -13,6 +13,9 @@ from riskcard.schema.knowledge import Name, Statement
 from riskcard.schema.periods import DateOrder
 from riskcard.schema.text import text_key
 
+# The keys that each name one column.
+ROLES = ("target", "id", "group", "period", "subperiod", "time", "start", "weight", "value", "owner")
+
 
 def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
     keys = set(map(text_key, names)) - {""}
@@ -130,7 +133,10 @@ class Spec(_Section):
     subperiod: str | None = None  # the quarter, month or week, where `period` holds years
     outcome_as: Layout | None = None  # judged from the values, unless given
     last_period: Literal["finished", "unfinished"] | None = None  # likewise
-    horizon: float | None = Field(default=None, gt=0, lt=2**31)  # on a panel, in periods
+    horizon: float | None = Field(default=None, gt=0, lt=2**31)  # in the units of `time`, or in periods
+    time: str | None = None  # how long each row was followed or, with `start`, until when
+    start: str | None = None  # the date from which it was followed
+    as_of: str | None = None  # the date on which follow-up stops; by default the table's latest
     weight: str | None = None
     value: str | None = None
     owner: str | None = None
@@ -154,6 +160,10 @@ class Spec(_Section):
     directions: dict[str, Literal["+", "-"]] = {}
     knowledge: tuple[Statement, ...] = ()
     settings: dict[str, Any] = {}  # arguments of the method's estimator
+
+    @property
+    def timed(self) -> bool:
+        return self.time is not None or self.start is not None
 
     @property
     def nouns(self) -> tuple[str, str]:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.schema.factors import Factor
 from riskcard.schema.knowledge import KnownLevel, KnownValue, Riskier, Statement
-from riskcard.schema.spec import Bands, Costs, FileOptions, Spec, ValidationOptions
+from riskcard.schema.spec import ROLES, Bands, Costs, FileOptions, Spec, ValidationOptions
 from riskcard.schema.text import as_text
 
 _SECTIONS: dict[str, Any] = {
@@ -24,7 +24,7 @@ _SECTIONS: dict[str, Any] = {
     "validation": ValidationOptions,
 }
 _LISTS = ("ignore", "actionable", "accept_shift", "history", "skip_challenge", "inputs", "levels", "names")
-_NAMES = ("target", "id", "group", "period", "subperiod", "weight", "value", "label", "sheet")
+_NAMES = (*ROLES, "label", "sheet")
 _KEYWORDS = ("method", "scheme", "date_order", "outcome_as", "last_period")
 _STATEMENTS = {"riskier": Riskier, "safer": Riskier, "level": KnownLevel, "value": KnownValue}
 _EXPECTED = {
@@ -65,6 +65,8 @@ def build_spec(entries: Mapping[str, Any]) -> Spec:
     statements = given.get("knowledge", [])
     statements = statements if isinstance(statements, list) else [statements]
     given["knowledge"] = [_statement(entry, number) for number, entry in enumerate(statements, 1)]
+    if "as_of" in given:
+        given["as_of"] = _text(given["as_of"], "as_of")
     if "event" in given and not isinstance(given["event"], bool):
         given["event"] = _name(given["event"], "event")
     try:

@@ -1,6 +1,5 @@
 """Why a client's risk is what it is: the inputs that set it furthest from a typical client."""
 
-from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from riskcard.core.card import Card, Joint
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.schema.columns import Schema
+from riskcard.scorecard.shares import telling_inputs
 
 MOST_REASONS = 4
 NO_REASON = -1
@@ -36,19 +36,15 @@ def _joint_effect(product: Joint, matrix: Floats, j: int, values: Floats) -> Flo
 def input_pushes(card: Card, schema: Schema, matrix: Floats) -> Floats:
     """[row, input]: the log-odds now, less what they would be with that one input at its typical value.
 
-    A factor with no evidence pushes nothing, so that it is never offered as a reason.
+    An input with no evidence pushes nothing, so that it is never offered as a reason.
     """
-    pushes = np.empty(matrix.shape, order="F")
-    for j in range(len(schema.columns)):
+    pushes = np.zeros(matrix.shape, order="F")
+    for j in telling_inputs(card):
         pushes[:, j] = _push(card, schema, matrix, j)
     return pushes
 
 
 def _push(card: Card, schema: Schema, matrix: Floats, j: int) -> Floats:
-    telling = (
-        term for term in card.terms if term.table.column == j and card.factors[term.factor].has_evidence
-    )
-    card = replace(card, terms=tuple(telling))
     usual = input_effect(card, matrix, j, np.array([[schema.columns[j].typical]]))
     return (input_effect(card, matrix, j, matrix[:, j : j + 1]) - usual)[:, 0]
 
@@ -72,8 +68,8 @@ def main_reasons(card: Card, schema: Schema, matrix: Floats, safe: Flags) -> tup
     """
     pushes = input_pushes(card, schema, matrix)
     partners = _partners(card, schema, matrix, pushes)
-    pushes = _within_pairs(card, schema, matrix, pushes, partners)
     toward = pushes * np.where(safe, -1.0, 1.0)[:, None]
+    toward[_only_offsets(card, schema, matrix, pushes, partners)] = 0.0
     for j, k in {(p.left.column, p.right.column) for p in card.products}:
         # Two inputs that are each other's partner are one reason, told from its stronger side.
         mutual, first = (partners[:, j] == k) & (partners[:, k] == j), toward[:, j] >= toward[:, k]
@@ -85,20 +81,19 @@ def main_reasons(card: Card, schema: Schema, matrix: Floats, safe: Flags) -> tup
     return inputs, np.take_along_axis(pushes, inputs, axis=1), given
 
 
-def _within_pairs(card: Card, schema: Schema, matrix: Floats, pushes: Floats, partners: Ints) -> Floats:
-    """No push beyond what an input and its partner do together.
+def _only_offsets(card: Card, schema: Schema, matrix: Floats, pushes: Floats, partners: Ints) -> Flags:
+    """[row, input]: whether the input and its partner together do under a quarter of what it seems to.
 
-    An input that only withholds the benefit of an unusual partner would otherwise pass for a grave risk.
+    It then only withholds the benefit of an unusual partner, and would pass for a grave risk.
     """
-    held = pushes.copy(order="F")
+    found = np.zeros(pushes.shape, dtype=np.bool_, order="F")
     for pair in {frozenset((p.left.column, p.right.column)) for p in card.products}:
         for j, other in permutations(pair, 2):
             rows = np.flatnonzero(partners[:, j] == other)
             plain, own = matrix[rows], pushes[rows, j]
             plain[:, j] = schema.columns[j].typical
-            both = own + _push(card, schema, plain, other)
-            held[rows, j] = both.clip(np.minimum(own, 0), np.maximum(own, 0))
-    return held
+            found[rows, j] = (own + _push(card, schema, plain, other)) * own < own**2 / 4
+    return found
 
 
 def _partners(card: Card, schema: Schema, matrix: Floats, pushes: Floats) -> Ints:

@@ -6,16 +6,19 @@ of a category counts as one. The model describes association, so making the chan
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 
+from riskcard.core.card import Card
 from riskcard.core.fitted import FittedModel
 from riskcard.numerics.arrays import Flags, Floats, Ints, logit
 from riskcard.schema.columns import Column
 from riskcard.schema.frame import UNSEEN
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.reasons import input_effect
+from riskcard.scorecard.shares import clear_interactions, telling_inputs
 from riskcard.scorecard.ties import Ties
 
 _LEAST_STEPS = 30  # across a span; a step is a power of ten, so there are up to 300
@@ -55,7 +58,19 @@ class _Lever:
     ties: Ties
     position: int
     choices: Floats
-    start: Floats  # each row's real value
+    real: Floats  # the rows as they are
+
+    @property
+    def start(self) -> Floats:
+        return self.real[:, self.position]
+
+    @cached_property
+    def _sure(self) -> Card | None:
+        """The card without the interactions that may be chance, if it has any."""
+        card = self.fitted.card
+        if card is None or self.ties.following(self.position) or (clear := clear_interactions(card)).all():
+            return None
+        return replace(card, products=tuple(compress(card.products, clear)))
 
     def distance(self, rows: Ints, values: Floats) -> Floats:
         """[row, value]. Replacing a blank, a code or a new level is no action, so it is out of reach."""
@@ -63,6 +78,9 @@ class _Lever:
         start = column.amounts(start)
         gap = np.abs(values - start) / (column.spread or 1.0)
         gap = np.sign(gap) if column.kind == "category" else gap
+        if self._sure is not None:  # nor is a move advice if only a doubtful interaction speaks for it
+            new, old = (input_effect(self._sure, self.real[rows], self.position, x) for x in (values, start))
+            gap = np.where(new > old + _HAIR, np.inf, gap)
         return np.where(np.isnan(start) | (bool(column.levels) & (start == UNSEEN)), np.inf, gap)
 
     def log_odds(self, state: Floats, now: Floats, values: Floats) -> Floats:
@@ -112,8 +130,7 @@ def _telling(fitted: FittedModel) -> set[int]:
     """The inputs worth changing, which leaves out those of a factor with no evidence."""
     if (card := fitted.card) is None:
         return set(range(len(fitted.schema.columns)))
-    sides = {table.column for product in card.products for table in (product.left, product.right)}
-    return sides | {term.table.column for term in card.terms if card.factors[term.factor].has_evidence}
+    return set(telling_inputs(card))
 
 
 def lower_band(
@@ -131,7 +148,7 @@ def lower_band(
             ties,
             j,
             _choices(ties.columns[j], matrix[:, j], bool(ties.following(j)))[None],
-            matrix[:, j],
+            matrix,
         )
         for j in dict.fromkeys(map(ties.position, actionable))
         if j is not None and telling.intersection(ties.moved_by(j))

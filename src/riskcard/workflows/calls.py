@@ -8,11 +8,9 @@ import polars as pl
 from riskcard.errors import counted
 from riskcard.evaluation.curves import recalibration
 from riskcard.evaluation.held_out import HeldOut
-from riskcard.numerics.arrays import Floats, Ints, logit, sigmoid
+from riskcard.numerics.arrays import Z_90, Floats, Ints, logit, sigmoid
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.schema.text import as_text, is_blank, text_key
-
-_Z = 1.645  # for 90%
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +48,7 @@ def most_urgent(rows: Ints, risks: Floats, values: Floats | None) -> Ints:
 
 def plan_calls(portfolio: Portfolio, current: Ints, risks: Floats, held: HeldOut | None) -> Calls | None:
     """None unless the spec gives a capacity or an owner. With owners alone, there is room for everyone."""
-    capacity = portfolio.spec.capacity
+    capacity, current = portfolio.spec.capacity, current[portfolio.awaiting[current]]
     if not len(current) or np.isnan(risks).any() or (capacity is None and portfolio.owners is None):
         return None
     rows = most_urgent(current, risks, portfolio.values)[:capacity]
@@ -68,6 +66,6 @@ def plan_calls(portfolio: Portfolio, current: Ints, risks: Floats, held: HeldOut
     design = np.column_stack([np.ones(len(risks)), logit(risks.clip(1e-6, 1 - 1e-6))])
     chances = sigmoid(design @ line)
     events, luck = float(chances[rows].sum()), (chances * (1 - chances))[rows]
-    margin = _Z * np.sqrt(luck.sum() + (luck @ design[rows]) @ covariance @ (luck @ design[rows]))
+    margin = Z_90 * np.sqrt(luck.sum() + (luck @ design[rows]) @ covariance @ (luck @ design[rows]))
     low, high = max(round(events - margin), 0), min(round(events + margin), len(rows))
     return Calls(rows, by_owner, events, low, high, float(chances[current].sum()), held is not None)

@@ -95,7 +95,9 @@ def challenge(portfolio: Portfolio, workers: Workers) -> Tested:
     for doubt in opened:
         if other := _tried(tested, doubt):
             tested = _open_if(tested.falls_to(other), tested, doubt, other)
-    return _forward(tested.noting(*doubts.overruled(tested.portfolio, tested.sample)))
+    sample = tested.sample
+    notes = doubts.overruled(tested.portfolio, sample) + doubts.possible_follow_up(tested.portfolio, sample)
+    return _forward(tested.noting(*notes))
 
 
 def _tried(tested: Tested, doubt: Doubt) -> Tested | None:
@@ -103,7 +105,7 @@ def _tried(tested: Tested, doubt: Doubt) -> Tested | None:
     try:
         return tested.trial(doubt.mended)
     except RiskcardError as error:
-        if error.code not in ("few_events", "few_periods"):
+        if error.code not in ("few_events", "few_periods", "bad_horizon"):
             raise
         return None
 

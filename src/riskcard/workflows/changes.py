@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from riskcard.export.model_file import SavedModel
 from riskcard.numerics.arrays import Floats, Ints
@@ -36,6 +37,7 @@ class Departure:
     client: str
     band: str  # when last seen
     risk: float
+    event: bool | None  # whether that row had it; None with no outcome
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Snapshot:
     rows: Ints  # in the table that they came from
     clients: Clients
     matrix: Floats
+    outcomes: NDArray[Any]
 
     def positions(self, by_case: bool) -> dict[str, int]:
         return {
@@ -103,7 +106,14 @@ def find_changes(saved: SavedModel, scale: BandScale, match: Match) -> Changes:
     times = np.zeros(len(old_risk)) if before.clients.times is None else before.clients.times
     recent = ~(times < np.nanmax(times, initial=-np.inf))
     departed = [
-        Departure(as_text(before.clients.ids[i]), names[old_band[i]], float(old_risk[i]))
+        Departure(
+            as_text(before.clients.ids[i]),
+            names[old_band[i]],
+            float(old_risk[i]),
+            None
+            if before.outcomes[i] is None
+            else bool(before.outcomes[i] == fitted.classes[fitted.positive]),
+        )
         for key, i in match.was.items()
         if recent[i] and key not in match.is_now
     ]

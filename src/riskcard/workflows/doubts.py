@@ -12,14 +12,16 @@ from riskcard.evaluation.sample import Sample, guarded
 from riskcard.evaluation.suspects import inputs
 from riskcard.evaluation.suspects.cases import Cases
 from riskcard.evaluation.suspects.clients import ClientColumn, client_columns
+from riskcard.evaluation.suspects.follow_up import possible_times, restating
 from riskcard.evaluation.suspects.neighbours import interpolated_rows, similar_rows
 from riskcard.evaluation.suspects.times import BIRTH, calendar_values
 from riskcard.messages import Note, Remedy
+from riskcard.numerics.arrays import Flags
 from riskcard.portfolio.detection import as_input
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.roles import stated_inputs
 from riskcard.schema.knowledge import Clients
-from riskcard.schema.outcome import NO_OUTCOME
+from riskcard.schema.outcome import NO_OUTCOME, find_event
 from riskcard.scorecard.influence import swings
 from riskcard.workflows.verdict import too_few_events
 
@@ -46,6 +48,7 @@ def sure_doubts(portfolio: Portfolio, sample: Sample) -> Iterator[Doubt]:
     finders: tuple[Callable[[Portfolio, Sample], Doubt | None], ...] = (
         _interpolated,
         _hindsight,
+        _follow_up,
         _counters,
         _client,
     )
@@ -64,6 +67,7 @@ def without_sure_faults(portfolio: Portfolio) -> Portfolio:
 _DONE = {
     "interpolated": ", so they are scored but not trained on",
     "hindsight": ", and is left out",
+    "follow_up_input": ", which is known only afterwards, and is left out",
     "counter": ", and is left out",
     "client": ", so each one's rows stay in one fold",
 }
@@ -148,6 +152,49 @@ def _hindsight(portfolio: Portfolio, sample: Sample) -> Doubt | None:
         _as_inputs(portfolio, names),
         portfolio.without(names),
     )
+
+
+def _ended(portfolio: Portfolio, sample: Sample) -> tuple[Cases, Flags] | None:
+    """The cases, and which had the event. On a panel, time so far is known when each row is written."""
+    event = find_event(sample.classes.tolist(), portfolio.spec.event)
+    if event is None or (portfolio.periods is not None and sample.known_clients.max() + 1 < len(sample.rows)):
+        return None
+    cases = Cases.of(sample, most=inputs.MOST_ROWS)
+    return cases, cases.labels == event
+
+
+def _possible_times(portfolio: Portfolio, sample: Sample) -> list[tuple[str, bool]]:
+    ended = None if portfolio.spec.timed else _ended(portfolio, sample)
+    return [] if ended is None else [*possible_times(*ended)]
+
+
+def _as_time(name: str) -> Remedy:
+    return Remedy("To count censored rows for as long as they were followed, name it", "time", name)
+
+
+def _follow_up(portfolio: Portfolio, sample: Sample) -> Doubt | None:
+    if sample.times is not None and (ended := _ended(portfolio, sample)):
+        found = [*restating(*ended, sample.times)]
+    else:
+        found = [name for name, sure in _possible_times(portfolio, sample) if sure]
+    if not (names := _removable(portfolio, found)):
+        return None
+    finding = f"{listing(names)} {'look' if len(names) > 1 else 'looks'} like how long each row was followed"
+    remedy = _as_inputs(portfolio, names) if portfolio.spec.timed else _as_time(names[0])
+    return Doubt(
+        "follow_up_input", (*names,), finding, f"without {listing(names)}", remedy, portfolio.without(names)
+    )
+
+
+def possible_follow_up(portfolio: Portfolio, sample: Sample) -> list[Note]:
+    """Such as a tenure, which is an honest input if it was taken before the outcome's period began."""
+    if not (names := [name for name, _ in _possible_times(portfolio, sample)]):
+        return []
+    text = (
+        f"{listing(names, joint='or')} may be how long each row was followed, "
+        "which is no honest input unless it was known beforehand."
+    )
+    return [Note(text, "possible_time", names, _as_time(names[0]))]
 
 
 def _counters(portfolio: Portfolio, sample: Sample) -> Doubt | None:

@@ -15,22 +15,11 @@ _ROLE_HINTS = {
     "id": ("client", "names the client, whose rows stay in one fold"),
     "group": ("parent", "names the owner of several ids, whose rows stay in one fold"),
     "period": ("quarter", "when each row was recorded"),
+    "time": ("months", "how long each row was followed, where some have not had the event yet"),
     "weight": ("cases", "how many cases each row stands for"),
     "value": ("annual_revenue", "ranks the portfolio by value at risk"),
     "owner": ("account_manager", "who looks after the client; each gets a call list"),
 }
-_KEPT = (
-    "subperiod",
-    "outcome_as",
-    "last_period",
-    "horizon",
-    "method",
-    "base_rate",
-    "threshold",
-    "capacity",
-    "noun",
-    "accept_shift",
-)
 _SHOWN_LEVELS = 6
 _OPTIONAL = """\
 # Group inputs into risk factors. An input in no factor is a factor of its own.
@@ -62,6 +51,10 @@ _OPTIONAL = """\
 # names = ["Low", "Medium", "High"]
 # cuts = [0.2, 0.5]
 """
+
+
+def _is_table(value: object) -> bool:
+    return isinstance(value[0] if isinstance(value, list) and value else value, dict)
 
 
 def draft_spec(portfolio: Portfolio, doubted: Collection[str] = ()) -> str:
@@ -97,7 +90,7 @@ def draft_spec(portfolio: Portfolio, doubted: Collection[str] = ()) -> str:
     if spec.history or portfolio.reading.panel is not None:
         hint = "adds each one's change since the client's earlier rows"
         lines.append(_entry("history", stated.pop("history", [example]), hint, active=bool(spec.history)))
-    lines += [_entry(key, stated.pop(key)) for key in _KEPT if key in stated]
+    lines += [_entry(key, stated.pop(key)) for key in [*stated] if not _is_table(stated[key])]
     if spec.base_rate is None:
         lines.append(
             _entry("base_rate", 0.05, "the event's real share, if not as in these rows", active=False)

@@ -19,7 +19,9 @@ def spec_estimator(spec: Spec) -> Any:
     """The spec's method, unfitted."""
     shared = shared_arguments(spec)
     model = named_estimator(spec.method, shared)
-    if (spec.horizon or 1) > 1 and "overlapping" in model.get_params():
+    if spec.timed:
+        model = model.at_horizon(spec.horizon)
+    elif (spec.horizon or 1) > 1 and "overlapping" in model.get_params():
         model.set_params(overlapping=True)
     for name in spec.settings:
         if name in shared or name in Spec.model_fields:
@@ -34,7 +36,7 @@ def fit_estimator(portfolio: Portfolio) -> Any:
     """Fitted to every row with an outcome."""
     # As in the folds: statements need the clients' names, and otherwise the groups say whose rows are alike.
     ids = portfolio.ids if portfolio.spec.knowledge or portfolio.groups is None else portfolio.groups
-    rows = portfolio.weights, ids, portfolio.periods
+    rows = portfolio.weights, ids, portfolio.periods, portfolio.lengths
     return spec_estimator(portfolio.spec).fit(portfolio.frame, portfolio.outcome, *rows)
 
 

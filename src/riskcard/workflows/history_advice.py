@@ -28,7 +28,12 @@ _MOST_NAMED = 3
 def history_advice(tested: Tested, schema: Schema, matrix: Floats) -> list[Note]:
     """`matrix` has every row, as `schema` encodes it."""
     portfolio, held = tested.portfolio, tested.validation.held_out
-    if portfolio.ids is None or portfolio.periods is None or len(tested.validation.classes) != 2:
+    if (
+        portfolio.ids is None
+        or portfolio.periods is None
+        or len(tested.validation.classes) != 2
+        or portfolio.spec.timed
+    ):
         return []
     if not (timeline := Timeline.of(portfolio.clients)).has_history:
         return []

@@ -19,6 +19,7 @@ from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import later_than
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.outcome import NO_OUTCOME
+from riskcard.schema.survival import Survival
 
 # Enough outcomes show up any gap, however slight. Smaller ones than these are no reason to fit again.
 _AUC_THAT_MATTERS, _ODDS_THAT_MATTER = 0.02, log(1.25)
@@ -55,7 +56,7 @@ def judge_outcomes(
 
     One in two tables counts once.
     """
-    fitted, parts, weights = saved.fitted, list[Rows](), []
+    fitted, parts, weights, times = saved.fitted, list[Rows](), [], []
     for portfolio, matrix in tables:
         places, rows = outcome_rows(fitted, portfolio, matrix)
         if not len(places):
@@ -73,10 +74,23 @@ def judge_outcomes(
         if new.any():
             parts.append(rows.take(new))
             weights.append(own[new])
+            times += [] if portfolio.lengths is None else [portfolio.lengths[places[new]]]
     if not parts:
         return None
-    accuracy = _accuracy(fitted, parts, np.concatenate(weights))
-    cases = np.bincount(accuracy.held_out.labels, _cases(accuracy.held_out.sample_weights)).astype(np.float64)
+    held = _held_out(fitted, parts, np.concatenate(weights))
+    counts = _cases(held.sample_weights)
+    if times:
+        ended, horizon = held.labels == fitted.positive, float(saved.spec.horizon or 0)
+        survival = Survival(np.concatenate(times)[held.rows], ended, held.sample_weights, horizon)
+        if survival.survived.sum() < _FEWEST_OF_A_CLASS:
+            text = (
+                "Too few of the new rows have been followed to the horizon for their outcomes to be judged."
+            )
+            notes.append(Note(text, "short_follow_up"))
+            return None
+        held, counts = held.at_horizon(survival), counts[survival.censoring_weights > 0]
+    accuracy = Accuracy(held, fitted.classes, fitted.threshold, fitted.costs)
+    cases = np.bincount(held.labels, counts).astype(np.float64)
     if (count := round(cases.sum())) < _FEWEST_OUTCOMES:
         text = (
             f"{counted(count, 'new outcome')} cannot judge the model: that takes at least {_FEWEST_OUTCOMES}."
@@ -113,7 +127,7 @@ def _seen(
     return ~new
 
 
-def _accuracy(fitted: FittedModel, parts: Sequence[Rows], weights: Floats) -> Accuracy:
+def _held_out(fitted: FittedModel, parts: Sequence[Rows], weights: Floats) -> HeldOut:
     probabilities = fitted.probabilities(np.concatenate([part.matrix for part in parts]))
     order, labels = np.arange(len(weights)), np.concatenate([part.labels for part in parts])
     names = [np.full(len(part.labels), None) if part.clients is None else part.clients.ids for part in parts]
@@ -127,8 +141,7 @@ def _accuracy(fitted: FittedModel, parts: Sequence[Rows], weights: Floats) -> Ac
         fitted.decide(probabilities)[order][None],
         np.zeros((1, len(order)), dtype=np.int64),
     )
-    held = HeldOut(order, labels[order], weights, clients, fitted.positive, *scored, refitted=False)
-    return Accuracy(held, fitted.classes, fitted.threshold, fitted.costs)
+    return HeldOut(order, labels[order], weights, clients, fitted.positive, *scored, refitted=False)
 
 
 def _trained_on(fitted: FittedModel, matrix: Floats, labels: Ints, weights: Floats) -> bool:

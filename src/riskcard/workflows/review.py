@@ -120,7 +120,9 @@ class Review(Displayed):
             return "no_outcomes", "there are no new outcomes yet"
         if outcomes.calibration_held is None:
             return "few_outcomes", "there are too few new outcomes to judge the model"
-        if outcomes.ranking_held is False or not outcomes.calibration_held or not self.saved.supported:
+        if not self.saved.supported:
+            return "fit_again", "there are new outcomes, with which the model should be fitted again"
+        if outcomes.ranking_held is False or not outcomes.calibration_held:
             return "fit_again", "the new outcomes say that the model should be fitted again"
         if outcomes.ranking_held is None and "auc" in self.saved.accuracy:
             return (
@@ -225,22 +227,22 @@ def run_review(
         Lost.of(fitted.schema, portfolio.inputs, portfolio.unreadable, matrix),
     )
     if portfolio.live is not None:  # a row after its client's end is only scored
-        there = under_review & (portfolio.current | np.not_equal(portfolio.outcome, None))  # type: ignore[call-overload]
+        there = under_review & (portfolio.current | ~portfolio.awaiting)
         under_review = there if there.any() else under_review
     notes = [*filter(None, [saved.warning]), *portfolio.notes]
     notes += Screen(saved, accepted).see(matrix, lost, under_review).passed()
     notes += Screen(saved, accepted).see(matrix, lost, ~under_review).passed(" in the earlier periods")
-    now = _snapshot(clients, matrix, under_review)
+    now = _snapshot(portfolio, matrix, under_review)
     if repeats := under_review.sum() - len(now.rows):
         text = f"Each client is reviewed at its latest row; {counted(repeats, 'other row')} only scored."
         notes.append(Note(text, "latest_rows"))
     tables = [(portfolio, matrix)]
     if previous is None:
-        before = _snapshot(clients, matrix, ~under_review)
+        before = _snapshot(portfolio, matrix, ~under_review)
     else:
         notes += [note.with_text(f"{previous.source.name}: {note.text}") for note in previous.notes]
         old_matrix = fitted.encode(previous.inputs)
-        before = _snapshot(previous.clients, old_matrix, np.ones(len(old_matrix), dtype=np.bool_))
+        before = _snapshot(previous, old_matrix, np.ones(len(old_matrix), dtype=np.bool_))
         old_lost = Lost.of(fitted.schema, previous.inputs, previous.unreadable, old_matrix)
         notes += Screen(saved, accepted).see(old_matrix, old_lost).passed(f" in {previous.source.name}")
         tables.append((previous, old_matrix))
@@ -306,9 +308,9 @@ def _period(clients: Clients) -> str | None:
     return f"periods up to {last}" if several else last
 
 
-def _snapshot(clients: Clients, matrix: Floats, among: Flags) -> Snapshot:
-    rows = latest_rows(clients, among)
-    return Snapshot(rows, clients.take(rows), matrix[rows])
+def _snapshot(portfolio: Portfolio, matrix: Floats, among: Flags) -> Snapshot:
+    rows = latest_rows(portfolio.clients, among)
+    return Snapshot(rows, portfolio.clients.take(rows), matrix[rows], portfolio.outcome[rows])
 
 
 def _why_no_changes(saved: SavedModel, tables: list[Portfolio], before: Snapshot) -> Note | None:

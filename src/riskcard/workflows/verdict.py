@@ -118,7 +118,8 @@ def too_few_events(sample: Sample, inputs: int, overlapping: bool = False) -> st
 
     So does any client where its rows are `overlapping`, and share their events.
     """
-    clients, labels = sample.known_clients, sample.labels[sample.rows]
+    judged = sample.outcomes < len(sample.classes)
+    clients, labels = sample.known_clients[judged], sample.outcomes[judged]
     rows = np.bincount(
         clients * len(sample.classes) + labels, minlength=(clients.max() + 1) * len(sample.classes)
     )

@@ -119,13 +119,13 @@ def test_rounds_end_at_the_mode_and_free_only_the_input_that_matters():
 
 def test_clients_who_always_repeat_their_outcome_count_about_once():
     clients = np.arange(400) // 4
-    weights = discounted_weights(clients, clients % 2 * 1.0, np.full(400, 0.5), np.ones(400), SETTINGS)
+    weights = discounted_weights(clients, clients % 2 - 0.5, np.ones(400), SETTINGS)
     np.testing.assert_allclose(weights, 1 / (1 + 3 * (1 - (2 / 1200) ** 0.5)))
 
 
 def test_clients_whose_rows_are_independent_keep_their_weight():
     events = np.tile([0.0, 1.0], 50)
-    weights = discounted_weights(np.arange(100) // 2, events, np.full(100, 0.5), np.ones(100), SETTINGS)
+    weights = discounted_weights(np.arange(100) // 2, events - 0.5, np.ones(100), SETTINGS)
     np.testing.assert_array_equal(weights, 1.0)
 
 

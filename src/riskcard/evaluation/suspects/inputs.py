@@ -11,7 +11,7 @@ from riskcard.evaluation.suspects.cases import Cases
 from riskcard.numerics.arrays import Flags, Floats, Ints
 
 MOST_ROWS = 20_000
-_BY_CHANCE, _BEYOND_CHANCE = log(1e-3), log(1e-5)  # to doubt a column, and to cost it its place
+_BY_CHANCE, BEYOND_CHANCE = log(1e-3), log(1e-5)  # to doubt a column, and to cost it its place
 _STRONG_AUC = 0.9
 _LONE_AUC, _LEAD = 0.85, 0.08  # a little less, where no other input comes near
 _SURE_BLANKS, _TELLING_BLANKS = 0.85, 0.7  # the AUC of being blank
@@ -61,7 +61,7 @@ def _hindsight(cases: Cases, j: int, classes: list[str]) -> str | None:
         only_there = hits >= _NEARLY_PURE * size and hits >= own.sum() / (4 if hits == size else 2)
         rare_elsewhere = filled[~own].mean() <= (1 - _NEARLY_PURE) * filled[own].mean()
         telling = _auc(filled * 1, own) >= _SURE_BLANKS or (only_there and rare_elsewhere)
-        if telling and _log_chance(own, filled) < _BEYOND_CHANCE:
+        if telling and log_chance(own, filled) < BEYOND_CHANCE:
             return (
                 f"it is filled in {'only' if hits == size else 'almost only'} where the outcome is "
                 f"{classes[label]!r}"
@@ -69,7 +69,7 @@ def _hindsight(cases: Cases, j: int, classes: list[str]) -> str | None:
     pairs = len(np.unique((codes + 1) * (labels.max() + 1) + labels))
     if (
         pairs == len(np.unique(codes)) == cases.outcomes.shape[1]
-        and _log_ways(len(cases), int(cases.outcomes.sum(axis=0).min())) > -_BEYOND_CHANCE
+        and _log_ways(len(cases), int(cases.outcomes.sum(axis=0).min())) > -BEYOND_CHANCE
     ):
         return "it is the outcome in other words"
     return None
@@ -110,7 +110,7 @@ def _gives_away(cases: Cases, j: int, events: Flags) -> str | None:
     if (
         sizes[0]
         and _auc((codes == 0) * 1, events) >= _TELLING_BLANKS
-        and _log_chance(events, codes == 0) < _BEYOND_CHANCE
+        and log_chance(events, codes == 0) < BEYOND_CHANCE
     ):
         return "whether it is blank all but tells the outcome"
     purest, usual = int(np.argmax(np.where(hits >= _NEARLY_PURE * sizes, sizes, 0))), int(sizes.argmax())
@@ -120,7 +120,7 @@ def _gives_away(cases: Cases, j: int, events: Flags) -> str | None:
         pure = (alike >= _NEARLY_PURE * size and size >= total / 4 and group[~events].mean() <= 0.05) or (
             alike >= _PURE_ENOUGH * size and alike >= total / 2 and group[~events].mean() <= 0.05
         )
-        if pure and _log_chance(events, group) < _BY_CHANCE:
+        if pure and log_chance(events, group) < _BY_CHANCE:
             rows = f"{'all ' if alike == size else f'{alike:,} of the '}{size:,} rows"
             return f"{rows} where it is {word}{_shown(cases, j, codes == level)} have the same outcome"
     return None
@@ -140,7 +140,7 @@ def _auc(codes: Ints, events: Flags) -> float:
     return max(area, 1 - area)
 
 
-def _log_chance(events: Flags, group: Flags) -> float:
+def log_chance(events: Flags, group: Flags) -> float:
     """The hypergeometric probability of so many events in the group."""
     rows, total, size, hits = len(events), int(events.sum()), int(group.sum()), int((events & group).sum())
     return _log_ways(total, hits) + _log_ways(rows - total, size - hits) - _log_ways(rows, size)

@@ -5,7 +5,9 @@ from scipy.special import expit, softmax
 
 from riskcard.methods.risk.interactions import Trial, log_bayes_factor
 from riskcard.methods.risk.settings import Settings
-from riskcard.numerics.arrays import Floats
+from riskcard.methods.risk.spells import Spells
+from riskcard.numerics.arrays import Floats, logit, sigmoid
+from riskcard.schema.survival import Survival
 
 
 def omitted_products(best: Trial, settings: Settings) -> float:
@@ -37,3 +39,11 @@ def misfit(mean: Floats, gram: Floats, settings: Settings) -> float:
     """(40)."""
     basis = slice(1, len(gram))
     return float(settings.misfit * mean[basis] @ gram[basis, basis] @ mean[basis])
+
+
+def unknown_course(survival: Survival) -> float:
+    """What the risk by the horizon is less sure than the spells say, which take the course as known."""
+    spells = Spells.of(survival)
+    risks = sigmoid(logit(survival.risk) + spells.offsets)
+    information = (survival.weights[spells.rows] * spells.shares) @ (risks * (1 - risks))
+    return max(survival.log_odds_variance - 1 / float(information), 0.0)

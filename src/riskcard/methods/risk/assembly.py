@@ -53,6 +53,6 @@ def _pair(pair: PairShapes, factors: FactorScores, mean: Floats) -> Pair:
 
 def intercept_only(data: Training, groups: Sequence[Group]) -> Card:
     """Where no input is in use."""
-    others, events = np.bincount(data.events.astype(np.int64), data.weights)
+    others, events = data.class_weights[[1 - data.positive, data.positive]]
     factors = tuple(CardFactor(group.name, group.label, group.levels, 0.0, False) for group in groups)
     return Card(float(np.log(events / others)), factors, (), (), np.array([[1 / events + 1 / others]]))

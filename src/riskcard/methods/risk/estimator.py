@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
+
+import numpy as np
 
 from riskcard.core.card_estimator import CardModel
 from riskcard.core.findings import Findings
@@ -11,9 +13,11 @@ from riskcard.errors import RiskcardError
 from riskcard.methods.risk.fitted import RiskFit
 from riskcard.methods.risk.fitting import fit_card
 from riskcard.methods.risk.settings import Settings
+from riskcard.numerics.arrays import Floats
 from riskcard.numerics.blas import one_blas_thread
 from riskcard.schema.factors import Factors, direction_signs, factor_inputs, group_inputs
 from riskcard.schema.knowledge import Statement, place_statements
+from riskcard.schema.survival import check_times
 
 _MOST_CASES = 1e11  # beyond these, the prior is lost in rounding
 
@@ -37,6 +41,9 @@ class RiskModel(CardModel):
     overlapping : bool, default False
         Whether several of a client's rows share one event, as with a horizon on a panel. All rows are then
         discounted alike, not by how many their client has.
+    horizon : float, optional
+        With `time` in `fit`, the risk is that of the event by this time. Defaults to a round one near the
+        median time of the events.
     event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.
 
@@ -46,6 +53,8 @@ class RiskModel(CardModel):
         The fitted tables.
     interactions_ : list of pairs
         The inputs that have a table together.
+    horizon_ : float or None
+        The one in use.
     findings_ : Findings
         `trust` in the statements, from 0 to 1; `statements`, with whether each is `agreed`; `cycles` among
         them; and the `contrary_directions` that the data oppose.
@@ -70,6 +79,7 @@ class RiskModel(CardModel):
     knowledge: Sequence[Statement] | None = None
     interactions: bool = True
     overlapping: bool = False
+    horizon: float | None = None
 
     def _preferred_inputs(self) -> Sequence[str]:
         spoken_of = [statement.factor for statement in self.statements]
@@ -89,6 +99,32 @@ class RiskModel(CardModel):
         signs = direction_signs(self.directions, data.schema)
         placed = place_statements(data.statements, groups, data.clients)
         return fit_card(data, groups, signs, placed, self.interactions, self._settings, self.overlapping)
+
+    @property
+    def horizon_(self) -> float | None:
+        course = self._fitted.predictor.over_time()
+        return None if course is None else course.horizon
+
+    def predict_over_time(self, X: Any, times: Any) -> Floats:
+        """Give each row's risk of the event by each of several times. The fit must have had `time`.
+
+        Parameters
+        ----------
+        X : data frame or array
+        times : array-like
+            From 0 to the last time of which the training rows tell.
+
+        Returns
+        -------
+        array
+            A column for each time.
+        """
+        if (course := self._fitted.predictor.over_time()) is None:
+            raise RiskcardError("This model was fitted without follow-up times.", "no_time")
+        times = check_times(np.atleast_1d(times), np.ones(np.size(times), dtype=np.bool_))
+        if (times > course.times[-1]).any():
+            raise RiskcardError(f"The training rows tell nothing beyond {course.times[-1]:,g}.", "bad_time")
+        return course.risks(self.log_odds(X), times)
 
     @property
     def findings_(self) -> Findings:

@@ -1,8 +1,9 @@
 """What `RiskModel` learns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from riskcard.core.card import Card
+from riskcard.core.course import Course
 from riskcard.core.findings import Findings
 from riskcard.core.fitted import Predictor, require, two_columns
 from riskcard.numerics.arrays import Floats
@@ -13,12 +14,16 @@ from riskcard.schema.columns import Schema
 class RiskFit(Predictor):
     card: Card
     knowledge: Findings
+    course: Course | None = field(default=None, kw_only=True)
 
     def probabilities(self, matrix: Floats) -> Floats:
         return two_columns(self.card.log_odds(matrix))
 
     def as_card(self) -> Card:
         return self.card
+
+    def over_time(self) -> Course | None:
+        return self.course
 
     def findings(self) -> Findings:
         return self.knowledge

@@ -24,9 +24,10 @@ from riskcard.methods.risk.posterior import first_fit, refine
 from riskcard.methods.risk.prior import SHARED_EFFECTS, Prior, learn_prior
 from riskcard.methods.risk.repeats import discounted_weights
 from riskcard.methods.risk.settings import Settings
+from riskcard.methods.risk.spells import Spells
 from riskcard.methods.risk.statements import Expert, mixture
 from riskcard.methods.risk.steps import with_steps
-from riskcard.numerics.arrays import Floats
+from riskcard.numerics.arrays import Floats, plain
 from riskcard.numerics.long_newton import cross
 from riskcard.schema.factors import Group
 from riskcard.schema.knowledge import Placed
@@ -44,13 +45,17 @@ def fit_card(
     overlapping: bool = False,
 ) -> RiskFit:
     if not data.schema.columns:
-        return RiskFit(intercept_only(data, groups), Findings())
+        course = None if data.survival is None else Spells.of(data.survival).course
+        return RiskFit(intercept_only(data, groups), Findings(), course=course)
     basis, gram, prior, outcomes = set_up(data, signs, settings)
     model = Model(
         basis, gram, prior, outcomes, refine(outcomes, prior, first_fit(outcomes, prior), settings.rounds)
     )
+    if outcomes.spells is not None:
+        model = _with_course(model)
+        model = replace(model, fit=refine(model.outcomes, prior, model.outcomes.step(model.fit), 1))
     if model.strength > settings.strong:
-        model = replace(model, fit=refine(outcomes, prior, model.fit, settings.strong_rounds))
+        model = replace(model, fit=refine(model.outcomes, prior, model.fit, settings.strong_rounds))
     if data.has_repeated_clients:
         model = _discounted(model, data, overlapping)
     allowance = 0.0
@@ -59,6 +64,8 @@ def fit_card(
     model, doubtful_steps = with_steps(model, data.schema.amounts(data.matrix), _weights(data), signs)
     if interactions:
         model = with_pairs(model)
+    if data.survival is not None:
+        model, allowance = _with_course(model), allowance + allowances.unknown_course(data.survival)
     basis, gram, prior, outcomes = model.basis, model.gram, model.prior, model.outcomes
     fit, pairs = model.fit, by_pair(model.joint, basis)
 
@@ -78,21 +85,38 @@ def fit_card(
         assemble(factors, pairs, mean, covariance, settings),
         opposed_directions(basis, signs, fit, settings),
     )
+    course = None if outcomes.spells is None else outcomes.spells.course
     if not placed:
-        return RiskFit(card, Findings(contrary_directions=opposed))
+        return RiskFit(card, Findings(contrary_directions=opposed), course=course)
     agreed = agreements(placed, expert.claims, card.factors, mean[: basis.width])
-    return RiskFit(card, Findings(chance * (1 - 2 * error_rate), agreed, find_cycles(placed), opposed))
+    return RiskFit(
+        card, Findings(chance * (1 - 2 * error_rate), agreed, find_cycles(placed), opposed), course=course
+    )
 
 
 def set_up(data: Training, signs: Floats, settings: Settings) -> tuple[Basis, Floats, Prior, Likelihood]:
     """The basis, its matrix G, the prior, and the likelihood with the shared effects in its design."""
     weights = _weights(data)
     basis = learn_basis(data.schema, data.matrix, weights, settings)
-    design = basis.design(data.matrix, SHARED_EFFECTS, design_type(len(weights), basis))
+    spells = None if data.survival is None else Spells.of(data.survival)
+    design = basis.design(
+        data.matrix, SHARED_EFFECTS, np.float64 if spells else design_type(len(weights), basis)
+    )
     gram = cross(design, weights / weights.sum())[: basis.width, : basis.width]
     prior = learn_prior(basis, gram, signs, settings)
     design[:, basis.width :] = design[:, : basis.width] @ prior.loadings.astype(design.dtype)
-    return basis, gram, prior, likelihood_of(design, data.events, weights, basis)
+    events = data.events if data.survival is None else plain(data.survival.happened)
+    return basis, gram, prior, likelihood_of(design, events, weights, basis, spells)
+
+
+def _with_course(model: Model) -> Model:
+    """With the course, and so the intercept, that best suit the fit so far."""
+    old, mean = model.outcomes, model.fit.mean.copy()
+    assert old.spells is not None
+    spells, shift = old.spells.refitted(old.log_odds(mean), old.weights)
+    mean[0] += shift
+    outcomes = likelihood_of(old.design, old.events, old.weights, model.basis, spells)
+    return replace(model, outcomes=outcomes, fit=replace(model.fit, mean=mean))
 
 
 def _weights(data: Training) -> Floats:
@@ -102,9 +126,9 @@ def _weights(data: Training) -> Floats:
 def _discounted(model: Model, data: Training, evenly: bool) -> Model:
     """(17)."""
     outcomes, settings = model.outcomes, model.prior.settings
-    risks = outcomes.risks(model.fit.mean)
-    weights = discounted_weights(data.client_codes, data.events, risks, outcomes.weights, settings, evenly)
-    outcomes = likelihood_of(outcomes.design, data.events, weights, model.basis)
+    residuals = outcomes.working(model.fit)[0] / outcomes.weights
+    weights = discounted_weights(data.client_codes, residuals, outcomes.weights, settings, evenly)
+    outcomes = likelihood_of(outcomes.design, outcomes.events, weights, model.basis, outcomes.spells)
     fit = refine(outcomes, model.prior, outcomes.step(model.fit), settings.rounds)
     return replace(model, outcomes=outcomes, fit=fit)
 

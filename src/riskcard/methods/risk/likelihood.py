@@ -1,11 +1,13 @@
 """The likelihood of the outcomes, and the Gaussian posterior that it gives with a set of sites."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 from scipy.linalg import lapack
 
+from riskcard.methods.risk.spells import Spells
 from riskcard.numerics.arrays import Floats, Ints, plain, sigmoid
 from riskcard.numerics.newton import likelihood, newton
 
@@ -50,13 +52,25 @@ def inserted(size: int, before: Ints) -> Ints:
 
 @dataclass(eq=False)
 class Likelihood:
-    """(11)."""
+    """(11). With `spells`, it is summed over those, and `events` are the ones by the horizon."""
 
     is_long: ClassVar[bool] = False
 
     design: Floats
     events: Floats
     weights: Floats
+    spells: Spells | None = field(default=None, kw_only=True)
+
+    @cached_property
+    def _terms(self) -> tuple[Floats, Floats, Floats]:
+        """The design, events and weights that the solver sees. Offsets are a last column."""
+        if (spells := self.spells) is None:
+            return plain(self.design), self.events, self.weights
+        design = np.column_stack([self.design[spells.rows], spells.offsets])
+        return plain(design), spells.events, self.weights[spells.rows] * spells.shares
+
+    def _held(self, coefficients: Floats) -> Floats:
+        return coefficients if self.spells is None else np.append(coefficients, 1.0)
 
     def step(self, start: Posterior, steps: int = 1, claims: Gaussian | None = None) -> Posterior:
         """Newton steps (12) under `start`'s sites and those of any claims."""
@@ -68,7 +82,8 @@ class Likelihood:
 
     def _newton(self, prior: Gaussian, start: Floats, steps: int) -> tuple[Floats, Floats]:
         """The coefficients, and the Cholesky factor of the Hessian."""
-        return newton(plain(self.design), self.events, self.weights, *prior, start, 1e-9, steps)[:2]
+        mean, lower, _ = newton(*self._terms, *prior, self._held(start), 1e-9, steps)
+        return mean[: len(start)], plain(lower[: len(start), : len(start)])
 
     def log_odds(self, coefficients: Floats) -> Floats:
         return plain(np.einsum("ij,j->i", self.design, coefficients.astype(self.design.dtype)))
@@ -78,14 +93,25 @@ class Likelihood:
 
     def working(self, fit: Posterior) -> tuple[Floats, Floats]:
         """Each row's weighted residual, and its curvature: the diagonal of V."""
-        risks = self.risks(fit.mean)
-        return self.weights * (self.events - risks), self.weights * risks * (1 - risks)
+        if (spells := self.spells) is None:
+            return _working(self.events, self.weights, self.risks(fit.mean))
+        risks = sigmoid(self.log_odds(fit.mean)[spells.rows] + spells.offsets)
+        residuals, curvature = (
+            plain(np.bincount(spells.rows, part, len(self.events)))
+            for part in _working(*self._terms[1:], risks)
+        )
+        return residuals, curvature
 
     def log_evidence(self, fit: Posterior) -> float:
         """(21)."""
-        value, precision = likelihood(self.design, self.events, self.weights, fit.mean)[0], fit.site_precision
+        terms = (self.design, self.events, self.weights) if self.spells is None else self._terms
+        value, precision = likelihood(*terms, self._held(fit.mean))[0], fit.site_precision
         sites = fit.mean @ (fit.site_natural_mean - precision * fit.mean / 2) + np.log(precision).sum() / 2
         return float(value + sites + np.log(fit.root.diagonal()).sum())
+
+
+def _working(events: Floats, weights: Floats, risks: Floats) -> tuple[Floats, Floats]:
+    return weights * (events - risks), weights * risks * (1 - risks)
 
 
 def inverse_factor(lower: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from riskcard.methods.risk.basis import Basis
 from riskcard.methods.risk.likelihood import Gaussian, Likelihood, inserted
+from riskcard.methods.risk.spells import Spells
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.numerics.long_newton import LongProblem
 from riskcard.numerics.newton import cholesky, solve
@@ -26,11 +27,13 @@ def design_type(rows: int, basis: Basis) -> type:
     return np.float32 if rows * min(basis.width, _MOST_COLUMNS) > _SINGLE_PRECISION_CELLS else np.float64
 
 
-def likelihood_of(design: Floats, events: Floats, weights: Floats, basis: Basis) -> Likelihood:
+def likelihood_of(
+    design: Floats, events: Floats, weights: Floats, basis: Basis, spells: Spells | None = None
+) -> Likelihood:
     """One that takes the shortcuts, where the rows so outweigh the prior that revising it moves little."""
     if weights.sum() < max(_LONG_ROWS, _LONG_ROWS_A_COLUMN * design.shape[1]):
-        return Likelihood(design, events, weights)
-    return LongLikelihood(design, events, weights, basis.ranges)
+        return Likelihood(design, events, weights, spells=spells)
+    return LongLikelihood(design, events, weights, basis.ranges, spells=spells)
 
 
 def with_columns(
@@ -48,7 +51,7 @@ def with_columns(
             both.take(inserted(design.shape[1], before), 1, wider[rows], "clip")
 
     in_blocks(fill, len(wider))
-    return likelihood_of(wider, outcomes.events, outcomes.weights, basis)
+    return likelihood_of(wider, outcomes.events, outcomes.weights, basis, outcomes.spells)
 
 
 @dataclass(frozen=True, eq=False)

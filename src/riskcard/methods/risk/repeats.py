@@ -7,10 +7,10 @@ from riskcard.numerics.arrays import Floats, Ints
 
 
 def discounted_weights(
-    clients: Ints, events: Floats, risks: Floats, weights: Floats, settings: Settings, evenly: bool = False
+    clients: Ints, residuals: Floats, weights: Floats, settings: Settings, evenly: bool = False
 ) -> Floats:
     """(17): each weight over its client's design effect."""
-    residuals = (events - risks) * np.sqrt(weights)
+    residuals = residuals * np.sqrt(weights)
     sizes = np.bincount(clients)
     pairs = float((sizes * (sizes - 1)).sum())
     within = (np.bincount(clients, residuals) ** 2).sum() - residuals @ residuals

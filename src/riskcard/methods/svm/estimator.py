@@ -113,7 +113,15 @@ class SVM(Classifier):
     normalise: bool = True
     random_state: Any = 0
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, ids: Any = None, periods: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        ids: Any = None,
+        periods: Any = None,
+        time: Any = None,
+    ) -> Self:
         """Learn from the rows that have an outcome.
 
         Parameters
@@ -128,14 +136,16 @@ class SVM(Classifier):
             Each row's client. Defaults to X's index.
         periods : array-like, optional
             Each row's period, for statements.
+        time : None
+            Follow-up times are refused.
 
         Returns
         -------
         self
         """
         self._check_settings()
-        if self.kernel not in ("string", "graph"):
-            return super().fit(X, y, sample_weight, ids, periods)
+        if self.kernel not in ("string", "graph") or time is not None:
+            return super().fit(X, y, sample_weight, ids, periods, time)
         frame = as_frame(X)
         corpus = self._corpus(frame)
         fitted = super().fit(corpus, y, sample_weight, ids, periods).fitted_

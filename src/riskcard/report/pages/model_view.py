@@ -45,10 +45,13 @@ def model_view(summary: Summary) -> ModelView:
         headline = "No factor shows a clear link with the outcome"
     plots = [interaction(card, product, schema, matrix) for product in card.products]
     for k, found in enumerate(summary.interactions or ()):
-        if found.recurrence is not None:
-            plots[k] = replace(
-                plots[k], caption=f"Found again in {found.recurrence:.0%} of the validation fits."
-            )
+        again = (
+            ""
+            if found.recurrence is None
+            else f"Found again in {found.recurrence:.0%} of the validation fits."
+        )
+        doubt = "This may be chance: its size is not clearly above 0. " * (not found.clear)
+        plots[k] = replace(plots[k], caption=f"{doubt}{again}".strip())
     return ModelView(
         headline,
         f"{lead} Everything here is association in past cases, not proof of cause.",

@@ -8,6 +8,7 @@ from pydantic_core import to_json
 from riskcard.core.card import Card, Table
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.report.charts.model_charts import usual_range
+from riskcard.report.charts.shapes import number_axis
 from riskcard.report.overview import band_tones
 from riskcard.report.pages.tie_data import tie_data, ties_of
 from riskcard.report.roster import Roster
@@ -24,6 +25,7 @@ from riskcard.scorecard.whatif import lower_band, step_size
 from riskcard.workflows.calls import Calls
 
 MOST_PERIODS = 12  # of one client's history
+_MOST_UNDONE = 500  # rows whose changes are scored one by one, for a model that the page cannot evaluate
 
 
 def payload(roster: Roster, calls: Calls | None) -> str:
@@ -48,6 +50,7 @@ def payload(roster: Roster, calls: Calls | None) -> str:
         ],
         "actionable": list(dict.fromkeys(actionable)),
         "card": None if card is None else _card(card, roster.influence),
+        "course": _course(roster),
         "currentCount": min(len(roster.current), roster.limit),
         "rows": _rows(roster, rows) | _calls(roster, rows, calls) | _explanations(roster, rows),
         "history": _history(roster),
@@ -111,8 +114,19 @@ def _card(card: Card, influence: Floats | None) -> dict[str, Any]:
     return {"intercept": card.intercept, "factors": factors, "products": products}
 
 
-def _outcomes(roster: Roster, rows: Ints) -> list[str | None]:
-    return [as_text(roster.portfolio.outcome[row]) if roster.known[row] else None for row in rows.tolist()]
+def _course(roster: Roster) -> dict[str, Any] | None:
+    if (course := roster.fitted.predictor.over_time()) is None:
+        return None
+    axis = number_axis(roster.time_title, 0.0, float(course.times[-1]))
+    return vars(course) | {"title": axis.label, "ticks": axis.ticks}
+
+
+def _followed(roster: Roster, rows: Ints) -> Floats | None:
+    """How long each row has gone without the event; NaN for one that has had it."""
+    if (lengths := roster.portfolio.lengths) is None:
+        return None
+    event = roster.fitted.classes[roster.fitted.positive]
+    return np.where(roster.portfolio.outcome[rows] == event, np.nan, lengths[rows])
 
 
 def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
@@ -123,7 +137,8 @@ def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
         "client": roster.clients.codes[rows],
         "period": list(map(roster.period, rows.tolist())),
         "time": None if roster.clients.times is None else roster.clients.times[rows],
-        "outcome": _outcomes(roster, rows),
+        "outcome": list(map(roster.outcome, rows.tolist())),
+        "followed": _followed(roster, rows),
         "outOfFold": roster.validated[rows].astype(np.int64),
         "flags": roster.flags.gather(rows).to_list(),
         "risk": roster.risk[rows],
@@ -170,17 +185,32 @@ def _earlier(roster: Roster) -> dict[int, list[Any]]:
     rows, old, event = earlier.rows[shown], earlier.matrix[shown], roster.fitted.positive
     moved = (old != roster.matrix[rows]) & ~(np.isnan(old) & np.isnan(roster.matrix[rows]))
     risks = np.column_stack([roster.fitted.probabilities(old)[:, event], roster.final[rows, event]])
+    effects = (
+        {} if roster.fitted.card else _undone(roster, rows, old, np.flatnonzero(places[rows] < _MOST_UNDONE))
+    )
     return {
         int(places[row]): [
             earlier.periods[k] and as_text(earlier.periods[k]),
             *both,
             np.flatnonzero(differ),
             values[differ],
+            effects[row][differ] if row in effects else None,
         ]
         for k, row, both, values, differ in zip(
             shown.tolist(), rows.tolist(), risks.tolist(), old, moved, strict=True
         )
     }
+
+
+def _undone(roster: Roster, rows: Ints, old: Floats, chosen: Ints) -> dict[int, Floats]:
+    """By row, what each input's change adds to the risk, the others having changed too."""
+    fitted, now = roster.fitted, roster.matrix[rows[chosen]]
+    effects = np.tile(roster.final[rows[chosen], fitted.positive, None], len(fitted.schema.columns))
+    for j in range(effects.shape[1] * bool(len(chosen))):
+        mixed = now.copy()
+        mixed[:, j] = old[chosen, j]
+        effects[:, j] -= fitted.probabilities(mixed)[:, fitted.positive]
+    return dict(zip(rows[chosen].tolist(), effects.round(4), strict=True))
 
 
 def _history(roster: Roster) -> dict[int, list[Any]]:
@@ -206,6 +236,6 @@ def _history(roster: Roster) -> dict[int, list[Any]]:
                     outcome,
                     roster.links.get(row),
                 )
-                for row, outcome in zip(own.tolist(), _outcomes(roster, own), strict=True)
+                for row, outcome in zip(own.tolist(), map(roster.outcome, own.tolist()), strict=True)
             ]
     return history

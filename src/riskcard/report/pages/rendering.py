@@ -28,6 +28,7 @@ _CLIENT_SCRIPTS = (
     "portfolio.js",
     "address.js",
     "whatif.js",
+    "course.js",
     "client.js",
 )
 

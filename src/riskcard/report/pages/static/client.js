@@ -90,22 +90,24 @@ function inputPanel(row) {
 
 // Each input's part is the mean of moving it first and moving it last, so the parts add up to the whole change.
 function changePanel(row) {
-  const [period, then, now, moved, olds] = data.earlier[row];
+  const [period, then, now, moved, olds, undone] = data.earlier[row];
   const after = valuesOf(row);
   const before = Object.assign([...after], Object.fromEntries(moved.map((j, k) => [j, olds[k]])));
   const swap = (values, j, other) => logOddsOf(values.with(j, other[j])) - logOddsOf(values);
   const whole = card && logOddsOf(after) - logOddsOf(before);
   const slope = Math.abs(whole) > 1e-9 ? (now - then) / whole : now * (1 - now);
-  const parts = moved.map((j) => ({ j, points: card ? 50 * slope * (swap(before, j, after) - swap(after, j, before)) : 0 }));
+  const parts = moved.map((j, k) => ({ j, points: card ? 50 * slope * (swap(before, j, after) - swap(after, j, before)) : 100 * (undone?.[k] ?? 0) }));
   parts.sort((a, b) => Math.abs(b.points) - Math.abs(a.points));
-  const signed = (points) => card && numberCell(`${points < 0 ? "−" : "+"}${places[1](Math.abs(points))}`);
-  const lines = parts.slice(0, MOST_CHANGES).map(({ j, points }) =>
+  const signed = (points) => (card || undone) && numberCell(`${points < 0 ? "−" : "+"}${places[1](Math.abs(points))}`);
+  const lines = parts.map(({ j, points }) =>
     [rowHead(inputs[j].label), numberCell(showValue(inputs[j], before[j])), numberCell(el("b", {}, showValue(inputs[j], after[j]))), signed(points)]);
   const rest = parts.slice(MOST_CHANGES);
+  const hidden = lines.splice(MOST_CHANGES);
   if (rest.length) lines.push([rowHead(`${rest.length} more`), el("td"), el("td"), signed(sum(rest.map(({ points }) => points)))]);
-  const trend = `The risk ${now > then ? "rose" : "fell"} from ${riskText(then)} to ${riskText(now)}.`;
-  const headings = [["Input"], ["Then", "number"], ["Now", "number"], ...(card ? [["Points of risk", "number"]] : [])];
-  return panel(`What changed since ${period ?? "the last review"}`, moved.length ? trend : "No input changed.", moved.length > 0 && grid(headings, lines));
+  const trend = `The risk ${now > then ? "rose" : "fell"} from ${riskText(then)} to ${riskText(now)}.${undone ? " Each figure is for that change, given the others, so they need not add up." : ""}`;
+  const headings = [["Input"], ["Then", "number"], ["Now", "number"], ...(card || undone ? [["Points of risk", "number"]] : [])];
+  return panel(`What changed since ${period ?? "the last review"}`, moved.length ? trend : "No input changed.", moved.length > 0 && grid(headings, lines),
+    hidden.length > 0 && el("details", {}, el("summary", {}, `The other changes (${hidden.length})`), grid(headings, hidden)));
 }
 
 function historyPanel(row, history) {
@@ -128,6 +130,7 @@ function clientFacts(row) {
   const value = rows.value?.[row] ?? null;
   return [
     rows.period[row] !== null && `Computed for ${rows.period[row]}`,
+    isCurrent(row) && !data.earlier[row] && Object.keys(data.earlier).length > 0 && "New: no earlier row to compare with",
     value !== null && `${data.valueName} ${amount(value)}`,
     value !== null && data.hasRisk && `Value at risk ${amount(atRisk(row))}`,
     rows.owner?.[row] && `Owner: ${rows.owner[row]}`,
@@ -166,7 +169,7 @@ function drawClient(row) {
   put("client-basis", basisText(row));
   put("client-flags", el("span", {}, `Treat with care: ${flags}.`)).hidden = !flags;
   const explanation = rows.reasons ? [factorPanel(row), reasonPanel(row)] : [inputs.length > 0 && inputPanel(row)];
-  put("client-panels", explanation, rows.probabilities && classPanel(row), data.earlier[row] && changePanel(row), history && historyPanel(row, history));
+  put("client-panels", explanation, rows.probabilities && classPanel(row), data.course && coursePanel(row), data.earlier[row] && changePanel(row), history && historyPanel(row, history));
   if (rows.reasons) drawWhatIf(row);
   linkNeighbours(row);
 }

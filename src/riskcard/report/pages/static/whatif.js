@@ -1,4 +1,4 @@
-// Changing a client's inputs and watching the final model's risk move.
+// Changing a client's inputs and watching today's model's risk move.
 
 const trial = { row: null, values: [], levers: [] };
 
@@ -103,7 +103,7 @@ function drawResult() {
   for (const { j, node } of trial.levers) node.classList.toggle("changed", trial.values[j] !== real[j]);
   put("what-if-risk", riskText(risk)).dataset.risk = risk;
   put("what-if-band", pill(data.bands[place(data.cuts, risk)]));
-  const whose = rows.outOfFold[trial.row] ? "the final model's " : "";
+  const whose = rows.outOfFold[trial.row] ? "today's model's " : "";
   const shift = `${risk < before ? "Down" : "Up"} from ${whose}${riskText(before)}.`;
   put("what-if-shift", risk === before ? `Change an input to move it from ${whose}${riskText(before)}.` : shift);
   const untried = inputs.filter(({ levels, codes, range: [low, high] }, j) =>
