@@ -37,11 +37,11 @@ def test_a_review_calls_nobody_whose_outcome_is_in_and_says_who_had_the_event():
     table = riskcard.simulate(0, plain=True).table
     study = riskcard.fit(table, "terminated", capacity=8, method="logistic", repeats=1)
     waiting = table["terminated"].is_null()
-    over = riskcard.review(study, table.with_columns(table["terminated"].fill_null(1)))
+    over = riskcard.review(study, table.with_columns(table["terminated"].fill_null("yes")))
     assert over.calls is None and "look back" in summarise_review(over).overview.lead
     first = study.calls.rows[0]
-    partly = riskcard.review(study, table.with_columns(table["terminated"].scatter(int(first), 1)))
+    partly = riskcard.review(study, table.with_columns(table["terminated"].scatter(int(first), "yes")))
     assert first not in partly.calls.rows and waiting[partly.calls.rows].all()
-    leaver = table.filter(quarter="Q4 2003", terminated=1)["client"][0]
+    leaver = table.filter(quarter="Q4 2003", terminated="yes")["client"][0]
     gone = riskcard.review(study, table.filter(~(waiting & (pl.col("client") == leaver)))).changes.departed
     assert {departure.client: departure.event for departure in gone}[leaver] is True
