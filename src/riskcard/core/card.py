@@ -11,6 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 from riskcard.core.joint import Joint, Pair, Product
+from riskcard.core.points import PointsTable
 from riskcard.core.table import Table
 from riskcard.numerics.arrays import Floats, Ints, sigmoid
 from riskcard.schema.columns import Schema
@@ -55,9 +56,16 @@ class Card:
     products: tuple[Joint, ...]  # the interactions
     # Of the coefficients: the intercept, each term's basis columns in turn, then each interaction's.
     covariance: Floats
+    # Of a card in whole points. They give its risks, and the terms say the same in log-odds.
+    points: PointsTable | None = None
 
     def shifted(self, shift: float) -> "Card":
-        return replace(self, intercept=self.intercept + shift)
+        if self.points is None:
+            return replace(self, intercept=self.intercept + shift)
+        points = self.points.shifted(shift)
+        if points.scale is not None:  # the base moves by whole points
+            shift = points.slope * (points.base - self.points.base)
+        return replace(self, intercept=self.intercept + shift, points=points)
 
     def factor_scores(self, matrix: Floats) -> Floats:
         """The hidden variables of equation (4): a column per factor."""
@@ -72,6 +80,8 @@ class Card:
         return np.array(scores).reshape(len(scores), len(matrix)).T
 
     def log_odds(self, matrix: Floats) -> Floats:
+        if self.points is not None:
+            return self.points.log_odds(self.points.totals(matrix))
         total = np.empty(len(matrix))
         for rows in _chunks(len(matrix), matrix.shape[1]):
             total[rows] = self._sum_tables(matrix[rows]) + self.product_scores(matrix[rows]).sum(axis=1)
@@ -169,6 +179,20 @@ class Card:
             raise ValueError(f"the covariance must be {size} × {size} numbers")
         if not np.isfinite(self.intercept):
             raise ValueError("the intercept must be finite")
+        if self.points is not None:
+            self.points.check(schema)
+            if not self._tables_match(self.points, schema):
+                raise ValueError("its tables do not agree with its points")
+
+    def _tables_match(self, points: PointsTable, schema: Schema) -> bool:
+        """On rows that between them fall in every bin."""
+        size = max((len(own.points) + len(own.groups) for own in points.inputs), default=1)
+        rows = np.empty((size, len(schema.columns)))
+        for own in points.inputs:
+            cells = [*range(UNSEEN, len(own.groups))] if own.groups else [-1e300, *own.cuts, *own.codes]
+            rows[:, own.column] = np.resize([*cells, np.nan], size)
+        summed = self.intercept + self.factor_scores(rows).sum(axis=1)
+        return not self.products and np.allclose(summed, self.log_odds(rows), rtol=0, atol=1e-6)
 
 
 def _chunks(rows: int, width: int) -> Iterator[slice]:

@@ -17,7 +17,8 @@ class Table:
 
     A number is interpolated between `knots`, and the table is flat beyond them. One that `extends` is an
     endless straight line through at most two knots. Text has no knots and a value per level; a level new
-    to the model scores 0. A special code is no amount, and has a value of its own.
+    to the model scores `unseen`. A special code is no amount, and has a value of its own. One that is
+    `stepped` keeps each knot's value up to the next knot.
     """
 
     column: int  # position in the schema
@@ -29,6 +30,8 @@ class Table:
     code_values: tuple[float, ...] = ()
     spread: float = 0.0  # its standard deviation over the training rows
     learnt_blank: bool = True  # whether any of them was blank
+    stepped: bool = False
+    unseen: float = 0.0
 
     @classmethod
     def of(
@@ -43,13 +46,14 @@ class Table:
 
     def __call__(self, x: Floats) -> Floats:
         if not len(self.knots):
-            cells = np.append(self.values, [self.blank, 0.0])  # UNSEEN, being −1, picks the last
+            cells = np.append(self.values, [self.blank, self.unseen])  # UNSEEN, being −1, picks the last
             return cells[np.where(np.isnan(x), -2.0, x).astype(np.int64)]
-        inside = (
-            self.values[0] + self.slope * np.clip(x - self.knots[0], -_ENDLESS, _ENDLESS)
-            if self.extends
-            else np.interp(x, self.knots, self.values)
-        )
+        if self.extends:
+            inside = self.values[0] + self.slope * np.clip(x - self.knots[0], -_ENDLESS, _ENDLESS)
+        elif self.stepped:
+            inside = self.values[np.searchsorted(self.knots[1:], x, side="right")]
+        else:
+            inside = np.interp(x, self.knots, self.values)
         for code, value in zip(self.codes, self.code_values, strict=True):
             inside[x == code] = value
         return np.where(np.isnan(x), self.blank, inside)
@@ -88,6 +92,8 @@ class Table:
         blank = np.isnan(x)
         if not len(self.knots):
             return np.vstack([cells, 0.0 * cells[0]])[np.where(blank, -2.0, x).astype(np.int64)]
+        if self.stepped:
+            return cells[self.place(x)[0]]
         if self.codes:
             size = len(self.knots)
             found = replace(self, codes=()).interpolate(x, np.vstack([cells[:size], cells[-1]]))
@@ -108,7 +114,7 @@ class Table:
         column = schema.columns[self.column]
         size = len(column.levels) or len(self.knots)
         shapes = self.values.shape == (size,) and self.knots.shape == (0 if column.levels else size,)
-        if not (size and shapes and np.isfinite([*self.values, *self.knots, self.blank]).all()):
+        if not (size and shapes and np.isfinite([*self.values, *self.knots, self.blank, self.unseen]).all()):
             raise ValueError(f"the table of {column.name!r} needs one number for each knot or level")
         if self.codes != column.codes or len(self.code_values) != len(self.codes) or not self.spread >= 0:
             raise ValueError(f"the table of {column.name!r} needs a value for each code, and a spread")
