@@ -13,6 +13,7 @@ from riskcard.methods.knn.estimator import KNN as KNN
 from riskcard.methods.knn.gower import gower_distances as gower_distances
 from riskcard.methods.linear.alrm.estimator import ALRM as ALRM
 from riskcard.methods.linear.logistic.estimator import Logistic as Logistic
+from riskcard.methods.points.estimator import PointsModel as PointsModel
 from riskcard.methods.risk.estimator import RiskModel as RiskModel
 from riskcard.methods.svm.estimator import SVM as SVM
 from riskcard.methods.trees.c45.estimator import C45 as C45

@@ -13,6 +13,18 @@ BLANK, NEW_LEVEL = "blank", "any other"
 _DAY = 86_400
 
 
+def how_to_add(by_rules: bool) -> str:
+    if by_rules:
+        return (
+            "Add the points of each rule that is true. More points mean more risk. "
+            "A blank, a code or a new level meets only a rule that names it."
+        )
+    return (
+        "Start from the base, and add the points of one line for each input. More points mean less risk. "
+        "A blank or a level that no past case had gets that input's average points."
+    )
+
+
 def cut_words(cut: float, unit: str) -> str:
     if unit == DATE and -700_000 < cut < 2_900_000:
         return str(datetime(1970, 1, 1) + timedelta(seconds=round(cut * _DAY))).removesuffix(" 00:00:00")

@@ -10,7 +10,7 @@ from math import ceil, floor, log
 import numpy as np
 
 from riskcard.core.bin_words import bin_labels, rule_words
-from riskcard.numerics.arrays import Floats, Ints, sigmoid
+from riskcard.numerics.arrays import Flags, Floats, Ints, sigmoid
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.frame import UNSEEN
 
@@ -56,6 +56,11 @@ class Binned:
     def blank(self) -> int:
         """The bin of a blank."""
         return self.ordinary + len(self.codes)
+
+    @property
+    def cells(self) -> list[int]:
+        """The bin of each cell of the input's `Table`."""
+        return [*self.groups, self.blank] if self.groups else [*range(len(self.points))]
 
     @cached_property
     def edges(self) -> Floats:
@@ -147,6 +152,19 @@ class PointsTable:
     def totals(self, matrix: Floats) -> Ints:
         return sum((own(matrix[:, own.column]) for own in self.inputs), np.full(len(matrix), self.base))
 
+    def merits(self, own: Binned) -> Ints:
+        """Each of its bins' points, signed so that more is safer."""
+        return np.array(own.points) * (1 if self.slope < 0 else -1)
+
+    def lost(self, matrix: Floats, safe: Flags) -> Floats:
+        """[row, one of `inputs`]: points short of its best range or level or, if safe, beyond its worst."""
+        found = np.zeros((len(matrix), len(self.inputs)))
+        for k, own in enumerate(self.inputs):
+            merits = self.merits(own)
+            given, ordinary = merits[own.place(matrix[:, own.column])], merits[: own.ordinary]
+            found[:, k] = np.where(safe, given - ordinary.min(), ordinary.max() - given)
+        return found
+
     def log_odds(self, totals: Ints) -> Floats:
         return self.intercept + self.slope * totals
 
@@ -171,6 +189,15 @@ class PointsTable:
         anchor = round(scale.base)
         steps = np.arange(floor((first - anchor) / step), ceil((last - anchor) / step) + 1)
         return np.unique((anchor + step * steps).clip(low, high))
+
+    def lines(self, schema: Schema) -> list[tuple[str, Bin]]:
+        """The card as it is printed, without its base: an input's name, and one of its bins or rules."""
+        if self.scale is None:
+            return [*zip((schema.names[r.column] for r in self.rules), self.rule_lines(schema), strict=True)]
+        columns = schema.columns
+        return [
+            (columns[own.column].name, line) for own in self.inputs for line in own.bins(columns[own.column])
+        ]
 
     def rule_lines(self, schema: Schema) -> list[Bin]:
         """Each rule in words, such as "age is 60 or more", with its points."""

@@ -32,6 +32,7 @@ def _method(title: str, estimator: str, fitted: str) -> Method:
 
 METHODS = {
     "risk": _method("Risk model", "risk.estimator:RiskModel", "risk.fitted:RiskFit"),
+    "points": _method("Points card", "points.estimator:PointsModel", "points.fitted:PointsFit"),
     "alrm": _method(
         "Adaptive logistic regression", "linear.alrm.estimator:ALRM", "linear.alrm.fitted:ALRMFit"
     ),

@@ -63,6 +63,11 @@ class Table:
         """How many cells it has: a value for each knot or level, one for each code, and one for blank."""
         return len(self.values) + len(self.codes) + 1
 
+    @property
+    def corners(self) -> Floats:
+        """The values between which it is straight, for drawing it."""
+        return np.append(self.knots, np.nextafter(self.knots, -np.inf)) if self.stepped else self.knots
+
     def holding(self, cells: Floats) -> "Table":
         """A table with the same knots, levels and codes, and these cells."""
         count = len(self.values)

@@ -64,8 +64,8 @@ def require_card(saved: SavedModel) -> Card:
             )
     if (card := fitted.card) is None:
         raise RiskcardError(
-            "Only a card can be exported: a 'risk', 'alrm' or 'logistic' model of two classes, not a "
-            f"{fitted.method!r} model of {len(fitted.classes)} classes. Score with it, or fit a card.",
+            "Only a card can be exported: a 'risk', 'points', 'alrm' or 'logistic' model of two classes, "
+            f"not a {fitted.method!r} model of {len(fitted.classes)} classes. Score with it, or fit a card.",
             "no_card",
         )
     fitted.require_event()

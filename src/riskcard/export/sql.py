@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import count
 
@@ -9,6 +10,7 @@ import numpy as np
 from sqlglot import exp
 
 from riskcard.core.card import Card, Table
+from riskcard.core.points import Binned
 from riskcard.errors import RiskcardError, unknown
 from riskcard.export.cards import blank_words, require_card
 from riskcard.export.model_file import SavedModel
@@ -20,7 +22,7 @@ from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import BandScale, band_scale
 from riskcard.scorecard.flags import SEPARATOR, FlagRule, flag_rules
 from riskcard.scorecard.levels import level_scale
-from riskcard.scorecard.scores import carried_names, level_column, score_column
+from riskcard.scorecard.scores import POINTS, carried_names, level_column, score_column
 from riskcard.scorecard.shares import interaction_shares, whole_factors
 from riskcard.tables.pairs import part_names
 from riskcard.tables.reading import ColumnReading, Reading
@@ -49,7 +51,7 @@ def card_sql(
     Parameters
     ----------
     saved : SavedModel
-        Of a `RiskModel`, `ALRM` or two-class `Logistic`. Its spec gives the bands.
+        Of a `RiskModel`, `PointsModel`, `ALRM` or two-class `Logistic`. Its spec gives the bands.
     dialect : {"duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake"}, default "duckdb"
     table : str, default "clients"
         The table to score, as table, schema.table or catalog.schema.table.
@@ -60,8 +62,8 @@ def card_sql(
     Returns
     -------
     str
-        A query for the `keep` columns, then risk, band, each factor's score and level, and flags. A row
-        with text that the query cannot read as a number gets a flag, and no risk.
+        A query for the `keep` columns, then risk, band, any points, each factor's score and level, and flags.
+        A row with text that the query cannot read as a number gets a flag, and no risk.
 
     Examples
     --------
@@ -200,7 +202,7 @@ def _lookup(table: Table, schema: Schema) -> Sql:
     column, x = schema.columns[table.column], _input(table.column)
     if column.levels:
         levels = [(text(key), number(table.values[i])) for key, i in level_keys(column).items()]
-        return case([(text(""), number(table.blank)), *levels], number(0.0), of=x)
+        return case([(text(""), number(table.blank)), *levels], number(table.unseen), of=x)
     knots, values = table.knots, table.values
     special = [(is_null(x), number(table.blank))]
     special += [
@@ -209,6 +211,9 @@ def _lookup(table: Table, schema: Schema) -> Sql:
     ]
     if table.extends:
         return case(special, number(values[0]) + number(table.slope) * (x - number(knots[0])))
+    if table.stepped:
+        steps = [(x < number(knot), number(value)) for knot, value in zip(knots[1:], values, strict=False)]
+        return case([*special, *steps], number(values[-1]))
     pieces = [
         (x < number(knots[i + 1]), number(values[i]) + number(slope) * (x - number(knots[i])))
         for i, slope in enumerate(np.diff(values) / np.diff(knots))
@@ -240,8 +245,17 @@ def _points(card: Card, schema: Schema) -> Stage:
             number(p.weight) * _lookup(p.left, schema) * _lookup(p.right, schema) for p in product.layers
         )
         stage[f"interaction_{k}"] = exp.cast(total(layers), "DOUBLE")
+    if card.points is not None:
+        tables_of = {term.table.column: term.table for term in card.terms}
+        parts = [_lookup(_in_points(tables_of[own.column], own), schema) for own in card.points.inputs]
+        summed = exp.cast(total([number(card.points.base), *parts]), "BIGINT")
+        stage[POINTS] = case([(exp.column("unread").eq(text("")), summed)])
     flags = [case([(_broken(rule), text(SEPARATOR + rule.text))], text("")) for rule in flag_rules(schema)]
     return stage | {"flags": joined([exp.column("unread"), *flags])}
+
+
+def _in_points(table: Table, own: Binned) -> Table:
+    return replace(table.holding(np.array(own.points, dtype=np.float64)[own.cells]), unseen=own.points[-1])
 
 
 def _risk(card: Card) -> Stage:
@@ -255,6 +269,10 @@ def _risk(card: Card) -> Stage:
         for i, shares in enumerate(interaction_shares(card).T)
     }
     log_odds = exp.paren(total([number(card.intercept), *(score.copy() for score in kept.values())]))
+    if (points := card.points) is not None:
+        kept[POINTS] = exp.column(POINTS)
+        summed = exp.cast(exp.column(POINTS), "DOUBLE")
+        log_odds = exp.paren(number(points.intercept) + number(points.slope) * summed)
     # As in Python; PostgreSQL raises an error where EXP overflows or underflows.
     limits = [(log_odds > number(700), number(-700)), (log_odds < number(-700), number(700))]
     risk = exp.Div(this=number(1), expression=exp.paren(number(1) + call("EXP", case(limits, -log_odds))))
@@ -268,6 +286,8 @@ def _in_words(value: Sql, words: Sequence[str], cuts: Sequence[float]) -> Sql:
 
 def _results(card: Card, scale: BandScale) -> Stage:
     results = {"risk": exp.column("risk"), "band": _in_words(exp.column("risk"), scale.names, scale.cuts)}
+    if card.points is not None:
+        results[POINTS] = exp.column(POINTS)
     for i, factor in enumerate(whole_factors(card)):
         results[score_column(factor.name)] = score = exp.column(f"factor_{i}")
         results[level_column(factor.name)] = _in_words(score, *level_scale(factor))

@@ -8,12 +8,14 @@ import numpy as np
 import xlsxwriter
 
 from riskcard.core.card import Pair, Table
+from riskcard.core.points import PointsTable
 from riskcard.core.wording import describe_product
 from riskcard.export.cards import require_card
 from riskcard.export.model_file import SavedModel
 from riskcard.export.sheets import Formula, Sheet
 from riskcard.export.workbook_inputs import EXCEL_1970, UNREAD, in_sheet, unit_style, write_reading
 from riskcard.export.workbook_pairs import PairSheet
+from riskcard.export.workbook_points import PointsSheet
 from riskcard.numerics.arrays import sigmoid
 from riskcard.schema.units import DATE
 from riskcard.scorecard.bands import band_scale
@@ -21,7 +23,7 @@ from riskcard.scorecard.flags import SEPARATOR, flag_rules
 from riskcard.scorecard.levels import level_scale
 from riskcard.scorecard.shares import interaction_shares, whole_factors
 
-_RISK_ROW, _BAND_ROW, _FLAGS_ROW = 3, 4, 5
+_RISK_ROW, _BAND_ROW, _FLAGS_ROW, _TOTAL_ROW = 3, 4, 5, 6
 
 
 def card_workbook(saved: SavedModel) -> bytes:
@@ -30,7 +32,7 @@ def card_workbook(saved: SavedModel) -> bytes:
     Parameters
     ----------
     saved : SavedModel
-        Of a `RiskModel`, `ALRM` or two-class `Logistic`. Its spec gives the bands.
+        Of a `RiskModel`, `PointsModel`, `ALRM` or two-class `Logistic`. Its spec gives the bands.
 
     Returns
     -------
@@ -61,7 +63,7 @@ class _Workbook:
         self.card, self.scale = require_card(saved), band_scale(saved.fitted, saved.spec.bands)
         self.target, self.warning = saved.spec.target or "the outcome", saved.warning
         self.score = Sheet(book, "Score", [36, 22, 22, 34, 48])
-        self.points = Sheet(book, "Points", [36, 30, 22, 12])
+        self.points = Sheet(book, "Points", [36, 30 if self.card.points is None else 60, 22, 12])
         self.working = Sheet(book, "Working", [40, 22, 22, 22, 22])
         self.typical = np.array([[column.typical for column in self.schema.columns]])
         self.input_rows: list[int] = []
@@ -71,6 +73,27 @@ class _Workbook:
     def write(self) -> None:
         self._write_headings()
         self._write_inputs()
+        risk = float(sigmoid(self.card.log_odds(self.typical))[0])
+        flags, unread = self._write_flags()
+        points = self.card.points
+        log_odds = self._write_tables() if points is None else self._write_points(points, unread)
+        total = f"1/(1+EXP(-MAX(-700,MIN(700,{log_odds}))))"
+        self._result(_RISK_ROW, "Risk", Formula(f'IF({unread}<>"","",{total})', risk), "risk")
+        band = self._in_words("Band", self.score.at(_RISK_ROW, 1), risk, self.scale.names, self.scale.cuts)
+        self._result(_BAND_ROW, "Band", Formula(f'IF({unread}<>"","",{band.source})', band.shown), "result")
+        self._result(_FLAGS_ROW, "Flags", flags, "flag")
+
+    def _write_tables(self) -> str:
+        """Returns the formula for the log-odds."""
+        for remark in (
+            "Points are log-odds. Add the baseline, each input's points and each interaction's: "
+            "risk = 1 / (1 + exp(-total)).",
+            "A number between two rows gets points in proportion. A level that is not listed gets 0.",
+            "An interaction is its table on the Pairs sheet, or else its weight times its two tables here.",
+        ):
+            self.points.add(remark, style="remark")
+        self.points.add("Part", "Input", "Value", "Points", style="heading")
+        self.points.page.freeze_panes(self.points.row, 0)
         baseline = self.points.at(self.points.add("Baseline", None, None, (self.card.intercept, "points")), 3)
         terms = [self._table(term.table, self.card.factors[term.factor].label) for term in self.card.terms]
         for j, row in enumerate(self.input_rows):
@@ -80,14 +103,20 @@ class _Workbook:
                 if term.table.column == j
             ]
             self.score.put(row, 2, self._sum(own), "points")
-        parts = self._write_factors(terms, baseline)
-        risk = float(sigmoid(self.card.log_odds(self.typical))[0])
-        flags, unread = self._write_flags()
-        total = f"1/(1+EXP(-MAX(-700,MIN(700,SUM({parts})))))"
-        self._result(_RISK_ROW, "Risk", Formula(f'IF({unread}<>"","",{total})', risk), "risk")
-        band = self._in_words("Band", self.score.at(_RISK_ROW, 1), risk, self.scale.names, self.scale.cuts)
-        self._result(_BAND_ROW, "Band", Formula(f'IF({unread}<>"","",{band.source})', band.shown), "result")
-        self._result(_FLAGS_ROW, "Flags", flags, "flag")
+        return f"SUM({self._write_factors(terms, baseline)})"
+
+    def _write_points(self, table: PointsTable, unread: str) -> str:
+        """Likewise, for a card in whole points."""
+        sheet = PointsSheet(table, self.schema, self.points, self.working, self.values, self.typical)
+        for j, formula in sheet.points().items():
+            self.score.put(self.input_rows[j], 2, formula, "whole")
+        if table.scale is not None:
+            self.score.add("Base", None, (Formula(sheet.base, table.base), "whole"))
+        rows = len(self.input_rows) + (table.scale is not None)
+        parts = self.score.at(self.score.row - rows, 2, rows) if rows else "0"
+        total = Formula(f'IF({unread}<>"","",SUM({parts}))', int(table.totals(self.typical)[0]))
+        self._result(_TOTAL_ROW, "Total", total, "total")
+        return sheet.log_odds(self.score.at(_TOTAL_ROW, 1))
 
     def _write_headings(self) -> None:
         self.score.add(
@@ -98,18 +127,10 @@ class _Workbook:
         )
         if self.warning is not None:
             self.score.add(self.warning.text, style="flag")
-        self.score.page.freeze_panes(_FLAGS_ROW + 1, 0)
-        self.score.row = _FLAGS_ROW + 2
+        last = _FLAGS_ROW if self.card.points is None else _TOTAL_ROW
+        self.score.page.freeze_panes(last + 1, 0)
+        self.score.row = last + 2
         self.points.add("Points", style="title")
-        for remark in (
-            "Points are log-odds. Add the baseline, each input's points and each interaction's: "
-            "risk = 1 / (1 + exp(-total)).",
-            "A number between two rows gets points in proportion. A level that is not listed gets 0.",
-            "An interaction is its table on the Pairs sheet, or else its weight times its two tables here.",
-        ):
-            self.points.add(remark, style="remark")
-        self.points.add("Part", "Input", "Value", "Points", style="heading")
-        self.points.page.freeze_panes(self.points.row, 0)
         self.working.add("Steps of the calculation. There is nothing to type here.", style="remark")
 
     def _result(self, row: int, name: str, formula: Formula, style: str) -> None:

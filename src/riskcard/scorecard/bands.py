@@ -40,6 +40,16 @@ class BandScale:
 
 def band_scale(fitted: FittedModel, bands: Bands) -> BandScale:
     """The cuts as given; else the top band begins at the decision threshold; else around the average risk."""
+    scale, card = _as_stated(fitted, bands), fitted.card
+    if card is None or card.points is None:
+        return scale
+    # At odds of 19 to 1 a total's risk is 5% itself, and each engine's last digit would choose its band.
+    totals = (logit(np.array(scale.cuts)) - card.points.intercept) / card.points.slope
+    cuts = np.where(np.abs(totals - totals.round()) < 1e-9, 1 - 1e-10, 1.0) * scale.cuts
+    return BandScale(scale.names, tuple(cuts.tolist()))
+
+
+def _as_stated(fitted: FittedModel, bands: Bands) -> BandScale:
     if bands.cuts is not None:
         return BandScale(bands.names, bands.cuts)
     count, average = len(bands.names) - 1, float(logit(fitted.average_risk))

@@ -15,10 +15,12 @@ from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.flags import flag_rows
 from riskcard.scorecard.levels import level_scale, place_levels
+from riskcard.scorecard.points_reasons import word_points
 from riskcard.scorecard.reason_words import word_reasons
 from riskcard.scorecard.reasons import main_reasons
 from riskcard.scorecard.shares import whole_factors, whole_scores
 
+POINTS = "points"
 _CHUNK_CELLS = 1_000_000  # bounds the working arrays, however long the table
 
 
@@ -83,6 +85,8 @@ def _score(fitted: FittedModel, matrix: Floats, scale: BandScale) -> pl.DataFram
         columns |= dict(zip(map(probability_column, fitted.classes), probabilities.T, strict=True))
     if card is not None:
         columns["risk_low"], columns["risk_high"] = card.interval(matrix)
+        if card.points is not None:
+            columns[POINTS] = card.points.totals(matrix)
         columns |= _explanation(card, fitted.schema, matrix, band)
     return pl.DataFrame(columns | {"flags": flag_rows(fitted.schema, matrix)})
 
@@ -97,9 +101,21 @@ def _explanation(card: Card, schema: Schema, matrix: Floats, band: Ints) -> dict
     places = pl.Series(np.cumsum(band > 0) - 1).scatter(np.flatnonzero(band == 0), None)
     reasons, _, given = main_reasons(card, schema, at_risk, np.zeros(len(at_risk), dtype=np.bool_))
     for rank in range(reasons.shape[1]):
-        words = word_reasons(schema, at_risk, reasons[:, rank], given[:, rank])
+        words = reason_sentences(card, schema, at_risk, reasons[:, rank], given[:, rank])
         columns[f"reason_{rank + 1}"] = words.gather(places)
+        if card.points is not None:
+            codes = word_points(card.points, schema, at_risk, reasons[:, rank], "code")
+            columns[f"reason_code_{rank + 1}"] = codes.gather(places)
     return columns
+
+
+def reason_sentences(
+    card: Card, schema: Schema, matrix: Floats, inputs: Ints, given: Ints, safe: bool = False
+) -> pl.Series:
+    """One for each row, from one rank of `main_reasons`."""
+    if card.points is None:
+        return word_reasons(schema, matrix, inputs, given, safe)
+    return word_points(card.points, schema, matrix, inputs, "strength" if safe else "reason")
 
 
 def _words(words: Sequence[str], positions: Ints) -> pl.Series:

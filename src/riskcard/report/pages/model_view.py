@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from riskcard.core.exhibits import Bars
 from riskcard.core.registry import METHODS
 from riskcard.errors import counted
+from riskcard.evaluation.results import Validation
 from riskcard.report.charts.exhibit_charts import Drawable, exhibit_charts
 from riskcard.report.charts.model_charts import factor_weights, input_weights, interaction, ranked_curves
 from riskcard.report.charts.shapes import Plot, Ranking
+from riskcard.report.points_card import PrintedCard, printed_card
 from riskcard.report.summary import Summary
 from riskcard.scorecard.influence import swings
 from riskcard.scorecard.shares import whole_factors
@@ -23,11 +25,19 @@ class ModelView:
     weights: Ranking | None = None
     interactions: tuple[Plot, ...] = ()
     curves: tuple[Plot | Ranking, ...] = ()
+    points: PrintedCard | None = None
+    cost: str = ""  # of the points, in accuracy
 
 
 def model_view(summary: Summary) -> ModelView:
     fitted, matrix = summary.roster.fitted, summary.roster.matrix
     schema, card, title = fitted.schema, fitted.card, METHODS[fitted.method].title
+    if (points := printed_card(fitted, summary.roster.scale)) is not None:
+        cost = summary.accuracy.simplification if isinstance(summary.accuracy, Validation) else None
+        lead = f"{points.lead} Everything here is association in past cases, not proof of cause."
+        return ModelView(
+            "Add up the points, and the total gives the risk", lead, [], points=points, cost=str(cost or "")
+        )
     exhibits = exhibit_charts(fitted)
     lead = f"Method: {title}, with {counted(len(schema.columns), 'input')}."
     if card is None or not card.factors:

@@ -10,10 +10,11 @@ const valuesOf = (row) => inputs.map((input) => input.values[row]);
 const isCurrent = (row) => row < data.currentCount;
 const addressOf = (link) => `#client/${encodeURIComponent(link).replaceAll("%2F", "/")}`;
 
-function readTable({ knots, values, blank, extends: continues, codes, codeValues }, x) {
+function readTable({ knots, values, blank, unseen, stepped, extends: continues, codes, codeValues }, x) {
   if (x === null) return blank;
   if (codes.includes(x)) return codeValues[codes.indexOf(x)];
-  if (!knots.length) return values[x] ?? 0;
+  if (!knots.length) return values[x] ?? unseen;
+  if (stepped) return values[place(knots.slice(1), x)];
   if (knots.length === 1) return values[0];
   let left = 0;
   while (left < knots.length - 2 && x >= knots[left + 1]) left++;
@@ -29,7 +30,9 @@ const jointScore = (layers, valueAt) => sum(layers.map((p) => p.weight * read(p.
 const factorScore = ({ tables, shares }, valueAt) =>
   sum(tables.map((table) => read(table, valueAt))) + sum(shares.map(([k, share]) => share * jointScore(card.products[k], valueAt)));
 const levelOf = (factor, row) => factor.levels[place(factor.cuts, factorScore(factor, inRow(row)))];
-const logOddsOf = (values) => card.intercept + sum(card.factors.map((factor) => factorScore(factor, (j) => values[j])));
+const logOddsOf = (values) => (card.points
+  ? card.points.intercept + card.points.slope * totalOf(values)
+  : card.intercept + sum(card.factors.map((factor) => factorScore(factor, (j) => values[j]))));
 const riskOf = (values) => 1 / (1 + Math.exp(-logOddsOf(values)));
 
 function flagsOf(values) {
@@ -61,7 +64,7 @@ const contextOf = (partner, row) => (partner ? `with ${partner.name} at ${showVa
 // For a client in the lowest band these are what keeps it safe, and no reasons for a risk.
 function explanationOf(row) {
   return (rows.reasons?.[row] ?? []).filter((j) => j >= 0).map((j, rank) => ({
-    label: reasonName(inputs[j], inputs[j].values[row]),
+    label: card.points ? pointsReason(j, row) : reasonName(inputs[j], inputs[j].values[row]),
     value: showValue(inputs[j], inputs[j].values[row]),
     typical: showValue(inputs[j], inputs[j].typical),
     push: rows.pushes[row][rank],

@@ -1,0 +1,1 @@
+"""`PointsModel`: whole points, fitted to the log-odds that `RiskModel` has learnt. See docs/points.md."""
