@@ -28,7 +28,6 @@ PEERS = {
     "FasterRisk, 10 rules": ("FasterRisk", 10, "Points, 10 rules"),
     "optbinning, 10 inputs": ("optbinning", 10, "Points, table"),
 }
-TIMED_TABLES = 4
 
 
 @cache
@@ -87,18 +86,18 @@ def our_seconds(table, rules, X, y):
 
 
 def speed(tables, rows, peers):
-    """Processor time of a fit, in turns, on the first few tables that are large enough."""
+    """Processor time of a fit, in turns, on each table's first draw."""
     times = []
-    for table, (X, y, X_test), _ in list(cases(tables, rows, [0]))[:TIMED_TABLES]:
+    for table, (X, y, X_test), _ in cases(tables, rows, [0]):
         for name, (python, *peer) in peers.items():
-            if not times or times[-1]["table"] == times[0]["table"]:  # loading is no part of a fit
-                ask_peer(python, *peer, X[:60].iloc[:, :2], y[:60], X_test.iloc[:1, :2])
+            if len(times) < len(peers):  # loading is no part of a fit
+                ask_peer(python, *peer, X.iloc[:, :2], y, X_test.iloc[:1, :2])
             theirs = ask_peer(python, *peer, X, y, X_test[:1])["seconds"]
             ours = our_seconds(table, OURS[PEERS[name][2]], X, y)
             times.append({"table": table.name, "peer": name, "Its ms": 1e3 * theirs, "Our ms": 1e3 * ours})
     if times:
         means = pd.DataFrame(times).groupby("peer", sort=False).mean(numeric_only=True)
-        print(f"\nProcessor time of a fit to {rows:,} rows, mean of {TIMED_TABLES} tables")
+        print(f"\nProcessor time of a fit to {rows:,} rows, mean over the tables")
         show(means.assign(Ratio=means["Its ms"] / means["Our ms"]), 1)
 
 

@@ -189,7 +189,7 @@ class Card:
         size = max((len(own.points) + len(own.groups) for own in points.inputs), default=1)
         rows = np.empty((size, len(schema.columns)))
         for own in points.inputs:
-            cells = [*range(UNSEEN, len(own.groups))] if own.groups else [-1e300, *own.cuts, *own.codes]
+            cells = [*range(int(UNSEEN), len(own.groups))] if own.groups else [-1e300, *own.cuts, *own.codes]
             rows[:, own.column] = np.resize([*cells, np.nan], size)
         summed = self.intercept + self.factor_scores(rows).sum(axis=1)
         return not self.products and np.allclose(summed, self.log_odds(rows), rtol=0, atol=1e-6)

@@ -16,7 +16,7 @@ from riskcard.schema.frame import UNSEEN
 
 MOST_RULE_POINTS = 5
 _MOST_POINTS = 1e12  # sums of them stay exact in every engine
-_MOST_TOTALS, _FURTHEST = 24, 7.0  # of a lender's table of risks: its lines, and its log-odds either way
+_MOST_TOTALS, _LISTED = 30, (3.0, -7.0)  # of a lender's table of risks: its steps, and their log-odds
 
 
 def edge(cut: float) -> float:
@@ -171,7 +171,7 @@ class PointsTable:
     def risks(self) -> list[tuple[int, float]]:
         """The table from total to risk, lowest total first.
 
-        A bedside score lists every total that can be reached, and a lender's scale round ones.
+        A bedside score lists every total that can be reached, and a lender's scale its ends and round ones.
         """
         if self.scale is None:
             reached = reduce(lambda sums, own: {s + p for s in sums for p in own.points}, self.inputs, {0})
@@ -182,13 +182,13 @@ class PointsTable:
 
     def _round_totals(self, scale: Scale) -> Ints:
         low, high = (self.base + sum(end(own.points) for own in self.inputs) for end in (min, max))
-        far = [(side * _FURTHEST - self.intercept) / self.slope for side in (1, -1)]
+        far = [(end - self.intercept) / self.slope for end in _LISTED]
         first, last = np.clip(far, low, high).tolist()
         step = max(round(scale.pdo / 2), 1)
         step *= max(ceil((last - first) / step / _MOST_TOTALS), 1)
         anchor = round(scale.base)
         steps = np.arange(floor((first - anchor) / step), ceil((last - anchor) / step) + 1)
-        return np.unique((anchor + step * steps).clip(low, high))
+        return np.unique([low, *(anchor + step * steps).clip(low, high), high])
 
     def lines(self, schema: Schema) -> list[tuple[str, Bin]]:
         """The card as it is printed, without its base: an input's name, and one of its bins or rules."""

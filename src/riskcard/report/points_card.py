@@ -13,7 +13,8 @@ from riskcard.numerics.arrays import logit
 from riskcard.schema.text import heading
 from riskcard.scorecard.bands import BandScale
 
-_LINE = 34  # letters of a label that fit on one
+_LINE = 21  # letters of a label that fit on one
+_TYPE = (("large", 35, 3), ("medium", 43, 4), ("small", 62, 6))  # and the lines and columns that a page holds
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,17 @@ class PrintedCard:
     footnote: str
 
     @property
-    def length(self) -> int:
-        """In lines, by which the printed page chooses its type."""
-        return sum(2 + sum(1 + len(label) // _LINE for label, _ in block.lines) for block in self.blocks)
+    def type_size(self) -> str:
+        """The largest at which it prints on one page."""
+        width = _LINE * (2 if self.by_rules else 1)
+        texts = [
+            text for block in self.blocks for text in (block.title, *(label for label, _ in block.lines))
+        ]
+        lines = sum(1 + len(text) // width for text in texts) + len(self.blocks)
+        for name, height, columns in _TYPE:
+            if max(lines / (1 if self.by_rules else columns), len(self.risks)) <= height:
+                return name
+        return "tiny"
 
 
 def printed_card(fitted: FittedModel, bands: BandScale) -> PrintedCard | None:

@@ -1,5 +1,6 @@
 """From a table of points to a card, whose intervals allow for all that the points leave out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.columns import Column
 
 _CHUNK_CELLS = 2_000_000
+_OPTIMISM = 6.0  # new rows are fitted worse, by 2 d / n; a step chosen from many counts 3 toward d
 _RIDGE = 0.05  # of each bin's share, so that bins which coincide by chance get no wild variances
 
 
@@ -24,27 +26,27 @@ def as_card(points: PointsTable, teacher: Card, data: Training, taught: Floats) 
         [np.zeros(len(weights), np.int64), *(own.place(data.matrix[:, own.column]) for own in inputs)]
     )
     places = places.T + np.append(0, starts[:-1])
-    shares = np.bincount(places.ravel(), np.repeat(weights, places.shape[1]), starts[-1])
+    shares = np.bincount(places.ravel(), np.repeat(weights, places.shape[1]), starts[-1]).astype(np.float64)
     values = np.array([points.base, *(p for own in inputs for p in own.points)], dtype=np.float64)
     totals = values[places].sum(axis=1)
     covariance = _covariance(teacher, data.matrix, places, weights, shares)
-    covariance[0, 0] += weights @ (points.intercept + points.slope * totals - taught) ** 2
+    misfit = weights @ (points.intercept + points.slope * totals - taught) ** 2
+    chosen = len(points.rules) or sum(own.ordinary - 1 for own in inputs)
+    covariance[0, 0] += misfit * (1 + _OPTIMISM * chosen / data.weights.sum())
 
     position = {own.column: k for k, own in enumerate(inputs)}
     wanted = [term for term in teacher.terms if term.table.column in position]
-    homes, kept = (
-        np.bincount([term.table.column for term in wanted]),
-        sorted({term.factor for term in wanted}),
-    )
+    homes = Counter(term.table.column for term in wanted)
+    kept = sorted({term.factor for term in wanted})
     terms, order, scores = [], [0], np.zeros((len(kept), len(weights)))
     for term in wanted:
         j, f = term.table.column, kept.index(term.factor)
-        span = range(*starts[position[j] : position[j] + 2])
+        span = slice(*starts[position[j] : position[j] + 2].tolist())
         terms.append(
             _term(f, inputs[position[j]], data.schema.columns[j], shares[span], points.slope, homes[j])
         )
         scores[f] += terms[-1].table(data.matrix[:, j])
-        order += span
+        order += range(span.start, span.stop)
     factors = _factors([teacher.factors[f] for f in kept], np.sqrt(scores**2 @ weights).tolist())
     intercept = points.intercept + points.slope * float(weights @ totals)
     return Card(intercept, factors, tuple(terms), (), covariance[np.ix_(order, order)], points)

@@ -95,7 +95,7 @@ class PointsModel(RiskModel):
             points = bedside_score(fine, lesson, int(self.rules))
         points = replace(points, considered=len(data.schema.columns))
         learnt = {field.name: getattr(teacher, field.name) for field in fields(teacher)}
-        return PointsFit(**learnt | {"card": as_card(points, teacher.card, data, lesson.log_odds)})
+        return replace(PointsFit(**learnt), card=as_card(points, teacher.card, data, lesson.log_odds))
 
     def adopt(self, fitted: FittedModel) -> Self:
         return super().adopt(narrowed(fitted))
@@ -103,7 +103,7 @@ class PointsModel(RiskModel):
     def unsimplified(self) -> RiskModel:
         """The default model, told all that this one was."""
         shared = {field.name: getattr(self, field.name) for field in fields(RiskModel)}
-        return RiskModel(**shared | {"interactions": True})
+        return replace(RiskModel(**shared), interactions=True)
 
     @property
     def points_(self) -> PointsTable:

@@ -10,10 +10,12 @@ from riskcard.core.points import Binned, PointsTable, Rule, Scale
 from riskcard.methods.points.grid import Grid
 from riskcard.methods.points.objective import Objective, objective
 from riskcard.methods.points.selection import NO_STEP, Candidates, Limits, Question, bins_of, signed_rows
-from riskcard.numerics.arrays import Floats, Ints, logit, sigmoid
+from riskcard.numerics.arrays import Floats, Ints, logit, plain, sigmoid
+from riskcard.numerics.newton import newton
 
-TABLE_LIMITS = Limits(questions=60, inputs=15, steps=5, least_gain=0.0007)
+_TABLE_LIMITS = Limits(questions=60, inputs=15, steps=5, least_gain=0.0007)
 _LEAST_RULE_GAIN = 0.001
+_MOST_STRETCH = 4.0
 # Rows. A few rules must stand in for the inputs that they leave out, so they lean more on the real ones.
 _TABLE_IMAGINES, _RULES_IMAGINE = 400.0, 100.0
 
@@ -27,38 +29,30 @@ class Lesson:
 
     def line(self, totals: Floats, slope: float, free: bool) -> tuple[float, float]:
         """The intercept, and the slope if `free`, of least log loss against its risks."""
-        values, places = np.unique(totals, return_inverse=True)
-        weights = np.bincount(places, self.weights) / self.weights.sum()
-        events = np.bincount(places, self.weights * sigmoid(self.log_odds)) / self.weights.sum()
-        mean = weights @ values
-        design = np.array([np.ones(len(values)), slope * (values - mean)])
-
-        def loss(line: Floats) -> float:
-            return float(weights @ np.logaddexp(0, line @ design) - events @ (line @ design))
-
-        line, moving = np.array([logit(events.sum().clip(1e-15, 1 - 1e-15)), 1.0]), design[: 1 + free]
-        for _ in range(100):
-            risks, step = sigmoid(line @ design), np.zeros(2)
-            hessian = (moving * weights * risks * (1 - risks)) @ moving.T + 1e-14 * np.eye(len(moving))
-            step[: len(moving)] = np.linalg.solve(hessian, moving @ (events - weights * risks))
-            while np.abs(step).max() > 1e-3 and loss(line + step) > loss(line):
-                step /= 2
-            line += step
-            if np.abs(step).max() < 1e-9:
-                break
-        return float(line[0] - line[1] * slope * mean), float(line[1] * slope)
+        weights, risks = self.weights / self.weights.sum(), sigmoid(self.log_odds)
+        mean = weights @ totals
+        design = plain(np.column_stack([np.ones(len(totals)), slope * (totals - mean)]))
+        start = np.array([logit(np.clip(weights @ risks, 1e-15, 1 - 1e-15)), 1.0])
+        held = np.array([0.0, 1e-10 if free else 1e7])  # the precision with which the stretch stays at 1
+        level, stretch = newton(design, risks, weights, np.diag(held), held, start, 1e-16, 100)[0].tolist()
+        if not 1 / _MOST_STRETCH <= stretch <= _MOST_STRETCH:  # above all, it must never turn round
+            return self.line(totals, slope * min(max(stretch, 1 / _MOST_STRETCH), _MOST_STRETCH), free=False)
+        slope *= stretch if free else 1.0
+        return float(level - slope * mean), slope
 
 
 def lenders_table(grids: Sequence[Grid], lesson: Lesson, scale: Scale) -> PointsTable:
     goal = objective(grids, lesson.log_odds, lesson.weights, _TABLE_IMAGINES)
     candidates = Candidates(grids, goal)
-    asked = _with_bins_of_their_own([candidates.asked[k] for k in candidates.forward(TABLE_LIMITS)[0]], grids)
+    asked = _with_bins_of_their_own(
+        [candidates.asked[k] for k in candidates.forward(_TABLE_LIMITS)[0]], grids
+    )
     rows = signed_rows(asked, grids, goal)
     values = _signed_least_squares(rows, goal) @ rows
     parts = np.split(values, goal.starts[1:-1])[: len(grids)]
     # Fitting by squares leaves the spread a little off, for the log loss.
     log_odds = sum((part[grid.places] for grid, part in zip(grids, parts, strict=True)), 0 * lesson.weights)
-    stretch = lesson.line(log_odds.round(9), 1.0, free=True)[1]
+    stretch = lesson.line(log_odds, 1.0, free=True)[1]
     kept, totals = [], np.zeros(len(lesson.weights))
     for grid, part in zip(grids, parts, strict=True):
         points = _whole_points(part * stretch / scale.slope, grid)

@@ -14,9 +14,10 @@ from riskcard.numerics.arrays import Floats
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.frame import level_positions
 from riskcard.schema.text import as_text
-from riskcard.schema.units import DATE
+from riskcard.schema.units import DATE, DURATION
 
 MOST_BINS = 50
+_CUTS = {DATE: "dates, such as 2024-01-01", DURATION: "numbers of days, or times such as 0:05:00"}
 
 Layout = tuple[tuple[float, ...], tuple[int, ...]]  # cuts and groups, as in `Binned`
 
@@ -25,7 +26,7 @@ def given_bins(bins: Any, schema: Schema, signs: Floats, notes: list[Note]) -> d
     """By the input's position. A column that is not in use, as can happen in one fold, is passed over."""
     if not isinstance(bins, Mapping | None):
         raise RiskcardError(f"bins must be a dict of each input's cuts, not {bins!r}.")
-    found = {}
+    found: dict[int, Layout] = {}
     for name, entry in (bins or {}).items():
         if (j := schema.position(name)) is None:
             continue
@@ -49,7 +50,7 @@ def _refusal(column: Column, wanted: str) -> RiskcardError:
 
 
 def _cuts(column: Column, entries: list[Any], notes: list[Note]) -> tuple[float, ...]:
-    wanted = "dates, such as 2024-01-01" if column.unit == DATE else "numbers, such as [25, 40, 60]"
+    wanted = _CUTS.get(column.unit, "numbers, such as [25, 40, 60]")
     try:
         cuts = sorted({_cut(column, entry) for entry in entries})
     except (TypeError, ValueError, OverflowError):
@@ -71,6 +72,9 @@ def _cut(column: Column, entry: Any) -> float:
     if column.unit == DATE:
         moment = datetime.fromisoformat(entry.isoformat() if isinstance(entry, date) else entry)
         return (moment.replace(tzinfo=None) - datetime(1970, 1, 1)).total_seconds() / 86_400
+    if isinstance(entry, str) and column.unit == DURATION and ":" in entry:
+        hours, minutes, seconds = map(float, entry.split(":"))
+        return (3600 * hours + 60 * minutes + seconds) / 86_400
     if isinstance(entry, str) and column.unit == "%" and entry.endswith("%"):
         return float(f"{entry[:-1].strip()}e-2")
     return float(entry) + 0.0
@@ -90,6 +94,12 @@ def _groups(column: Column, entries: list[Any], directed: bool, notes: list[Note
                 raise _refusal(column, f"groups that share no level, but {name!r} is in two")
             else:
                 groups[int(i)] = k
+    if (
+        entries
+        and max(groups) < 0
+        and not any(isinstance(entry, str | list | tuple | set) for entry in entries)
+    ):
+        raise _refusal(column, f"groups of its levels, since it holds text: {listing(column.levels)}")
     if absent:
         text = (
             f"The bins of {column.name!r} name {listing(absent)}, which no training row has. "

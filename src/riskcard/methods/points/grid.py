@@ -53,14 +53,12 @@ def _grid(
 ) -> Grid:
     """An input in several factors has an equal part of one table in each."""
     table, x = tables[0], np.ascontiguousarray(x)
-    if column.levels:
-        cuts, groups = (), _groups(column, x, weights, table, given)
-    else:
-        cuts, groups = given or (_cuts(column, x, weights, table), ())
+    groups = _groups(column, x, weights, table, given) if column.levels else ()
+    cuts = () if column.levels else given[0] if given else _cuts(column, x, weights, table)
     size = (max(groups) + 2 if groups else len(cuts) + 1) + len(column.codes) + 1
     binned = Binned(j, cuts, groups, column.codes, (0,) * size)
     places = binned.place(x)
-    shares = np.bincount(places, weights, size)
+    shares = np.bincount(places, weights, size).astype(np.float64)
     effects = np.bincount(places, weights * table(x) * len(tables), size) / np.where(shares > 0, shares, 1.0)
     # A step lies just below each bin that has rows, so an empty bin goes with the one before it.
     filled, signs = np.flatnonzero(shares[: binned.ordinary]), np.zeros(binned.ordinary - 1)
@@ -72,13 +70,13 @@ def _grid(
 def _cuts(column: Column, x: Floats, weights: Floats, table: Table) -> tuple[float, ...]:
     known = ~np.isnan(column.amounts(x))
     values, places = np.unique(x[known], return_inverse=True)
-    low, high = windows(values, np.bincount(places, weights[known]))
+    low, high = windows(values, np.bincount(places, weights[known]).astype(np.float64))
     if len(values) > WINDOWS and len(table.knots) > 2:
         # Where the risk model jumps between neighbouring values, one cut must fall just there.
-        below = np.searchsorted(values, table.knots, side="right").clip(1, len(values) - 1)
-        rises = np.abs(np.diff(table.values))
-        jumps = (table.knots[1:] <= values[below[:-1]]) & (rises > np.ptp(table.values) / 4)
-        for k in below[:-1][jumps].tolist():
+        after = values[1:-1].searchsorted(table.knots[:-1], side="right") + 1
+        rises = np.abs(table.values[1:] - table.values[:-1])
+        jumps = (table.knots[1:] <= values[after]) & (4 * rises > table.values.max() - table.values.min())
+        for k in after[jumps].tolist():
             apart = (high < values[k]) | (low >= values[k])
             low, high = np.append(low[apart], values[k - 1]), np.append(high[apart], values[k])
     return tuple(sorted(set(round_cuts(low, high, column.unit))))
@@ -97,6 +95,7 @@ def _groups(
         ranks = np.cumsum((np.diff(effects[order], prepend=effects[order[0]]) > _FLAT) | bool(given))
         groups = (ranks - ranks[0])[np.argsort(order)][groups]
     if not given:
-        starts = np.unique(windows(np.arange(groups.max() + 1.0), np.bincount(groups, shares))[1])
+        sizes = np.bincount(groups, shares).astype(np.float64)
+        starts = np.unique(windows(np.arange(float(len(sizes))), sizes)[1])
         groups = np.searchsorted(starts, groups, side="right")
     return tuple(groups.tolist())

@@ -119,12 +119,30 @@ class Candidates:
 
 @kernel
 def _ruled_out(chosen: Ints, inputs: Ints, steps: Ints) -> Flags:
-    """An input has one question for each step, and one about its blanks and codes alone for each set."""
+    """Those already chosen, and any other at the same step of the same input."""
     out = np.zeros(len(inputs), np.bool_)
     for k in chosen:
         for q in range(len(inputs)):
             out[q] |= q == k or (inputs[q] == inputs[k] and steps[q] == steps[k] != NO_STEP)
     return out
+
+
+@kernel
+def _allowed(chosen: Ints, inputs: Ints, steps: Ints, most_inputs: int, most_steps: int) -> Flags:
+    """Which questions could join the chosen within the limits."""
+    size = inputs[-1] + 1 if len(inputs) else 0
+    asked, cuts, used = np.zeros(size, np.int64), np.zeros(size, np.int64), 0
+    for k in chosen:
+        used += asked[inputs[k]] == 0
+        asked[inputs[k]] += 1
+        cuts[inputs[k]] += steps[k] != NO_STEP
+    allowed = _ruled_out(chosen, inputs, steps)
+    for q in range(len(inputs)):
+        room = (used < most_inputs or asked[inputs[q]] > 0) and (
+            steps[q] == NO_STEP or cuts[inputs[q]] < most_steps
+        )
+        allowed[q] = room and not allowed[q]
+    return allowed
 
 
 @vector_kernel
@@ -151,28 +169,15 @@ def _forward(
     """Orthogonal least squares. A question that later ones turn round is dropped for good."""
     count = len(target)
     chosen, coefficients, banned = np.zeros(most, np.int64), np.zeros(most), np.zeros(count, np.bool_)
-    factor, along = (
-        np.zeros((most, count)),
-        np.zeros(most),
-    )  # the Cholesky factor, and the target in its terms
+    factor, along = np.zeros((most, count)), np.zeros(most)  # the Cholesky factor, and the target by it
     scores, left, size, settled = target.copy(), variances.copy(), 0, 0
     while size < most:
         if size >= settled:
-            out = _ruled_out(chosen[:size], inputs, steps)
-            used, cuts = np.zeros(rows.shape[1], np.bool_), np.zeros(rows.shape[1], np.int64)
-            for k in chosen[:size]:
-                used[inputs[k]] = True
-                cuts[inputs[k]] += steps[k] != NO_STEP
-            room, best, gain = used.sum() < most_inputs, -1, least_gain
+            allowed = _allowed(chosen[:size], inputs, steps, most_inputs, most_steps)
+            best, gain = -1, least_gain
             for q in range(count):
-                allowed = (room or used[inputs[q]]) and (steps[q] == NO_STEP or cuts[inputs[q]] < most_steps)
                 useful = scores[q] > 0 and left[q] > 1e-6 * variances[q] + 1e-12
-                if (
-                    allowed
-                    and useful
-                    and not (out[q] or banned[q])
-                    and scores[q] ** 2 / left[q] > gain * (1 + _TIE)
-                ):
+                if allowed[q] and useful and not banned[q] and scores[q] ** 2 / left[q] > gain * (1 + _TIE):
                     best, gain = q, scores[q] ** 2 / left[q]
             if best < 0:
                 break

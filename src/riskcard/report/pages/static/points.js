@@ -38,7 +38,7 @@ function pointsPanel(row) {
 }
 
 function pointsReasonPanel(row) {
-  const [title, measure, against] = rows.band[row] ? ["Main reasons", "Points worse", "best"] : ["What keeps the risk low", "Points better", "worst"];
+  const [title, measure, against] = rows.band[row] ? ["Main reasons", pointsCard.slope < 0 ? "Points lost" : "Points added", "best"] : ["What keeps the risk low", pointsCard.slope < 0 ? "Points gained" : "Points spared", "worst"];
   const lines = explanationOf(row).map(({ label, value, push }) =>
     [rowHead(label), numberCell(value), numberCell(String(Math.round(Math.abs(push / pointsCard.slope))))]);
   if (!lines.length) return panel(title, `Every input is at its ${against}.`);
