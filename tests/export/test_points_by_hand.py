@@ -282,6 +282,18 @@ def test_a_card_may_be_empty(visit):
     assert set(duckdb.sql(card_sql(empty.saved)).pl()["points", "risk"].rows()) == {(0, 0.5)}
 
 
+def test_a_later_table_needs_only_the_inputs_on_the_card():
+    table = riskcard.simulate().table
+    study = riskcard.fit(table, "terminated", rules=2, **QUICK)
+    later = table.select("client", "quarter", *study.model.points_table()["input"].unique())
+    assert (
+        riskcard.score(study, later, on_note=lambda note: None)["points"].to_list()
+        == study.scores["points"].to_list()
+    )
+    found = duckdb.connect().register("clients", later).sql(card_sql(study.saved)).pl()
+    assert sorted(found["points"]) == sorted(study.scores["points"])
+
+
 def test_a_total_whose_risk_is_a_cut_is_in_the_higher_band():
     X = pl.DataFrame({"x": np.arange(200.0)})
     model = riskcard.PointsModel().fit(X, np.arange(200) % 7 < np.arange(200) / 40)

@@ -17,7 +17,7 @@ _MONTHS = (120, 60, 12, 6, 3, 1)
 
 
 def windows(values: Floats, shares: Floats) -> tuple[Floats, Floats]:
-    """Spans (low, high] between distinct rising values, each with a like share of the rows. They may overlap."""
+    """Spans (low, high] between distinct rising values, with like shares of the rows. They may overlap."""
     if len(values) <= WINDOWS:
         return values[:-1], values[1:]
     ends = values[np.searchsorted(np.cumsum(shares), _SPANS * (shares.sum() * (1 - _HAIR)))]
