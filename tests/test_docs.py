@@ -37,7 +37,7 @@ def test_the_tutorial_runs(tmp_path, monkeypatch, capsys):
     assert len(Path("scores.csv").read_text().splitlines()) == 1 + 148 + 84
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "docs/scorecards.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/scorecards.md", "docs/points.md"])
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

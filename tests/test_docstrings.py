@@ -31,11 +31,11 @@ EXPORTED = [getattr(riskcard, name) for name in riskcard.__all__]
 PUBLIC = list(dict.fromkeys([*EXPORTED, *RESULTS, *FIGURES, SavedModel, card_sql, card_workbook]))
 
 METHOD_NAMES = ["fit", "predict", "predict_proba", "predict_interval", "decision_function", "decision_values"]
-METHOD_NAMES += ["log_odds", "contributions", "summary", "rules"]
+METHOD_NAMES += ["log_odds", "contributions", "summary", "rules", "points", "points_table", "risk_table"]
 ESTIMATORS = [method.estimator() for method in METHODS.values()]
 PUBLIC_METHODS = [
     *dict.fromkeys(
-        getattr(kind, name) for kind in ESTIMATORS for name in METHOD_NAMES if hasattr(kind, name)
+        item for kind in ESTIMATORS for name in METHOD_NAMES if callable(item := getattr(kind, name, None))
     ),
     *(Scorecard.what_if, Scorecard.smallest_change, SavedModel.of),
 ]

@@ -49,5 +49,9 @@ def test_layout_never_changes_a_risk(method, seed):
     # The support vector solver stops at a tolerance, which the order of its sums can move.
     tolerance = 2e-3 if method == "svm" else 1e-6
     found = {name: risks(method, change(X, rng), y) for name, change in CHANGES.items()}
+    if method == "points":  # its cuts are round in the user's units, which only powers of ten keep them
+        found["units"] = risks(
+            method, X.assign(debt=X.debt * 1e6, spend=X.spend / 1000, calls=X.calls * 10), y
+        )
     found["row order"] = risks(method, X, y, rng.permutation(TRAINING))
     assert [name for name in found if np.abs(found[name] - expected).max() > tolerance] == []

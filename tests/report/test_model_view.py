@@ -9,8 +9,8 @@ import riskcard
 from riskcard.report.charts.shapes import Plot
 from riskcard.report.pages.model_view import model_view
 from riskcard.report.summary import summarise_study
-from riskcard.report.words import heading
 from riskcard.schema.spec_file import parse_spec
+from riskcard.schema.text import heading
 
 QUICK = {"folds": 2, "repeats": 1}
 

@@ -26,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, required=True, metavar="DIR", help=f"the folder for {', '.join(STUDY_FILES)}"
     )
     parser.add_argument("--method", metavar="NAME", help=f"one of {', '.join(METHODS)} (default: risk)")
+    parser.add_argument(
+        "--rules", type=int, metavar="N", help="with --method points, a score of at most N yes/no rules"
+    )
     add_shift_option(parser)
     add_validation_options(parser)
     add_worker_options(parser)
@@ -35,7 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
     from riskcard.report.terminal import print_study
 
     keywords = data_keywords(arguments) | validation_keywords(arguments) | worker_keywords(arguments)
-    keywords |= {"method": arguments.method, "accept_shift": arguments.accept_shift}
+    keywords |= {"method": arguments.method, "rules": arguments.rules, "accept_shift": arguments.accept_shift}
     with announcing_compilation():
         study = riskcard.fit(arguments.data, spec=arguments.spec, out=arguments.out, **keywords)
     print_study(study)

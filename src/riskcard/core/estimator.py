@@ -200,6 +200,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         given = self._knowledge_given()
         return replace(self).set_params(**dict.fromkeys(given)) if given else None
 
+    def unsimplified(self) -> "Classifier | None":
+        """An unfitted copy of the model that this one simplifies, if there is one."""
+        return None
+
     def held_out_probabilities(
         self, frame: Frame, labels: Ints, weights: Floats, folds: Ints
     ) -> Floats | None:

@@ -97,6 +97,12 @@ class FittedModel:
         card = self.predictor.as_card()
         return card if card is None or self.base_rate is None else card.shifted(self.shift)
 
+    @property
+    def inputs_considered(self) -> int:
+        """A points card keeps only some of them in its schema."""
+        card = self.predictor.as_card()
+        return len(self.schema.columns) if card is None or card.points is None else card.points.considered
+
     def require_event(self) -> int:
         if self.event is None:
             raise event_needed(self.classes)

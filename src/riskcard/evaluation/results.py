@@ -11,6 +11,7 @@ from riskcard.errors import counted
 from riskcard.evaluation import curves, metrics
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.intervals import Estimate, Measure
+from riskcard.evaluation.simplification import Simplification
 from riskcard.messages import Note, for_command
 from riskcard.numerics.arrays import Floats, logit, sigmoid
 from riskcard.views import Displayed
@@ -198,6 +199,8 @@ class Validation(Accuracy):
     knowledge_effect : KnowledgeEffect or None
         `auc` and `log_loss` with the experts' knowledge minus without. None for a model that was given none.
         With both directions and statements, `parts` has the effect of each.
+    simplification : Simplification or None
+        For a points card, its `auc` and `log_loss` minus those of `RiskModel` on the same folds.
     scheme : {"repeated", "loo", "forward"}
     folds, repeats : int
     description : str
@@ -223,6 +226,7 @@ class Validation(Accuracy):
     _without_knowledge: Callable[[], "Validation"] | None = None
     _without_statements: Callable[[], "Validation"] | None = None  # where there are directions too
     _told: str = "knowledge"
+    _unsimplified: Callable[[], "Validation"] | None = None
 
     @cached_property
     def _ranked(self) -> HeldOut:
@@ -296,6 +300,14 @@ class Validation(Accuracy):
         parts = directed._gain(plain, "directions"), self._gain(directed, "statements, beyond those,")
         return replace(self._gain(plain, "knowledge"), parts=parts)
 
+    @cached_property
+    def simplification(self) -> Simplification | None:
+        """None but for a points card."""
+        if self._unsimplified is None:
+            return None
+        change = self._gain(self._unsimplified(), "points")
+        return Simplification(change.auc, change.log_loss)
+
     def _gain(self, other: "Validation", of: str) -> KnowledgeEffect:
         auc, log_loss = ((self.measure(m) - other.measure(m)).plain() for m in ("auc", "log_loss"))
         return KnowledgeEffect(auc, log_loss, of)
@@ -335,6 +347,7 @@ class Validation(Accuracy):
             "description": self.description,
             "interactions": [{"inputs": pair, "share_of_folds": s} for pair, s in self.interactions.items()],
             "knowledge_effect": None if effect is None else asdict(effect),
+            "simplification": self.simplification and asdict(self.simplification),
             "notes": for_command(self.notes),
         }
 

@@ -156,6 +156,7 @@ class Plan:
         plain, directed = model.without_knowledge(), None
         if isinstance(model, Classifier) and model.statements and getattr(model, "directions", None):
             directed = replace(model).set_params(knowledge=None)
+        full = model.unsimplified() if isinstance(model, Classifier) else None
         return Validation(
             held_out,
             tuple(sample.classes.tolist()),
@@ -173,6 +174,7 @@ class Plan:
             else "directions"
             if getattr(model, "directions", None)
             else "knowledge",
+            None if full is None else partial(self._validate, full, f"{title} the full model"),
         )
 
     def _ranked(self, model: Classifier | Foreign, title: str) -> HeldOut:

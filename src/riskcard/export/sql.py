@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from dataclasses import replace
-
+from functools import partial
 from itertools import count
 
 import numpy as np

@@ -20,7 +20,7 @@ def role_columns(spec: Spec) -> list[str]:
 
 def stated_inputs(spec: Spec) -> list[str]:
     """The columns that the spec treats as inputs, in one way or another."""
-    return [*_factor_inputs(spec), *spec.types, *spec.codes, *spec.directions, *spec.actionable]
+    return [*_factor_inputs(spec), *spec.types, *spec.codes, *spec.bins, *spec.directions, *spec.actionable]
 
 
 def made_inputs(spec: Spec) -> dict[str, str | None]:
@@ -71,7 +71,7 @@ def with_real_names(spec: Spec, columns: Sequence[str]) -> Spec:
     }
     for key in ("ignore", "actionable", "accept_shift"):
         update[key] = tuple(dict.fromkeys(real(getattr(spec, key), f"under {key}")))
-    for key in ("types", "codes", "directions"):
+    for key in ("types", "codes", "bins", "directions"):
         entries = getattr(spec, key)
         update[key] = dict(zip(real(entries, f"under [{key}]"), entries.values(), strict=True))
     spec = spec.model_copy(update=update)
@@ -89,7 +89,7 @@ def with_parts(spec: Spec, parts: Mapping[str, Sequence[str]]) -> Spec:
     update["factors"] = {
         name: replace(factor, inputs=each(factor.inputs)) for name, factor in spec.factors.items()
     }
-    for key in ("types", "codes", "directions"):
+    for key in ("types", "codes", "bins", "directions"):
         update[key] = {part: value for name, value in getattr(spec, key).items() for part in each([name])}
     return spec.model_copy(update=update) if parts else spec
 
@@ -125,7 +125,7 @@ def _check_roles(spec: Spec) -> None:
     sources = (spec.value, spec.owner) if made_inputs(spec) else ()  # a formula may read them
     for name in (
         *spec.directions,
-        *(name for name in (*spec.codes, *spec.actionable) if name not in sources),
+        *(name for name in (*spec.codes, *spec.bins, *spec.actionable) if name not in sources),
     ):
         if name in role_of and name not in _factor_inputs(spec):
             raise RiskcardError(
@@ -149,6 +149,8 @@ def _without_ignored(spec: Spec) -> Spec:
     unread = made_inputs(spec).keys() & spec.ignore if made_inputs(spec) else spec.ignore
     codes = {name: own for name, own in spec.codes.items() if name not in unread}
     actionable = tuple(name for name in spec.actionable if name not in unread)
+    bins = {name: own for name, own in spec.bins.items() if name not in spec.ignore}
     return spec.model_copy(
         update={"factors": factors, "directions": directions, "codes": codes, "actionable": actionable}
+        | {"bins": bins}
     )

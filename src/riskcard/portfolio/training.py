@@ -177,7 +177,7 @@ def _inputs_and_roles(
     for name, column in readings.items():
         if column.kind == "category" and not column.levels and name not in spec.types:
             note_mixed_cells(table, name, notes)
-    for name in coded_columns(readings, table, [*spec.types, *spec.directions]):
+    for name in coded_columns(readings, table, [*spec.types, *spec.directions, *spec.bins]):
         readings[name] = ColumnReading(name, "category")
         remedy = Remedy("If it is a number, say so", "types", {name: "number"})
         notes.add(Note(f"Read {name!r} as codes, not amounts.", "coded", [name], remedy))

@@ -289,7 +289,9 @@ def comparison(result: Comparison) -> Figure:
 def _card(model: Any, X: Any) -> tuple[FittedModel, Card, Floats | None]:
     fitted = fitted_of(model)
     if (card := fitted.card) is None:
-        raise RiskcardError("This needs a card: RiskModel, ALRM or Logistic, fitted to two classes.")
+        raise RiskcardError(
+            "This needs a card: RiskModel, PointsModel, ALRM or Logistic, fitted to two classes."
+        )
     fitted.require_event()
     matrix = None if X is None else fitted.encode(X)
     return fitted, card, matrix

@@ -9,7 +9,8 @@ from riskcard.errors import counted
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.report.charts.shapes import GUIDE, Entry, Ranking, bars
 from riskcard.report.roster import Roster
-from riskcard.report.words import reason_name, spoken, tone
+from riskcard.report.words import reason_name, tone
+from riskcard.schema.text import spoken
 from riskcard.scorecard.bands import percent
 from riskcard.scorecard.reason_words import side_of
 from riskcard.scorecard.reasons import NO_REASON

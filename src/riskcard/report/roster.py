@@ -10,12 +10,13 @@ from riskcard.core.fitted import FittedModel
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import latest_rows
-from riskcard.report.words import amount, heading, reason_name, spoken
+from riskcard.report.words import amount, reason_name
 from riskcard.schema.knowledge import Clients
-from riskcard.schema.text import as_text, is_blank
+from riskcard.schema.text import as_text, heading, is_blank, spoken
 from riskcard.schema.units import with_unit
 from riskcard.scorecard.bands import BandScale
 from riskcard.scorecard.influence import factor_influence
+from riskcard.scorecard.points_reasons import word_points
 from riskcard.scorecard.reasons import NO_REASON, main_reasons
 from riskcard.scorecard.scores import has_risk
 from riskcard.workflows.calls import most_urgent
@@ -179,6 +180,8 @@ class Roster:
         columns, values, j, other = self.fitted.schema.columns, self.matrix[row], inputs[0, 0], partners[0, 0]
         if j == NO_REASON:
             return None
+        if (card := self.fitted.card) is not None and card.points is not None:
+            return str(word_points(card.points, self.fitted.schema, values[None], inputs[:, 0])[0])[:-1]
         context = (
             ""
             if other == NO_REASON

@@ -16,7 +16,8 @@ from riskcard.numerics.arrays import Floats
 from riskcard.report.charts.model_charts import heaviest_first
 from riskcard.report.overview import Overview, overview
 from riskcard.report.roster import Roster
-from riskcard.report.words import in_nouns, spoken
+from riskcard.report.words import in_nouns
+from riskcard.schema.text import spoken
 from riskcard.scorecard.scores import has_risk
 from riskcard.scorecard.shares import clear_interactions
 from riskcard.workflows.calls import most_urgent
@@ -122,7 +123,7 @@ def summarise_review(review: Review) -> ReviewSummary:
 def _shared(result: Study | Review, roster: Roster, validation: Validation | None) -> dict[str, Any]:
     fitted, portfolio = roster.fitted, roster.portfolio
     target, card = portfolio.spec.target or "the outcome", fitted.card
-    searched = "interactions" in result.saved.parameters
+    searched = "interactions" in result.saved.parameters and (card is None or card.points is None)
     return {
         "verdict": result.verdict,
         "title": f"{METHODS[fitted.method].title} of {target} in {portfolio.source.name}",

@@ -14,6 +14,7 @@ from riskcard.evaluation.results import METRICS
 from riskcard.evaluation.standings import Comparison
 from riskcard.messages import as_option
 from riskcard.report.console import printable
+from riskcard.report.points_card import PrintedCard, printed_card
 from riskcard.report.summary import Knowledge, ReviewSummary, Summary, summarise_review, summarise_study
 from riskcard.report.trust import plain_figures, rarely_decides
 from riskcard.report.words import in_nouns, odds, odds_interval
@@ -88,6 +89,8 @@ def print_study(study: Study) -> None:
     screen.heading(f"Accuracy on {summary.whom}, with 95% intervals")
     _print_accuracy(screen, summary)
     screen.say(summary.description)
+    if study.validation.simplification is not None:
+        screen.line(str(study.validation.simplification))
     if summary.band_changes is not None:
         screen.say(
             "Refitted to other clients, "
@@ -123,7 +126,9 @@ def _print_accuracy(screen: _Screen, summary: Summary) -> None:
 
 
 def _print_model(screen: _Screen, summary: Summary) -> None:
-    if summary.factors:
+    if card := printed_card(summary.roster.fitted, summary.roster.scale):
+        _print_points(screen, card)
+    elif summary.factors:
         screen.heading("Factors, strongest first")
         effects = [
             (
@@ -144,6 +149,19 @@ def _print_model(screen: _Screen, summary: Summary) -> None:
             for item in summary.interactions
         ]
         screen.lines(found or ["None found."])
+
+
+def _print_points(screen: _Screen, card: PrintedCard) -> None:
+    screen.heading(f"The card. {card.lead}")
+    screen.line(card.instructions)
+    lines = [(block.title * (k == 0), *line) for block in card.blocks for k, line in enumerate(block.lines)]
+    if card.by_rules:
+        screen.table(["Rule", "Points"], card.blocks[0].lines)
+    else:
+        screen.table(["Input", "Bin", "Points"], lines)
+    print()
+    screen.table(["Total", "Risk", "Band"], card.risks)
+    screen.lines([card.footnote] * bool(card.footnote))
 
 
 def _print_knowledge(screen: _Screen, knowledge: Knowledge) -> None:

@@ -8,22 +8,13 @@ import numpy as np
 
 from riskcard.core.card import CardFactor
 from riskcard.schema.columns import Column, Schema
+from riskcard.schema.text import heading, spoken
 from riskcard.schema.units import affixes
 from riskcard.scorecard.reason_words import side_of, sides
 
 _OUR_NOUN = re.compile(
     r"""(?<!\w)'[^']*'|"[^"]*"|“[^”]*”|\b(?P<article>[aA] )?(?P<word>clients?|^Clients(?= ))\b"""
 )
-
-
-def spoken(name: str) -> str:
-    """`revenue_growth` as "revenue growth"."""
-    return " ".join(name.replace("_", " ").split()) or name
-
-
-def heading(name: str) -> str:
-    words = spoken(name)
-    return words[:1].upper() + words[1:] if words.split(" ")[0].islower() else words
 
 
 def in_nouns(text: str, nouns: tuple[str, str]) -> str:

@@ -204,8 +204,7 @@ def _as_number(cell: Any) -> Any:
     return cell if isinstance(cell, Number | np.bool_) else None
 
 
-def _from_series(series: nw.Series[Any]) -> tuple[Floats, Levels, bool]:
-    dtype = series.dtype
+def _from_series(series: nw.Series[Any], dtype: Any) -> tuple[Floats, Levels, bool]:
     if dtype.is_numeric() or dtype == nw.Boolean:
         return series.cast(nw.Float64).to_numpy(), None, False
     if dtype in (nw.Date, nw.Datetime):
@@ -236,22 +235,23 @@ def _from_data_frame(table: nw.DataFrame[Any]) -> Frame:
     named, names = all(isinstance(name, str) for name in table.columns), _distinct(table.columns)
     labels = nw.maybe_get_index(table)
     index = np.arange(len(table)) if labels is None else _legible(_client_level(labels).to_numpy())
-    all_numbers = names and all(dtype.is_numeric() for dtype in table.schema.dtypes())
+    dtypes = table.schema.dtypes()  # once, since pandas' text columns are searched for theirs
+    all_numbers = names and all(dtype.is_numeric() for dtype in dtypes)
     if all_numbers and (values := table.to_numpy()).dtype != object:
         frame = _of_numbers(names, values, index, named)
     else:
-        frame = _assemble(names, [_from_series(series) for series in table.iter_columns()], index, named)
+        columns = [*zip(table.iter_columns(), dtypes, strict=True)]
+        frame = _assemble(names, [_from_series(*column) for column in columns], index, named)
         units = {
             name: (unit, ())
-            for name, series in zip(names, table.iter_columns(), strict=True)
-            if (unit := _time_unit(series))
+            for name, column in zip(names, columns, strict=True)
+            if (unit := _time_unit(*column))
         }
         frame = replace(frame, units=units)
     return replace(frame, labelled=labels is not None, library=table.implementation.value)
 
 
-def _time_unit(series: nw.Series[Any]) -> str:
-    dtype = series.dtype
+def _time_unit(series: nw.Series[Any], dtype: Any) -> str:
     first = next(iter(series.drop_nulls().head(1)), None) if dtype == nw.Object else None
     if dtype in (nw.Date, nw.Datetime) or isinstance(first, date):
         return DATE

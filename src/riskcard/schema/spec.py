@@ -110,6 +110,15 @@ class Bands(_Section):
         return self
 
 
+class PointsOptions(_Section):
+    """`PointsModel` has the defaults."""
+
+    base: float | None = None
+    odds: float | None = Field(default=None, gt=0)
+    pdo: float | None = Field(default=None, ge=1)
+    rules: int | None = Field(default=None, ge=1)
+
+
 class ValidationOptions(_Section):
     scheme: Literal["repeated", "loo", "forward"] | None = (
         None  # repeated, unless a challenge finds otherwise
@@ -153,6 +162,8 @@ class Spec(_Section):
     bands: Bands = Bands()
     file: FileOptions = FileOptions()
     validation: ValidationOptions = ValidationOptions()
+    points: PointsOptions = PointsOptions()
+    bins: dict[str, tuple[float | str | tuple[str, ...], ...]] = {}  # cuts, or groups of levels
     types: dict[str, Literal["number", "category"] | Levels] = {}  # a list gives levels in order
     codes: dict[str, tuple[float, ...]] = {}
     derived: dict[str, str] = {}  # formulas, by the name of the input that each adds
@@ -181,7 +192,7 @@ class Spec(_Section):
         except (TypeError, ValueError):
             raise ValueError("can hold only text, finite numbers, true, false, lists and tables") from None
 
-    @field_validator("factors", "types", "codes", "derived", "directions")
+    @field_validator("factors", "types", "codes", "derived", "bins", "directions")
     @classmethod
     def _named_once(cls, entries: dict[str, Any]) -> dict[str, Any]:
         first_with: dict[str, str] = {}

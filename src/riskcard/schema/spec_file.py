@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from datetime import date, time
-from math import isfinite
+from math import inf, isfinite
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -14,13 +14,14 @@ from pydantic import BaseModel, ValidationError
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.schema.factors import Factor
 from riskcard.schema.knowledge import KnownLevel, KnownValue, Riskier, Statement
-from riskcard.schema.spec import ROLES, Bands, Costs, FileOptions, Spec, ValidationOptions
+from riskcard.schema.spec import ROLES, Bands, Costs, FileOptions, PointsOptions, Spec, ValidationOptions
 from riskcard.schema.text import as_text
 
 _SECTIONS: dict[str, Any] = {
     "costs": Costs,
     "bands": Bands,
     "file": FileOptions,
+    "points": PointsOptions,
     "validation": ValidationOptions,
 }
 _LISTS = ("ignore", "actionable", "accept_shift", "history", "skip_challenge", "inputs", "levels", "names")
@@ -62,6 +63,7 @@ def build_spec(entries: Mapping[str, Any]) -> Spec:
     given["codes"] = {
         name: own if isinstance(own, list) else [own] for name, own in _table(given, "codes").items()
     }
+    given["bins"] = {name: _bins(name, entry) for name, entry in _table(given, "bins").items()}
     statements = given.get("knowledge", [])
     statements = statements if isinstance(statements, list) else [statements]
     given["knowledge"] = [_statement(entry, number) for number, entry in enumerate(statements, 1)]
@@ -185,6 +187,12 @@ def _type(name: str, entry: Any) -> str | tuple[str, ...]:
             "spec",
         )
     return kind
+
+
+def _bins(name: str, entry: Any) -> list[Any]:
+    """Open ends, which some libraries want spelt out, are dropped."""
+    items = [item for item in (entry if isinstance(entry, list) else [entry]) if item not in (inf, -inf)]
+    return [[_text(x, name) for x in item] if isinstance(item, list) else _name(item, name) for item in items]
 
 
 def _sign(name: str, entry: Any) -> str:

@@ -37,6 +37,16 @@ def as_text(cell: object) -> str:
     return " ".join(str(cell).split())
 
 
+def spoken(name: str) -> str:
+    """`revenue_growth` as "revenue growth"."""
+    return " ".join(name.replace("_", " ").split()) or name
+
+
+def heading(name: str) -> str:
+    words = spoken(name)
+    return words[:1].upper() + words[1:] if words.split(" ")[0].islower() else words
+
+
 def text_key(cell: object) -> str:
     """Levels, labels and client ids match when their keys are equal."""
     text = as_text(cell)

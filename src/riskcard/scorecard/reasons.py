@@ -64,8 +64,15 @@ def main_reasons(card: Card, schema: Schema, matrix: Floats, safe: Flags) -> tup
     """[row, rank]: the inputs that push hardest, up or for a safe client down; their pushes; their partners.
 
     A partner is the other input of an interaction that makes a quarter of the push, else NO_REASON.
-    Such a reason can run against common sense unless its partner is named.
+    Such a reason can run against common sense unless its partner is named. On a points card, a push is
+    the points lost.
     """
+    if (points := card.points) is not None:
+        lost = np.column_stack([points.lost(matrix, safe), np.zeros(len(matrix))])
+        ranked = _strongest(lost)  # NO_REASON picks the last
+        pushes = np.take_along_axis(lost, ranked, axis=1) * abs(points.slope) * np.where(safe, -1, 1)[:, None]
+        inputs = np.array([*(own.column for own in points.inputs), NO_REASON])[ranked]
+        return inputs, pushes, np.full(ranked.shape, NO_REASON)
     pushes = input_pushes(card, schema, matrix)
     partners = _partners(card, schema, matrix, pushes)
     toward = pushes * np.where(safe, -1.0, 1.0)[:, None]

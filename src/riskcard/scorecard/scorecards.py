@@ -22,9 +22,8 @@ from riskcard.schema.text import as_text, match_name
 from riskcard.scorecard.bands import BandScale, band_scale, percent
 from riskcard.scorecard.derived_rows import frame_clients, row_operands, table_operands
 from riskcard.scorecard.more_flags import with_history_flags
-from riskcard.scorecard.reason_words import word_reasons
 from riskcard.scorecard.reasons import NO_REASON, main_reasons
-from riskcard.scorecard.scores import level_column, score_column, score_rows
+from riskcard.scorecard.scores import POINTS, level_column, reason_sentences, score_column, score_rows
 from riskcard.scorecard.ties import Ties
 from riskcard.scorecard.whatif import lower_band
 from riskcard.views import Displayed
@@ -64,6 +63,8 @@ class Scorecard(Displayed):
     risk : float or None
         None for several classes of which none is named the event.
     band : str or None
+    points : int or None
+        The total, for a points card.
     interval : tuple of float, or None
         The 90% interval of the risk.
     borderline : bool
@@ -126,6 +127,10 @@ class Scorecard(Displayed):
         return self._scores["band"]
 
     @property
+    def points(self) -> int | None:
+        return self._scores.get(POINTS)
+
+    @property
     def interval(self) -> tuple[float, float] | None:
         """The 90% interval of the risk."""
         low, high = self._scores["risk_low"], self._scores["risk_high"]
@@ -183,7 +188,7 @@ class Scorecard(Displayed):
             if j != NO_REASON:
                 column, given = schema.columns[j], None if other == NO_REASON else schema.names[other]
                 shown = column.show(row[0, j]), column.show(column.typical)
-                sentence = word_reasons(schema, row, np.array([j]), np.array([other]), safe)[0]
+                sentence = reason_sentences(card, schema, row, np.array([j]), np.array([other]), safe)[0]
                 reasons.append(Reason(column.name, *shown, float(push), given, sentence))
         return reasons
 
@@ -245,6 +250,7 @@ class Scorecard(Displayed):
             spread = f" ({' to '.join(map(percent, self.interval))})" if self.interval else ""
             borderline = ", borderline" * self.borderline
             lines = [f"{title}: {self.band}, {self.scale.show(self.risk)}{spread}{borderline}"]
+        lines += [f"  Points: {self.points}"] * (self.points is not None)
         lines += [f"  {factor.label}: {factor.level}" for factor in self.factors]
         lines += [f"  {reason}" for reason in self._explain()]
         return "\n".join(lines + ([f"  Flags: {self.flags}"] if self.flags else []))
@@ -265,7 +271,8 @@ def scorecards(model: Any, X: Any, *, bands: Bands | None = None) -> Any:
     -------
     data frame
         A row for each of X's, in the kind of frame that X is, or in polars. docs/scorecards.md lists the
-        columns. Intervals, factors and reasons need a card: `RiskModel`, `ALRM` or a two-class `Logistic`.
+        columns. Intervals, factors and reasons need a card: `RiskModel`, `PointsModel`, `ALRM` or a two-class
+        `Logistic`.
 
     Examples
     --------

@@ -128,7 +128,7 @@ def _log_odds(fitted: FittedModel, wide: Floats) -> Floats:
 
 def _telling(fitted: FittedModel) -> set[int]:
     """The inputs worth changing, which leaves out those of a factor with no evidence."""
-    if (card := fitted.card) is None:
+    if (card := fitted.card) is None or card.points is not None:
         return set(range(len(fitted.schema.columns)))
     return set(telling_inputs(card))
 

@@ -47,6 +47,8 @@ def shared_arguments(spec: Spec) -> dict[str, Any]:
         "threshold": spec.threshold,
         "base_rate": spec.base_rate,
         "codes": {name: list(own) for name, own in spec.codes.items()},
+        "points": spec.points.model_dump(exclude_none=True),
+        "bins": spec.bins,
         "factors": spec.factors,
         "directions": spec.directions,
         "knowledge": list(spec.knowledge),
@@ -72,7 +74,7 @@ def with_able_method(portfolio: Portfolio) -> Portfolio:
         notes.append(Note(f"{problem}, so this is logistic regression.", "many_classes", columns, remedy))
         spec = spec.model_copy(update={"method": "logistic"})
     model = spec_estimator(spec)
-    if unused := [name for name in shared_arguments(spec) if name not in model.get_params()]:
+    if unused := [name for name in shared_arguments(spec) if name not in (model.method, *model.get_params())]:
         notes.append(
             Note(f"The {model.method} method makes no use of the spec's {listing(unused)}.", "unused_spec")
         )

@@ -60,6 +60,8 @@ class Interview:
             )
             self.notes.append(Note(text, "unused_spec"))
             spec = spec.model_copy(update={"method": "risk", "settings": {}})
+        elif spec_estimator(spec).unsimplified() is not None:  # answers teach the model behind the points
+            spec = spec.model_copy(update={"method": "risk", "settings": {}})
         self._portfolio, self._clients = replace(portfolio, spec=spec), portfolio.clients
         self.model = fit_estimator(self._portfolio)
         # Experts know clients best as they are now, so the latest rows come first.

@@ -5,14 +5,18 @@ from os import PathLike
 from typing import Any
 
 from riskcard.errors import RiskcardError, unknown
-from riskcard.schema.spec import FileOptions, Spec, ValidationOptions
+from riskcard.schema.spec import FileOptions, PointsOptions, Spec, ValidationOptions
 from riskcard.schema.spec_file import build_spec, parse_spec
 from riskcard.tables import limits
 from riskcard.tables.source import local_file, source_name, text_encoding
 
 SpecSource = str | PathLike[str] | Mapping[str, Any] | Spec | None
 
-_SECTIONS = {"file": FileOptions.model_fields, "validation": ValidationOptions.model_fields}
+_SECTIONS = {
+    "file": FileOptions.model_fields,
+    "validation": ValidationOptions.model_fields,
+    "points": PointsOptions.model_fields,
+}
 
 
 def read_spec(path: Any) -> Spec:
@@ -32,7 +36,7 @@ def read_spec(path: Any) -> Spec:
 def spec_with(source: SpecSource, options: Mapping[str, Any]) -> Spec:
     """An option that is None is not given. `ignore` adds to the spec's list."""
     spec = _as_spec(source)
-    changes = _given(options, [*Spec.model_fields, *_SECTIONS["file"], *_SECTIONS["validation"]])
+    changes = _given(options, [*Spec.model_fields, *(key for keys in _SECTIONS.values() for key in keys)])
     for section, keys in _SECTIONS.items():
         if own := {key: changes.pop(key) for key in keys if key in changes}:
             changes[section] = getattr(spec, section).model_dump() | dict(changes.get(section, {})) | own

@@ -190,7 +190,7 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     model = fit_estimator(portfolio)
     fitted = model.fitted_
     scale, matrix = band_scale(fitted, portfolio.spec.bands), fitted.encode(portfolio.frame)
-    few = too_few_events(tested.plan.sample, len(fitted.schema.columns), portfolio.overlapping)
+    few = too_few_events(tested.plan.sample, fitted.inputs_considered, portfolio.overlapping)
     verdict = judge(validation, tested.challenges, few, fitted.method)
     saved = model.saved_ = _saved(model, portfolio, given.weights, matrix, validation, verdict)
     lost = Lost.of(fitted.schema, portfolio.inputs, portfolio.unreadable, matrix)

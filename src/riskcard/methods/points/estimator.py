@@ -43,7 +43,7 @@ class PointsModel(RiskModel):
         The points that double those odds.
     interactions : bool, default False
         Whether the risk model searches for pairs first. Points cannot hold them, so it gains little.
-    factors, directions, knowledge, overlapping
+    factors, directions, knowledge, overlapping, horizon
         See `RiskModel`.
     event, costs, threshold, base_rate, codes, n_jobs
         See `riskcard.core.estimator.Classifier`.

@@ -9,7 +9,8 @@ from riskcard.core.exhibits import Bars, Curves, Exhibit, Listing, TreeNode, Tre
 from riskcard.core.fitted import FittedModel
 from riskcard.errors import counted
 from riskcard.report.charts.shapes import Entry, Line, Plot, Ranking, bars, number_axis
-from riskcard.report.words import figure, heading, spoken_schema
+from riskcard.report.words import figure, spoken_schema
+from riskcard.schema.text import heading
 from riskcard.scorecard.bands import percent
 
 Drawable = Plot | Ranking | Listing | TreePicture

@@ -20,8 +20,9 @@ from riskcard.report.charts.shapes import (
     number_axis,
     share_axis,
 )
-from riskcard.report.words import heading, spoken_schema
+from riskcard.report.words import spoken_schema
 from riskcard.schema.columns import Column, Schema
+from riskcard.schema.text import heading
 from riskcard.schema.units import DATE, DURATION, affixes, with_unit
 from riskcard.scorecard.bands import percent
 from riskcard.scorecard.influence import sample_rows
@@ -134,7 +135,7 @@ def curves(card: Card, schema: Schema, matrix: Floats | None) -> list[Plot | Ran
         x = _grid(column, None if matrix is None else matrix[:, j])
         alone = _alone(card, {j})
         if len(x) > 2:
-            x = np.unique(np.concatenate([x, *(t.table.knots for t in alone.terms)]).clip(x[0], x[-1]))
+            x = np.unique(np.concatenate([x, *(t.table.corners for t in alone.terms)]).clip(x[0], x[-1]))
         x = np.append(x, [*column.codes, *[np.nan] * (column.blank_share > 0)])
         margin = _Z * alone.standard_errors(np.broadcast_to(x[:, None], (len(x), len(schema.columns))))
         spreads.append(Spread(x, *(crowd.risks(j, x, side * margin) for side in (0, -1, 1))))

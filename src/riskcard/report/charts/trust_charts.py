@@ -18,7 +18,7 @@ from riskcard.report.charts.shapes import (
     number_axis,
     share_axis,
 )
-from riskcard.report.words import heading
+from riskcard.schema.text import heading
 from riskcard.scorecard.bands import percent
 
 _DIAGONAL = np.array([0.0, 1.0])

@@ -10,11 +10,12 @@ from riskcard.numerics.arrays import Floats, Ints
 from riskcard.report.charts.model_charts import usual_range
 from riskcard.report.charts.shapes import number_axis
 from riskcard.report.overview import band_tones
+from riskcard.report.pages.points_payload import points_payload
 from riskcard.report.pages.tie_data import tie_data, ties_of
 from riskcard.report.roster import Roster
-from riskcard.report.words import heading, spoken, tone
-from riskcard.schema.columns import Column
-from riskcard.schema.text import as_text
+from riskcard.report.words import tone
+from riskcard.schema.columns import Column, Schema
+from riskcard.schema.text import as_text, heading, spoken
 from riskcard.schema.units import affixes
 from riskcard.scorecard.flags import flag_rules
 from riskcard.scorecard.levels import level_scale
@@ -49,7 +50,7 @@ def payload(roster: Roster, calls: Calls | None) -> str:
             for rule in flag_rules(fitted.schema)
         ],
         "actionable": list(dict.fromkeys(actionable)),
-        "card": None if card is None else _card(card, roster.influence),
+        "card": None if card is None else _card(card, fitted.schema, roster.influence),
         "course": _course(roster),
         "currentCount": min(len(roster.current), roster.limit),
         "rows": _rows(roster, rows) | _calls(roster, rows, calls) | _explanations(roster, rows),
@@ -82,13 +83,15 @@ def _input(column: Column, values: Floats) -> dict[str, Any]:
     }
 
 
-def _card(card: Card, influence: Floats | None) -> dict[str, Any]:
+def _card(card: Card, schema: Schema, influence: Floats | None) -> dict[str, Any]:
     def table(of: Table) -> dict[str, Any]:
         return {
             "input": of.column,
             "knots": of.knots,
             "values": of.values,
             "blank": of.blank,
+            "unseen": of.unseen,
+            "stepped": of.stepped,
             "extends": of.extends,
             "codes": of.codes,
             "codeValues": of.code_values,
@@ -111,7 +114,8 @@ def _card(card: Card, influence: Floats | None) -> dict[str, Any]:
         [{"weight": p.weight, "left": table(p.left), "right": table(p.right)} for p in product.layers]
         for product in card.products
     ]
-    return {"intercept": card.intercept, "factors": factors, "products": products}
+    points = card.points and points_payload(card.points, schema)
+    return {"intercept": card.intercept, "factors": factors, "products": products, "points": points}
 
 
 def _course(roster: Roster) -> dict[str, Any] | None:
@@ -165,7 +169,11 @@ def _explanations(roster: Roster, rows: Ints) -> dict[str, Any]:
     columns: dict[str, Any] = {"low": low, "high": high}
     if roster.explains:
         inputs, pushes, partners = roster.reasons(rows)
-        columns |= {"reasons": inputs, "pushes": pushes.round(3), "partners": partners}
+        columns |= {
+            "reasons": inputs,
+            "pushes": pushes.round(3 if card.points is None else 9),
+            "partners": partners,
+        }
     if actionable := roster.portfolio.spec.actionable:
         ties, wide = ties_of(roster, rows)
         changed = lower_band(roster.fitted, wide, roster.scale, actionable, ties)[0]

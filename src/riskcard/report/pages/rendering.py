@@ -17,13 +17,14 @@ from riskcard.report.charts import trust_charts
 from riskcard.report.charts.shapes import trace
 from riskcard.scorecard.bands import percent
 
-COMPONENT_STYLES = ("base.css", "charts.css", "tree.css", "scorecard.css")
+COMPONENT_STYLES = ("base.css", "charts.css", "tree.css", "scorecard.css", "points.css")
 _PAGE_STYLES = ("theme.css", *COMPONENT_STYLES, "page.css", "portfolio.css", "whatif.css", "print.css")
 _CLIENT_SCRIPTS = (
     "dom.js",
     "format.js",
     "model.js",
     "formulas.js",
+    "points.js",
     "download.js",
     "portfolio.js",
     "address.js",

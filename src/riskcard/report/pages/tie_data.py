@@ -4,8 +4,8 @@ from typing import Any
 
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.report.roster import Roster
-from riskcard.report.words import spoken
 from riskcard.schema.formulas import NAMED
+from riskcard.schema.text import spoken
 from riskcard.scorecard.ties import Ties
 
 

@@ -105,7 +105,7 @@ function changePanel(row) {
   const hidden = lines.splice(MOST_CHANGES);
   if (rest.length) lines.push([rowHead(`${rest.length} more`), el("td"), el("td"), signed(sum(rest.map(({ points }) => points)))]);
   const trend = `The risk ${now > then ? "rose" : "fell"} from ${riskText(then)} to ${riskText(now)}.${undone ? " Each figure is for that change, given the others, so they need not add up." : ""}`;
-  const headings = [["Input"], ["Then", "number"], ["Now", "number"], ...(card || undone ? [["Points of risk", "number"]] : [])];
+  const headings = [["Input"], ["Then", "number"], ["Now", "number"], ...(card || undone ? [["Percentage points", "number"]] : [])];
   return panel(`What changed since ${period ?? "the last review"}`, moved.length ? trend : "No input changed.", moved.length > 0 && grid(headings, lines),
     hidden.length > 0 && el("details", {}, el("summary", {}, `The other changes (${hidden.length})`), grid(headings, hidden)));
 }
@@ -168,7 +168,7 @@ function drawClient(row) {
   put("gauge", data.hasRisk && gauge(row));
   put("client-basis", basisText(row));
   put("client-flags", el("span", {}, `Treat with care: ${flags}.`)).hidden = !flags;
-  const explanation = rows.reasons ? [factorPanel(row), reasonPanel(row)] : [inputs.length > 0 && inputPanel(row)];
+  const explanation = rows.reasons ? (pointsCard ? [pointsPanel(row), pointsReasonPanel(row)] : [factorPanel(row), reasonPanel(row)]) : [inputs.length > 0 && inputPanel(row)];
   put("client-panels", explanation, rows.probabilities && classPanel(row), data.course && coursePanel(row), data.earlier[row] && changePanel(row), history && historyPanel(row, history));
   if (rows.reasons) drawWhatIf(row);
   linkNeighbours(row);

@@ -12,6 +12,7 @@ function csvColumns() {
   const end = (ends) => (row) => (rows.outOfFold[row] ? null : ends[row]);
   const reason = (rank) => (row) => {
     const found = reasonsOf(row)[rank];
+    if (pointsCard) return found && `${found.label}.`;
     return found && `${found.label} raises the risk${found.context && `, ${found.context}`}: it is ${found.value} (typical ${found.typical})`;
   };
   return [
@@ -20,6 +21,7 @@ function csvColumns() {
     [data.hasRisk ? "Band" : "Decided", (row) => data.bands[rows.band[row]].name],
     [data.hasRisk ? "Risk" : "Probability", (row) => rows.risk[row]],
     ["Basis", basisOf],
+    pointsCard && ["Points", (row) => (rows.outOfFold[row] ? null : totalOf(valuesOf(row)))],
     card && ["Risk low", end(rows.low)],
     card && ["Risk high", end(rows.high)],
     ...(rows.probabilities ? data.classes.map((name, k) => [`Probability ${name}`, (row) => rows.probabilities[row][k]]) : []),

@@ -105,7 +105,7 @@ function drawResult() {
   put("what-if-band", pill(data.bands[place(data.cuts, risk)]));
   const whose = rows.outOfFold[trial.row] ? "today's model's " : "";
   const shift = `${risk < before ? "Down" : "Up"} from ${whose}${riskText(before)}.`;
-  put("what-if-shift", risk === before ? `Change an input to move it from ${whose}${riskText(before)}.` : shift);
+  put("what-if-shift", totalText(trial.values), risk === before ? `Change an input to move it from ${whose}${riskText(before)}.` : shift);
   const untried = inputs.filter(({ levels, codes, range: [low, high] }, j) =>
     !levels.length && ![null, real[j], ...codes].includes(trial.values[j]) && (trial.values[j] < low || trial.values[j] > high));
   const flags = flagsOf(trial.values) || untried.map(({ name }) => `no past ${ONE} had such a value of ${name}`).join("; ");
