@@ -70,4 +70,4 @@ def unknown(kind: str, name: object, valid: Iterable[object]) -> RiskcardError:
 
 def counted(number: float, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"

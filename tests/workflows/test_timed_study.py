@@ -12,6 +12,7 @@ import riskcard
 from riskcard import RiskcardError
 from riskcard.report.pages.dashboard import dashboard
 from riskcard.report.trust import band_outcomes
+from riskcard.scorecard.bands import percent
 
 DATA = cohort(240, 3)
 DAYS, LAST_DAY = np.ceil(DATA.time * 30), pd.Timestamp("2026-06-30")
@@ -145,8 +146,8 @@ def test_each_bands_curve_is_kaplan_meiers(study):
 def test_the_card_shows_the_risk_over_time_on_one_page(study, visit):
     row = int(np.flatnonzero(~DATA.ended & (DAYS > 100) & (DAYS < 250))[0])
     page = visit(dashboard(study), f"client/Row {row}")
-    assert f"none by {DAYS[row]:.0f}" in page.inner_text("#client-facts")
-    assert "from there to the horizon" in page.inner_text("#client-panels")
+    assert f"no event by {DAYS[row]:.0f}" in page.inner_text("#client-facts")
+    assert f"is {percent(study.scores.risk_ahead[row])}" in page.inner_text("#client-panels")
     course, risk = study.fitted.predictor.over_time(), study.scores.risk_out_of_fold[row]
     drawn = np.array(
         [point.split(",") for point in page.get_attribute(".course .s0[points]", "points").split()], float
@@ -155,3 +156,54 @@ def test_the_card_shows_the_risk_over_time_on_one_page(study, visit):
     expected = course.risks(np.log([risk / (1 - risk)]), drawn[:, 0] / 100 * course.times[-1])[0]
     assert_allclose(top * (1 - drawn[:, 1] / 100), expected, atol=1e-9)
     assert page.pdf(format="Letter").count(b"/Type /Page\n") == 1
+
+
+def customers():
+    table = dated().drop(columns="died")
+    return table.assign(left=table.left.where(DATA.ended))
+
+
+@pytest.mark.parametrize(
+    ("column", "day"), [("left", "2026-11-30"), ("joined", "2052-01-01"), ("left", None)]
+)
+def test_a_stray_late_date_does_not_lengthen_everyones_follow_up(column, day):
+    table, options = customers(), {"start": "joined", "horizon": 300, **QUICK}
+    usual = riskcard.fit(table, "left", **options).scores.risk.mean()
+    if day is None:
+        table["left"] = table.left.fillna("2099-12-31")
+    else:
+        table.loc[np.flatnonzero(DATA.ended)[-1], [*{column, "left"}]] = day
+    study = riskcard.fit(table, "left", **options)
+    assert study.scores.risk.mean() == pytest.approx(usual, abs=0.01) and "later_dates" in codes(study)
+
+
+def test_customers_who_are_still_there_are_called_by_their_risk_from_now_on():
+    study = riskcard.fit(
+        customers(), "left", start="joined", as_of="2026-06-30", horizon=200, capacity=9, **QUICK
+    )
+    ahead, there = study.scores.risk_ahead.to_numpy(), ~DATA.ended
+    assert (np.isnan(ahead) == ~there).all() and set(study.calls.rows) == set(np.argsort(-ahead)[:9])
+    row = int(np.flatnonzero(there & (DAYS < 200))[0])
+    now, then = study.model.predict_over_time(DATA.X.iloc[[row]], [DAYS[row], DAYS[row] + 200])[0]
+    assert ahead[row] == pytest.approx((then - now) / (1 - now))
+    assert "Risk ahead" in dashboard(study)
+
+
+def test_a_review_reads_lengths_in_the_unit_of_training():
+    def worded(data, unit, per_month):
+        return data.table.assign(months=[f"{time * per_month:.4f} {unit}" for time in data.time])
+
+    study, later = (
+        riskcard.fit(worded(DATA, "months", 1), "died", time="months", horizon=10, **QUICK),
+        cohort(300, 4),
+    )
+    months, years = (
+        riskcard.review(study, worded(later, *unit)) for unit in (("months", 1), ("years", 1 / 12))
+    )
+    assert years.outcomes.verdict == months.outcomes.verdict and "10 months" in years.portfolio.meaning
+
+
+def test_lengths_that_are_missing_for_one_outcome_are_refused():
+    table = DATA.table.assign(months=np.where(DATA.ended | (np.arange(240) % 2 == 0), DATA.time, np.nan))
+    with pytest.raises(RiskcardError, match="without the event have no length"):
+        riskcard.fit(table, "died", time="months")

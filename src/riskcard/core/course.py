@@ -32,3 +32,12 @@ class Course:
         """[row, time], from the log-odds at the horizon."""
         odds = np.exp(log_odds.clip(-600, 600))[:, None] * self.at(times)
         return odds / (1 + odds)
+
+    def ahead(self, risks: Floats, gone: Floats) -> Floats:
+        """Of the event within one more horizon, for rows that have `gone` so long without it.
+
+        Where that would run past the last time, the last whole horizon stands in.
+        """
+        start = np.minimum(gone, self.times[-1] - self.horizon)
+        before, after = (1 - risks + risks * self.at(time) for time in (start, start + self.horizon))
+        return 1 - before / after.clip(1e-300)

@@ -41,7 +41,7 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
     operands = derivation.worked_out(whole_operands(sources), timeline)
     as_given = spec.model_copy(update={"file": options})
     rows = (
-        later_times(table, as_given, saved.spec, classes, notes)
+        later_times(table, as_given, saved.spec, reading.time_unit, classes, notes)
         if saved.spec.timed
         else later_outcomes(table, as_given, classes, reading.panel, clients, notes)
     )

@@ -127,10 +127,10 @@ def training_times(table: RawTable, spec: Spec, written: NDArray[Any] | None, no
 
 
 def later_times(
-    table: RawTable, spec: Spec, trained: Spec, classes: Sequence[Any], notes: Notes
+    table: RawTable, spec: Spec, trained: Spec, unit: str, classes: Sequence[Any], notes: Notes
 ) -> RowOutcomes:
     """As training read them, but up to the later table's own last day. `classes` end with the event."""
-    dated, unit = trained.outcome_as == "date", "days" if trained.start else time_unit(trained, "")
+    dated = trained.outcome_as == "date"
     rows = RowOutcomes(np.full(len(table.lines), None, dtype=object))
     if lacking := [
         name for role in ("time", "start") if (name := getattr(trained, role)) and not getattr(spec, role)
@@ -141,7 +141,8 @@ def later_times(
     elif spec.target is not None:
         written = None if dated else later_outcome(table, spec.target, classes, notes)
         times = read_times(table, spec.model_copy(update={"as_of": None}), written, classes, notes)
-        rows, unit = RowOutcomes(times.outcome, times=times), times.unit or unit
+        times = replace(times.measured_in(unit, str(spec.time)), unit=unit)
+        rows = RowOutcomes(times.outcome, times=times)
     return replace(rows, meaning=timed_meaning(trained, unit, classes[1], dated))
 
 

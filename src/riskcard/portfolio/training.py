@@ -63,7 +63,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         else training_outcomes(table, spec, written, clients, date_order, notes)
     )
     outcome, known = rows.outcome, rows.known
-    if blank := int((~known).sum()):
+    if blank := int((~known).sum() - (0 if rows.times is None else rows.times.untimed.sum())):
         text = f"{counted(blank, 'row')} with no outcome in {target!r}: scored, but not trained on."
         notes.add(Note(text, "current_rows", [target], level="detail"))
     weights = None if spec.weight is None else row_weights(typed.values[spec.weight], known, table)
@@ -98,6 +98,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
             date_order,
             pairs,
             rows.reading,
+            "" if rows.times is None else rows.times.unit,
         ),
         notes=tuple(notes),
         carried=carried,

@@ -95,7 +95,10 @@ def _lead(roster: Roster, top: BandTotal, rows: Ints, total: float) -> str:
             )
         if blank := int(np.isnan(roster.portfolio.values[rows]).sum()):
             sentences.append(f"The totals leave out {counted(blank, 'client')} with no {name}.")
-    if not len(roster.waiting):
+    if (times := roster.portfolio.times) is not None and not len(roster.waiting) and times.ongoing.any():
+        there = f"{counted(times.ongoing.sum(), 'client')} with no event yet"
+        sentences.append(f"This looks back from each one's start. For the {there}, a card also looks ahead.")
+    elif not len(roster.waiting):
         sentences.append("No client is waiting for an outcome, so this is a look back.")
     return " ".join([*sentences, meaning(roster)])
 

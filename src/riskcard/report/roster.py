@@ -39,6 +39,7 @@ class Roster:
     out_of_fold: Floats | None = None  # [row, class]; NaN where the row was not validated
     reviewed: Ints | None = None  # the rows of a review, which count as current even with an outcome
     given_before: Earlier | None = None  # a review's, which may come from another table
+    ahead: Floats | None = None  # with follow-up times: each row's risk from where it is now, or NaN
 
     @cached_property
     def clients(self) -> Clients:
@@ -142,7 +143,11 @@ class Roster:
         if lengths is None:
             return as_text(label)
         when = with_unit(lengths[row], self.portfolio.times.unit if self.portfolio.times else "")
-        return f"event at {when}" if label == self.fitted.classes[self.fitted.positive] else f"none by {when}"
+        return (
+            f"event at {when}"
+            if label == self.fitted.classes[self.fitted.positive]
+            else f"no event by {when}"
+        )
 
     def money(self, value: float) -> str:
         return amount(value, self.portfolio.value_unit)

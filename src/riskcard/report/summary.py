@@ -20,7 +20,7 @@ from riskcard.report.words import in_nouns
 from riskcard.schema.text import spoken
 from riskcard.scorecard.scores import has_risk
 from riskcard.scorecard.shares import clear_interactions
-from riskcard.workflows.calls import most_urgent
+from riskcard.workflows.calls import AHEAD, most_urgent
 from riskcard.workflows.changes import Move
 from riskcard.workflows.review import Review
 from riskcard.workflows.study import Study
@@ -144,7 +144,8 @@ def _roster(result: Study | Review, **more: Any) -> Roster:
         portfolio = replace(
             portfolio, spec=portfolio.spec.model_copy(update={"target": result.saved.spec.target})
         )
-    return Roster(fitted, portfolio, result.matrix, result.scale, result.table["flags"], **more)
+    ahead = result.table[AHEAD].to_numpy() if portfolio.times is not None else None
+    return Roster(fitted, portfolio, result.matrix, result.scale, result.table["flags"], ahead=ahead, **more)
 
 
 def _facts(roster: Roster) -> list[tuple[str, str]]:

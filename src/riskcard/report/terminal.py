@@ -217,17 +217,22 @@ def _print_calls(screen: _Screen, summary: Summary, calls: Calls) -> None:
         shown = [
             (
                 roster.name(row),
-                percent(roster.risk[row]),
-                roster.band_names[roster.band[row]],
+                percent(calls.risks[row]),
+                None if calls.ahead else roster.band_names[roster.band[row]],
                 None
                 if values is None or isnan(values[row])
-                else roster.money(values[row] * roster.risk[row]),
+                else roster.money(values[row] * calls.risks[row]),
             )
             for row in rows[:_MOST_ROWS]
         ]
         print()
         screen.table(
-            [owner or screen.nouns[0].capitalize(), "Risk", "Band", "Value at risk" * (values is not None)],
+            [
+                owner or screen.nouns[0].capitalize(),
+                "Risk" + " ahead" * calls.ahead,
+                "Band" * (not calls.ahead),
+                "Value at risk" * (values is not None),
+            ],
             shown,
         )
         screen.more(len(rows))

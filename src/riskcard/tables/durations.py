@@ -20,6 +20,10 @@ _PART = re.compile(r"(\d+(?:[.,]\d{1,2}|\.\d+)?) ?([a-z]+)\.?(?:,? (?:and )?|,)?
 _CLOCK = re.compile(r"\+?(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?(?: ?(am|pm|h))?")
 
 
+def days_in_unit(unit: str) -> float | None:
+    return _DAYS.get(unit.lower()) or _DAYS.get(unit.lower().removesuffix("s"))
+
+
 def duration_days(text: str, short_clock: bool = False, long_m: bool = False) -> float | None:
     """`short_clock` makes 4:05 minutes and seconds, and `long_m` makes 3m months."""
     if re.fullmatch(r"\d+[HS]", text):  # more likely a seat or a flat

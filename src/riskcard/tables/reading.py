@@ -61,6 +61,7 @@ class Reading:
     date_order: DateOrder | None = None  # of the period column
     pairs: tuple[str, ...] = ()  # the columns that were split in two
     panel: PanelReading | None = None
+    time_unit: str = ""  # of follow-up and its horizon, where the cells or the header told
     sources: tuple[ColumnReading, ...] = ()  # of the columns that formulas read
     derivation: Derivation = field(default_factory=Derivation)
 

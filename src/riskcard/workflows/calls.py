@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from riskcard.core.fitted import FittedModel
 from riskcard.errors import counted
 from riskcard.evaluation.curves import recalibration
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.numerics.arrays import Z_90, Floats, Ints, logit, sigmoid
 from riskcard.portfolio.portfolio import Portfolio
+from riskcard.portfolio.timeline import superseded
 from riskcard.schema.text import as_text, is_blank, text_key
+
+AHEAD = "risk_ahead"
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,8 @@ class Calls:
     high: int
     of_events: float  # expected among all current clients
     validated: bool
+    risks: Floats  # of each of the table's rows, by which they were chosen
+    ahead: bool  # whether some are `risk_ahead`
 
     @property
     def promise(self) -> str:
@@ -40,15 +46,31 @@ class Calls:
         )
 
 
+def with_risk_ahead(scores: pl.DataFrame, fitted: FittedModel, portfolio: Portfolio) -> pl.DataFrame:
+    """For a client that is still followed, at its latest row: the risk within a horizon from where it is."""
+    course, times = fitted.predictor.over_time(), portfolio.times
+    if course is None or times is None:
+        return scores
+    ongoing = times.ongoing & ~superseded(portfolio.clients, np.ones_like(times.ongoing))
+    ahead = course.ahead(scores["risk"].to_numpy(), np.nan_to_num(times.lengths))
+    return scores.with_columns(pl.Series(AHEAD, np.where(ongoing, ahead, np.nan), nan_to_null=True))
+
+
 def most_urgent(rows: Ints, risks: Floats, values: Floats | None) -> Ints:
     """By value at risk where there is a value, and else by risk. Rows with no value come last."""
     stakes = risks[rows] if values is None else np.nan_to_num(values[rows] * risks[rows], nan=-np.inf)
     return rows[np.lexsort((-risks[rows], -stakes))]
 
 
-def plan_calls(portfolio: Portfolio, current: Ints, risks: Floats, held: HeldOut | None) -> Calls | None:
+def plan_calls(
+    portfolio: Portfolio, current: Ints, scores: pl.DataFrame, held: HeldOut | None
+) -> Calls | None:
     """None unless the spec gives a capacity or an owner. With owners alone, there is room for everyone."""
     capacity, current = portfolio.spec.capacity, current[portfolio.awaiting[current]]
+    risks = scores["risk"].to_numpy()
+    if ahead := AHEAD in scores.columns and bool(scores[AHEAD].count()):
+        current = np.union1d(current, scores[AHEAD].is_not_null().arg_true().to_numpy().astype(np.int64))
+        risks, held = scores[AHEAD].fill_null(scores["risk"]).to_numpy(), None
     if not len(current) or np.isnan(risks).any() or (capacity is None and portfolio.owners is None):
         return None
     rows = most_urgent(current, risks, portfolio.values)[:capacity]
@@ -68,4 +90,6 @@ def plan_calls(portfolio: Portfolio, current: Ints, risks: Floats, held: HeldOut
     events, luck = float(chances[rows].sum()), (chances * (1 - chances))[rows]
     margin = Z_90 * np.sqrt(luck.sum() + (luck @ design[rows]) @ covariance @ (luck @ design[rows]))
     low, high = max(round(events - margin), 0), min(round(events + margin), len(rows))
-    return Calls(rows, by_owner, events, low, high, float(chances[current].sum()), held is not None)
+    return Calls(
+        rows, by_owner, events, low, high, float(chances[current].sum()), held is not None, risks, ahead
+    )

@@ -29,7 +29,7 @@ from riskcard.scorecard.scores import has_risk, score_rows
 from riskcard.tables.outputs import Content, check_outputs, write_outputs
 from riskcard.tables.source import is_path
 from riskcard.views import Displayed, page_of
-from riskcard.workflows.calls import Calls, plan_calls
+from riskcard.workflows.calls import Calls, plan_calls, with_risk_ahead
 from riskcard.workflows.changes import Changes, Earlier, Match, Snapshot, find_changes
 from riskcard.workflows.files import REVIEW_FILES
 from riskcard.workflows.options import file_options
@@ -247,12 +247,20 @@ def run_review(
         notes += Screen(saved, accepted).see(old_matrix, old_lost).passed(f" in {previous.source.name}")
         tables.append((previous, old_matrix))
     outcomes = judge_outcomes(saved, tables, notes)
+    if (
+        outcomes is None
+        and previous is not None
+        and (panel := portfolio.reading.panel)
+        and not panel.is_per_row
+    ):
+        text = "A panel's outcomes are read within each table, so only a whole export can check accuracy."
+        notes.append(Note(text, "split_panel", [str(saved.spec.target)]))
     obstacle = _why_no_changes(saved, [portfolio, previous or portfolio], before)
     match = None if portfolio.ids is None else Match.of(before, now)
     drift = _drift(saved, portfolio, before, now, match, notes)
     notes += [*filter(None, [obstacle]), *flag_notes(count_flags(fitted.schema, now.matrix))]
-    scores = score_rows(fitted, matrix, scale)
-    calls = plan_calls(portfolio, now.rows, scores["risk"].to_numpy(), None)
+    scores = with_risk_ahead(score_rows(fitted, matrix, scale), fitted, portfolio)
+    calls = plan_calls(portfolio, now.rows, scores, None)
     return Review(
         saved,
         portfolio,

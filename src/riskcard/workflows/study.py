@@ -27,7 +27,7 @@ from riskcard.scorecard.flags import count_flags, flag_notes
 from riskcard.scorecard.scores import score_rows
 from riskcard.tables.outputs import Content, check_outputs, write_outputs
 from riskcard.views import Displayed, page_of
-from riskcard.workflows.calls import Calls, plan_calls
+from riskcard.workflows.calls import Calls, plan_calls, with_risk_ahead
 from riskcard.workflows.challenges import challenge
 from riskcard.workflows.estimators import fit_estimator, with_able_method
 from riskcard.workflows.files import STUDY_FILES
@@ -211,7 +211,8 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     out_of_fold = pl.Series(validation.usual_probabilities[:, fitted.positive]).fill_nan(None)
     scores = scores.with_columns(risk_out_of_fold=pl.when(pl.col("risk").is_not_null()).then(out_of_fold))
     current = np.flatnonzero(portfolio.current)
-    calls = plan_calls(portfolio, current, scores["risk"].to_numpy(), validation.held_out)
+    scores = with_risk_ahead(scores, fitted, portfolio)
+    calls = plan_calls(portfolio, current, scores, validation.held_out)
     table = scores_table(portfolio, scores, lost, calls)
     return Study(
         portfolio,

@@ -31,7 +31,6 @@ def _about(summary: Summary, result: Study | Review) -> dict[str, Any]:
         "nouns": roster.portfolio.spec.nouns,
         "calls": result.calls,
         "supported": result.saved.supported,
-        "scores": result.table,
         "overview": summary.overview,
         "has_risk": has_risk(roster.fitted),
         "meaning": meaning(roster),

@@ -125,14 +125,6 @@ def _course(roster: Roster) -> dict[str, Any] | None:
     return vars(course) | {"title": axis.label, "ticks": axis.ticks}
 
 
-def _followed(roster: Roster, rows: Ints) -> Floats | None:
-    """How long each row has gone without the event; NaN for one that has had it."""
-    if (lengths := roster.portfolio.lengths) is None:
-        return None
-    event = roster.fitted.classes[roster.fitted.positive]
-    return np.where(roster.portfolio.outcome[rows] == event, np.nan, lengths[rows])
-
-
 def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
     values, several = roster.portfolio.values, len(roster.fitted.classes) > 2
     return {
@@ -142,7 +134,7 @@ def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
         "period": list(map(roster.period, rows.tolist())),
         "time": None if roster.clients.times is None else roster.clients.times[rows],
         "outcome": list(map(roster.outcome, rows.tolist())),
-        "followed": _followed(roster, rows),
+        "ahead": None if roster.ahead is None else roster.ahead[rows],
         "outOfFold": roster.validated[rows].astype(np.int64),
         "flags": roster.flags.gather(rows).to_list(),
         "risk": roster.risk[rows],

@@ -23,10 +23,8 @@ function coursePanel(row) {
     svg("line", { class: "stroke guide", x1: x, x2: x, y2: "100%" }), svg("text", { class: "below", x, y: -5 }, "Horizon"),
     svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, line("guide", data.averageRisk), line("s0", risk)),
     svg("circle", { class: "dot s0", cx: x, cy: at(1 - risk / top), r: 4.5 }));
-  const followed = rows.followed?.[row] ?? 0;
-  const rest = followed > 0 && followed < horizon
-    ? ` Having gone ${fourDigits(followed)} without it, the risk from there to the horizon is ${percent(1 - (1 - risk) / (1 - riskBy(risk, followed)))}.`
-    : "";
+  const ahead = rows.ahead?.[row] ?? null;
+  const rest = ahead === null ? "" : ` With no event so far, the risk over one more horizon from now is ${percent(ahead)}.`;
   return panel("Risk over time", `The chance of the event by each time.${rest}`,
     el("div", { class: "plot course" }, el("div", { class: "frame" }, chart), el("p", { class: "axis-title across" }, title),
       el("p", { class: "legend" }, key("s0", `This ${ONE}`), key("guide", "At the average risk"))));
