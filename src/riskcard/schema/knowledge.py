@@ -34,6 +34,10 @@ class Riskier:
         Defaults to a client's latest or, if the data have no periods, to the mean of its rows.
     safer_period : str or number, optional
         The safer client's period. Defaults to `period`.
+    expert : str, optional
+        Who said so. Trust is learnt for each expert, and statements with none count as one expert's.
+    beforehand : bool, default False
+        Whether it was said before the outcome was known. Only a factor with no column asks.
 
     Examples
     --------
@@ -47,6 +51,8 @@ class Riskier:
     safer: Name
     period: Name | None = None
     safer_period: Name | None = None
+    expert: str | None = None
+    beforehand: bool = False
 
     @property
     def subjects(self) -> list[tuple[Name, Name | None]]:
@@ -72,6 +78,10 @@ class KnownLevel:
         One of the factor's `levels`.
     period : str or number, optional
         Defaults to a client's latest or, if the data have no periods, to the mean of its rows.
+    expert : str, optional
+        Who said so. Trust is learnt for each expert, and statements with none count as one expert's.
+    beforehand : bool, default False
+        Whether it was said before the outcome was known. Only a factor with no column asks.
 
     Examples
     --------
@@ -84,6 +94,8 @@ class KnownLevel:
     client: Name
     level: str
     period: Name | None = None
+    expert: str | None = None
+    beforehand: bool = False
 
     @property
     def subjects(self) -> list[tuple[Name, Name | None]]:
@@ -107,6 +119,10 @@ class KnownValue:
         The score, in log-odds from the average client.
     period : str or number, optional
         Defaults to a client's latest or, if the data have no periods, to the mean of its rows.
+    expert : str, optional
+        Who said so. Trust is learnt for each expert, and statements with none count as one expert's.
+    beforehand : bool, default False
+        Whether it was said before the outcome was known. Only a factor with no column asks.
 
     Examples
     --------
@@ -119,6 +135,8 @@ class KnownValue:
     client: Name
     value: float
     period: Name | None = None
+    expert: str | None = None
+    beforehand: bool = False
 
     @property
     def subjects(self) -> list[tuple[Name, Name | None]]:
@@ -129,6 +147,11 @@ class KnownValue:
 
 
 Statement = Riskier | KnownLevel | KnownValue
+
+
+def expert_key(statement: Statement) -> str:
+    """Equal for one expert's statements, and empty where none is named."""
+    return "" if statement.expert is None else text_key(statement.expert)
 
 
 def _dated(client: Name, period: Name | None) -> str:
@@ -237,6 +260,8 @@ def as_statements(knowledge: Any) -> list[Statement]:
             raise RiskcardError(f"Knowledge holds {item!r}; use Riskier, KnownLevel or KnownValue.")
         if isinstance(item, KnownValue) and not (isinstance(item.value, Real) and np.isfinite(item.value)):
             raise RiskcardError(f"The known value of {item.client!r} must be a number, not {item.value!r}.")
+        if not isinstance(item.beforehand, bool | np.bool_):
+            raise RiskcardError(f"beforehand must be true or false, not {item.beforehand!r}, in '{item}'.")
     return list(knowledge)
 
 

@@ -1,20 +1,21 @@
 """Questioning an expert: choose a comparison, take the answer, refit, and choose again."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 import numpy as np
 
-from riskcard.errors import RiskcardError
+from riskcard.errors import RiskcardError, listing, unknown
 from riskcard.messages import Note, Remedy
-from riskcard.methods.risk.questions import MOST_CANDIDATES, Question, best_question
+from riskcard.methods.risk.questions import MOST_CANDIDATES, Question, best_question, once_answered
 from riskcard.numerics.arrays import Flags, Ints
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.steps import Steps
 from riskcard.portfolio.timeline import latest_rows
 from riskcard.schema.factors import group_inputs
-from riskcard.schema.knowledge import Riskier, place_statements
-from riskcard.schema.text import as_text, is_blank
+from riskcard.schema.knowledge import KnownLevel, Riskier, Statement, expert_key, place_statements
+from riskcard.schema.text import as_text, is_blank, text_key
 from riskcard.workflows.estimators import fit_estimator, spec_estimator
 
 _ENOUGH_CLIENTS = 10  # with every input filled in, to choose a factor by
@@ -22,12 +23,44 @@ _ENOUGH_CLIENTS = 10  # with every input filled in, to choose a factor by
 
 @dataclass(frozen=True)
 class Prompt:
-    question: Question
+    """Which of two clients is riskier or, on a factor with no column, at which level one client is."""
+
     factor: str
     label: str
-    clients: tuple[str, str]
-    periods: tuple[str | None, str | None]
+    rows: tuple[int, ...]  # of the portfolio
+    clients: tuple[str, ...]
+    periods: tuple[str | None, ...]
     inputs: list[tuple[str, str, str]]  # each of the factor's inputs, and the two clients' values
+    levels: tuple[str, ...] = ()  # empty for a comparison
+
+    @classmethod
+    def about(cls, portfolio: Portfolio, factor: str, rows: Sequence[int]) -> "Prompt":
+        stated, named = portfolio.spec.factors[factor], portfolio.clients.take(np.array(rows))
+        periods = [None] * len(rows) if named.periods is None else named.periods.tolist()
+        return cls(
+            factor,
+            stated.label or factor,
+            tuple(rows),
+            tuple(map(as_text, named.ids)),
+            tuple(None if is_blank(period) else as_text(period) for period in periods),
+            [],
+            tuple(stated.levels) if len(rows) == 1 else (),
+        )
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return self.levels or self.clients
+
+    def statement(self, choice: int, portfolio: Portfolio, expert: str | None) -> Riskier | KnownLevel:
+        """What it means to pick this one of `choices`, with the outcomes as the portfolio now has them."""
+        if self.levels:
+            client, period = self.clients[0], self.periods[0]
+            rows = portfolio.clients.rows_of(client, period)
+            beforehand = all(outcome is None for outcome in portfolio.outcome[rows])
+            return KnownLevel(self.factor, client, self.levels[choice], period, expert, beforehand)
+        period, other = self.periods[choice], self.periods[1 - choice]
+        names = self.clients[choice], self.clients[1 - choice]
+        return Riskier(self.factor, *names, period, None if other == period else other, expert)
 
 
 def _live(portfolio: Portfolio) -> Flags:
@@ -41,13 +74,35 @@ def _live(portfolio: Portfolio) -> Flags:
     return np.ones(len(current), dtype=np.bool_) if steps is None else steps.step == 0
 
 
+def _owned(portfolio: Portfolio, expert: str | None, notes: list[Note]) -> Flags:
+    """The expert's own rows, or all of them for somebody who owns none."""
+    if expert is None or portfolio.owners is None:
+        return np.ones(len(portfolio.lines), dtype=np.bool_)
+    owners = {owner: text_key(owner) for owner in dict.fromkeys(portfolio.owners) if not is_blank(owner)}
+    if text_key(expert) in owners.values():
+        return np.array([owners.get(owner) == text_key(expert) for owner in portfolio.owners])
+    # A slip of the finger must not send one owner the clients of all the others.
+    if get_close_matches(text_key(expert), owners.values(), cutoff=0.75):
+        raise unknown("owner", expert, owners)
+    text = (
+        f"{expert!r} is not among the owners, {listing(owners)}, so the questions are about anyone's clients."
+    )
+    notes.append(Note(text, "not_an_owner", [str(portfolio.spec.owner)], level="warning"))
+    return np.ones(len(portfolio.lines), dtype=np.bool_)
+
+
+def require_ids(portfolio: Portfolio) -> None:
+    if portfolio.ids is None:
+        raise RiskcardError("Answers name clients.", "no_id", (), Remedy("Give their column", "id"))
+
+
 class Interview:
     """Asks with the study's own model: the spec's method and settings."""
 
-    def __init__(self, portfolio: Portfolio) -> None:
-        spec = portfolio.spec
-        if portfolio.ids is None:
-            raise RiskcardError("Answers name clients.", "no_id", (), Remedy("Give their column", "id"))
+    def __init__(self, portfolio: Portfolio, expert: str | None = None, live_only: bool = False) -> None:
+        """A panel, or a named expert, is asked only about live clients in any case."""
+        spec, self.expert = portfolio.spec, as_text(expert or "") or None
+        require_ids(portfolio)
         if not spec.factors:
             remedy = Remedy("Group the inputs", "factors")
             raise RiskcardError(
@@ -62,10 +117,13 @@ class Interview:
             spec = spec.model_copy(update={"method": "risk", "settings": {}})
         self._portfolio, self._clients = replace(portfolio, spec=spec), portfolio.clients
         self.model = fit_estimator(self._portfolio)
+        self._card = self.model.card_  # as sure as it will be once the open questions are answered
         # Experts know clients best as they are now, so the latest rows come first.
-        named = np.array([not is_blank(client) for client in portfolio.ids])
+        named = np.array([not is_blank(client) for client in self._clients.ids])
         self._is_panel = self._clients.times is not None and self._clients.codes.max() + 1 < len(named)
-        latest = latest_rows(self._clients, named & _live(portfolio) if self._is_panel else named)
+        live = self._is_panel or live_only or self.expert
+        latest = latest_rows(self._clients, named & _live(portfolio) if live else named)
+        latest = latest[_owned(portfolio, self.expert, self.notes)[latest]]
         if self._is_panel:
             latest = latest[np.argsort(self._clients.codes[latest])]
         if self._clients.times is not None:
@@ -75,12 +133,13 @@ class Interview:
         self._asked = self._already_answered()
 
     def _already_answered(self) -> set[Question]:
+        """By this expert. Another's answer is worth a second opinion, if the model is still unsure."""
         spoken_of = [statement.factor for statement in self.model.statements]
         groups = group_inputs(self._portfolio.spec.factors, self.model.fitted_.schema, spoken_of)
         asked = set()
         for item in place_statements(self.model.statements, groups, self._clients):
             positions = np.flatnonzero(np.isin(self._rows, np.concatenate(item.rows))).tolist()
-            if len(positions) == 2:
+            if len(positions) == 2 and expert_key(item.statement) == text_key(self.expert or ""):
                 asked.add(Question(item.group, *positions))
         return asked
 
@@ -103,7 +162,7 @@ class Interview:
             for q in self._asked
             if q.first in place and q.second in place
         }
-        found = best_question(self.model.card_, self._matrix[positions], factors, asked)
+        found = best_question(self._card, self._matrix[positions], factors, asked)
         return found and Question(found.factor, int(positions[found.first]), int(positions[found.second]))
 
     def _choose(self) -> Question | None:
@@ -123,47 +182,28 @@ class Interview:
 
     def next(self) -> Prompt | None:
         """None when no question is left that could teach anything."""
-        card, schema = self.model.card_, self.model.fitted_.schema
         question = self._choose()
         if question is None:
             return None
         self._asked.add(question)
-        factor, pair = (
-            card.factors[question.factor],
-            self._clients.take(self._rows[[question.first, question.second]]),
-        )
-        first, second = self._matrix[question.first], self._matrix[question.second]
-        periods = (
-            [None, None]
-            if pair.periods is None
-            else [None if is_blank(p) else as_text(p) for p in pair.periods]
-        )
-        return Prompt(
-            question,
-            factor.name,
-            factor.label,
-            (as_text(pair.ids[0]), as_text(pair.ids[1])),
-            (periods[0], periods[1]),
-            [
-                (schema.names[j], schema.columns[j].show(first[j]), schema.columns[j].show(second[j]))
-                for j in self._shown(question.factor)
-            ],
-        )
+        self._card = once_answered(self._card, self._matrix, question)
+        pair, columns = [question.first, question.second], self.model.fitted_.schema.columns
+        first, second = self._matrix[pair]
+        inputs = [
+            (columns[j].name, columns[j].show(first[j]), columns[j].show(second[j]))
+            for j in self._shown(question.factor)
+        ]
+        factor = self._card.factors[question.factor].name
+        return replace(Prompt.about(self._portfolio, factor, self._rows[pair].tolist()), inputs=inputs)
 
-    def statement(self, prompt: Prompt, riskier: int) -> Riskier:
-        """The answer that client 0 or 1 is riskier. Store it, and then pass it to `learn`."""
-        period, safer_period = prompt.periods[riskier], prompt.periods[1 - riskier]
-        return Riskier(
-            prompt.factor,
-            prompt.clients[riskier],
-            prompt.clients[1 - riskier],
-            period,
-            None if safer_period == period else safer_period,
-        )
+    def statement(self, prompt: Prompt, choice: int) -> Riskier | KnownLevel:
+        """The answer that is this one of the prompt's `choices`. Store it, and then pass it to `learn`."""
+        return prompt.statement(choice, self._portfolio, self.expert)
 
-    def learn(self, statement: Riskier) -> None:
+    def learn(self, statement: Statement) -> None:
         spec = self._portfolio.spec
         self._portfolio = replace(
             self._portfolio, spec=spec.model_copy(update={"knowledge": (*spec.knowledge, statement)})
         )
         self.model = fit_estimator(self._portfolio)
+        self._card = self.model.card_

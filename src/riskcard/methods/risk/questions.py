@@ -1,14 +1,14 @@
 """Which comparison by an expert would teach a card the most, by (35)."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr
 
 from riskcard.core.card import Card
 from riskcard.methods.risk.settings import Settings
-from riskcard.numerics.arrays import Floats
+from riskcard.numerics.arrays import Floats, Ints
 
 MOST_CANDIDATES = 400  # every pair is scored, so callers pass no more rows than this
 
@@ -27,10 +27,7 @@ def best_question(
 ) -> Question | None:
     """The one whose answer is expected to remove the largest share of a factor's posterior variance."""
     design, scores = card.design(matrix), card.factor_scores(matrix)
-    owner = np.full(design.shape[1], -1)
-    for term, span in zip(card.terms, card.spans(), strict=True):
-        owner[span] = term.factor
-    best, best_gain = None, 1e-9
+    owner, best, best_gain = _factor_of_coefficients(card), None, 1e-9
     for factor in factors:
         own = owner == factor
         gains = _gains(design[:, own], card.covariance[np.ix_(own, own)], scores[:, factor])
@@ -45,19 +42,39 @@ def best_question(
     return best
 
 
-def _gains(design: Floats, covariance: Floats, scores: Floats) -> Floats:
+def once_answered(card: Card, matrix: Floats, question: Question) -> Card:
+    """With the covariance that the answer is expected to leave, so that the next question differs."""
+    first, second = card.design(pair := matrix[[question.first, question.second]])
+    contrast = (first - second) * (_factor_of_coefficients(card) == question.factor)
+    moved, gap = card.covariance @ contrast, np.diff(card.factor_scores(pair)[:, question.factor])
+    variance = contrast @ moved + (Settings.blur * card.factors[question.factor].spread) ** 2 + 1e-300
+    removed = np.outer(moved, moved) * _mean_square_shift(gap / np.sqrt(variance)) / variance
+    return replace(card, covariance=card.covariance - removed)
+
+
+def _factor_of_coefficients(card: Card) -> Ints:
+    owner = np.full(len(card.covariance), -1)
+    for term, span in zip(card.terms, card.spans(), strict=True):
+        owner[span] = term.factor
+    return owner
+
+
+def _mean_square_shift(z: Floats) -> Floats:
+    """The expected square of how far an answer moves the belief about a gap, in standard deviations."""
     error_rate = Settings.answer_error_rate
+    chance = error_rate + (1 - 2 * error_rate) * ndtr(z)
+    return (1 - 2 * error_rate) ** 2 * np.exp(-z * z) / (2 * np.pi * chance * (1 - chance))
+
+
+def _gains(design: Floats, covariance: Floats, scores: Floats) -> Floats:
     design = design - design.mean(axis=0)
     linked = design @ covariance
     score_covariance = linked @ design.T
     size = scores.var() + score_covariance.trace() / len(score_covariance) + 1e-300
     variance = _of_differences(score_covariance) + Settings.blur**2 * size
     z = (scores[:, None] - scores) / np.sqrt(variance)
-    chance = error_rate + (1 - 2 * error_rate) * ndtr(z)
-    # The expected square of how far the answer moves the belief about the gap, in standard deviations.
-    mean_square_shift = (1 - 2 * error_rate) ** 2 * np.exp(-z * z) / (2 * np.pi * chance * (1 - chance))
     reach = _of_differences(linked @ (design.T @ design / len(design)) @ linked.T)
-    return np.triu(mean_square_shift * reach / (variance * size), 1)
+    return np.triu(_mean_square_shift(z) * reach / (variance * size), 1)
 
 
 def _of_differences(covariance: Floats) -> Floats:
