@@ -7,7 +7,8 @@ page's shortcuts, and it expects clean input: no constant columns, copies, perio
 """
 
 from dataclasses import dataclass, field, replace
-from itertools import combinations, count, product
+from functools import partial
+from itertools import combinations, count, pairwise, product
 from math import ceil
 
 import numpy as np
@@ -719,10 +720,10 @@ def weigh_accounts(fit, claims):
     return softmax(np.log([0.6, 0.1, 0.3]) + chances)[0], softmax(first) @ ERROR_RATES
 
 
-def update_claim_sites(fit, claims, error):
+def update_claim_sites(fit, claims, errors):
     """(36)"""
     sites = []
-    for claim, (d, tau, nu) in zip(claims, fit.claim_sites, strict=True):
+    for claim, error, (d, tau, nu) in zip(claims, errors, fit.claim_sites, strict=True):
         v = 1 / (1 / (d @ fit.cov @ d) - tau)
         m = v * (d @ fit.beta / (d @ fit.cov @ d) - nu)
         _, lam, kappa, T = hear(m, v, *claim.bound_and_blur(fit.beta, fit.cov), error)
@@ -732,14 +733,23 @@ def update_claim_sites(fit, claims, error):
     return replace(fit, claim_sites=sites)
 
 
-def with_statements(fit, claims):
-    """(37): the mixture's mean and covariance, and the trust."""
-    alpha, error = weigh_accounts(fit, claims)
-    told = replace(fit, claim_sites=[(claim.d, 0.0, 0.0) for claim in claims])
-    told = rounds(told, 6, lambda now: update_claim_sites(now, claims, error))
-    gap = told.beta - fit.beta
-    cov = alpha * told.cov + (1 - alpha) * fit.cov + alpha * (1 - alpha) * np.outer(gap, gap)
-    return fit.beta + alpha * gap, cov, alpha * (1 - 2 * error)
+def with_statements(fit, claims, experts):
+    """(37): the mixture's mean and covariance, and the trust in each expert. `experts` goes by statement."""
+    alpha, error = {}, {}
+    for name in set(experts):
+        alpha[name], error[name] = weigh_accounts(fit, [c for c in claims if experts[c.statement] == name])
+    heard = {name: a if len(alpha) <= 4 else round(4 * a) / 4 for name, a in alpha.items()}
+    beta, second = 0, 0
+    # A uniform draw u decides who is heard: each expert whose α is above it.
+    for low, high in pairwise(sorted({0, 1, *heard.values()})):
+        own, told = [c for c in claims if heard[experts[c.statement]] > (low + high) / 2], fit
+        if own:
+            errors = [error[experts[claim.statement]] for claim in own]
+            told = replace(fit, claim_sites=[(claim.d, 0.0, 0.0) for claim in own])
+            told = rounds(told, 6, partial(update_claim_sites, claims=own, errors=errors))
+        beta = beta + (high - low) * told.beta
+        second = second + (high - low) * (told.cov + np.outer(told.beta, told.beta))
+    return beta, second - np.outer(beta, beta), {name: alpha[name] * (1 - 2 * error[name]) for name in alpha}
 
 
 def ranked_pairs(columns, beta, w):
@@ -814,6 +824,7 @@ class Reference:
     evidence: dict
     interactions: list
     trust: float
+    trusts: dict
     disputed: list
     opposed: list
 
@@ -842,12 +853,13 @@ def reference_fit(
     basis, G, *_ = basis_part(fit, loadings, w)
     B, part = np.column_stack([column.values for column in basis]), slice(1, 1 + len(basis))
     fold, shares = folding(fit, loadings), factor_shares(frame, basis, factors)
-    beta, cov, trust, claims = fit.beta, fit.cov, None, []
+    beta, cov, trust, trusts, claims = fit.beta, fit.cov, None, {}, []
     maps = {name: share[:, None] * fold[part] for name, share in shares.items()}  # from β to β_f
     forms = {name: to_factor.T @ G @ to_factor for name, to_factor in maps.items()}
     if knowledge:
         claims = claims_of(knowledge, factors, ids, {name: B @ maps[name] for name in maps}, forms)
-        beta, cov, trust = with_statements(fit, claims)
+        beta, cov, trusts = with_statements(fit, claims, experts := [said.expert for said in knowledge])
+        trust = np.mean([trusts[name] for name in experts])
 
     columns = [column for column in fit.columns if column.kind != "shared"]
     folded_cov = fold @ cov @ fold.T
@@ -874,6 +886,7 @@ def reference_fit(
         evidence={name: has_evidence(final, cov, form) for name, form in forms.items()},
         interactions=[inputs for inputs in ranked if inputs in joint],
         trust=trust,
+        trusts=trusts,
         disputed=sorted({claim.statement for claim in broken}),
         opposed=opposed_directions(fit),
     )

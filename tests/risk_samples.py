@@ -4,7 +4,7 @@ After a deliberate change to the method, `python tests/risk_samples.py` writes t
 """
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +66,13 @@ def _statements(X, count, seed):
     return [*comparisons, *known, KnownValue("service", 5, 0.4)]
 
 
+def _experts(X, names):
+    """Every third statement is turned round, and the first of the experts gets the most of those."""
+    said = _statements(X, 24, 7)[:24]
+    said[::3] = [replace(one, riskier=one.safer, safer=one.riskier) for one in said[::3]]
+    return [replace(one, expert=names[k % 3 and k % len(names)]) for k, one in enumerate(said)]
+
+
 def samples():
     plain, joint = mixed(0, 148), mixed(4, 320, product=1.6)
     edges = sharp(9, 700)
@@ -81,6 +88,10 @@ def samples():
         "directions": RiskSample(*joint, {"directions": directions}),
         "opposed": RiskSample(*plain, {"directions": {"rating": "+", "age": "+"}}),
         "statements": RiskSample(*plain, {"factors": FACTORS, "knowledge": _statements(plain[0], 20, 4)}),
+        "three experts": RiskSample(
+            *plain, {"factors": FACTORS, "knowledge": _experts(plain[0], ["A", None, "B"])}
+        ),
+        "seven experts": RiskSample(*plain, {"factors": FACTORS, "knowledge": _experts(plain[0], "ABCDEFG")}),
         "everything": RiskSample(
             *joint, {"factors": FACTORS, "directions": directions, "knowledge": _statements(joint[0], 12, 5)}
         ),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskcard.schema.knowledge import Placed
+from riskcard.schema.knowledge import Placed, Statement, expert_name
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,29 @@ class Agreement:
 
     statement: str
     agreed: bool
+    expert: str | None = None
+
+    @classmethod
+    def of(cls, statement: Statement, agreed: bool) -> "Agreement":
+        return cls(str(statement), agreed, expert_name(statement))
+
+
+@dataclass(frozen=True)
+class ExpertTrust:
+    name: str | None  # None for the statements that name nobody
+    trust: float
+    statements: int
+
+
+@dataclass(frozen=True)
+class JudgedWeight:
+    """How much a factor with no column weighs: the odds at its last level over those at its first."""
+
+    factor: str
+    stated: float
+    odds_ratio: float
+    interval: tuple[float, float]  # of 90%
+    outcomes: int  # of rows that were judged beforehand; with none, the stated ratio stands
 
 
 @dataclass(frozen=True)
@@ -21,6 +44,8 @@ class Findings:
     statements: tuple[Agreement, ...] = ()
     cycles: tuple[tuple[int, ...], ...] = ()  # positions in `statements` that cannot all be true
     contrary_directions: tuple[str, ...] = ()  # inputs whose stated direction the data oppose
+    experts: tuple[ExpertTrust, ...] = ()  # by name; `trust` is their mean over statements
+    judged: tuple[JudgedWeight, ...] = ()
 
 
 def find_cycles(placed: list[Placed]) -> tuple[tuple[int, ...], ...]:

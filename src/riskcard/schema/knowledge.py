@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from riskcard.errors import RiskcardError, suggestion, unknown
 from riskcard.numerics.arrays import Flags, Floats, Ints
-from riskcard.schema.factors import Group, factor_position
+from riskcard.schema.factors import Factors, Group, factor_named, factor_position, judged_factors
 from riskcard.schema.frame import code_text
 from riskcard.schema.ids import case_tells_apart, id_key
 from riskcard.schema.periods import period_order
@@ -149,6 +149,10 @@ class KnownValue:
 Statement = Riskier | KnownLevel | KnownValue
 
 
+def expert_name(statement: Statement) -> str | None:
+    return None if statement.expert is None else as_text(statement.expert) or None
+
+
 def expert_key(statement: Statement) -> str:
     """Equal for one expert's statements, and empty where none is named."""
     return "" if statement.expert is None else text_key(statement.expert)
@@ -283,6 +287,14 @@ def place_statements(
             level = keys.index(text_key(statement.level))
         placed.append(Placed(statement, g, rows, level))
     return placed
+
+
+def about_columns(knowledge: Sequence[Statement], factors: Factors | None) -> list[Statement]:
+    """Without those on a factor with no column, which reach a model as that factor's scores."""
+    if not (judged := judged_factors(factors)):
+        return list(knowledge)
+    left_out = {name for name in {item.factor for item in knowledge} if factor_named(name, factors) in judged}
+    return [item for item in knowledge if item.factor not in left_out]
 
 
 def statements_within(knowledge: Sequence[Statement], clients: Clients, kept: Flags) -> list[Statement]:

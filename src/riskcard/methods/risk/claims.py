@@ -10,7 +10,7 @@ from riskcard.core.findings import Agreement
 from riskcard.core.training import Training
 from riskcard.methods.risk.factors import FactorScores
 from riskcard.methods.risk.prior import Prior
-from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.schema.factors import level_cuts
 from riskcard.schema.knowledge import KnownValue, Placed
 
@@ -26,6 +26,9 @@ class Claims:
     cuts: Floats
     factors: Ints
     statements: Ints  # which statement each comes from
+
+    def take(self, chosen: Flags) -> "Claims":
+        return Claims(*(part[chosen] for part in vars(self).values()))
 
     def bounds(self, spreads: Floats) -> Floats:
         return self.offsets + self.cuts * spreads[self.factors]
@@ -68,4 +71,4 @@ def agreements(
     disputed = set(
         claims.statements[claims.contrasts[:, : len(coefficients)] @ coefficients < bounds - _TIE].tolist()
     )
-    return tuple(Agreement(str(item.statement), i not in disputed) for i, item in enumerate(placed))
+    return tuple(Agreement.of(item.statement, i not in disputed) for i, item in enumerate(placed))

@@ -60,12 +60,14 @@ def variance_evidence(
 
 
 @kernel
-def claim_sites(means: Floats, variances: Floats, noise: Floats, error_rate: float) -> tuple[Floats, Floats]:
+def claim_sites(
+    means: Floats, variances: Floats, noise: Floats, error_rates: Floats
+) -> tuple[Floats, Floats]:
     """(36): the site that moves each cavity as the claim "it is above 0" would."""
     precision, natural_mean = np.empty(len(means)), np.empty(len(means))
     for i in range(len(means)):
         total = variances[i] + noise[i]
-        _, shift, shrinkage = _truncated_moments(means[i] / math.sqrt(total), error_rate)
+        _, shift, shrinkage = _truncated_moments(means[i] / math.sqrt(total), error_rates[i])
         shrinkage = max(shrinkage, 0.0)
         precision[i] = shrinkage / (total - shrinkage * variances[i])
         natural_mean[i] = precision[i] * means[i] + shift / math.sqrt(total) * (

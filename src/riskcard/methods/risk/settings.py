@@ -151,6 +151,8 @@ class Settings:
     # (36)
     statement_rounds: int = 6
     statement_damping: float = 0.6
+    # (37)
+    most_statement_fits: int = 4
     # Questions, by (35).
     answer_error_rate: float = 0.1
     repeat_worth: float = 0.9  # of a client after each question about it: one quirk colours every answer

@@ -1,23 +1,29 @@
 """Learning from what experts say, as far as the outcomes bear them out: (33) to (37)."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logsumexp, softmax
 
+from riskcard.core.findings import ExpertTrust
 from riskcard.methods.risk.claims import Claims
 from riskcard.methods.risk.evidence import claim_evidence, claim_sites
 from riskcard.methods.risk.factors import FactorScores
 from riskcard.methods.risk.likelihood import Gaussian, Likelihood, Posterior
+from riskcard.methods.risk.model import Model
 from riskcard.methods.risk.posterior import refine
 from riskcard.methods.risk.prior import Prior
 from riskcard.numerics.arrays import Floats, plain
 from riskcard.numerics.newton import information
+from riskcard.schema.knowledge import Placed, expert_key, expert_name
+
+Moments = tuple[Floats, Floats]  # a mean and a covariance
 
 
 @dataclass(frozen=True, eq=False)
-class Expert:
-    """The likelihood of the claims, (34)."""
+class Testimony:
+    """The likelihood of some claims, (34)."""
 
     claims: Claims
     factors: FactorScores
@@ -34,8 +40,8 @@ class Expert:
         chance = softmax(np.log(settings.account_prior) + accounts)[0]
         return float(chance), float(softmax(related) @ settings.error_rates)
 
-    def posterior(self, outcomes: Likelihood, fit: Posterior, error_rate: float) -> Posterior:
-        """The fit with the statements."""
+    def posterior(self, outcomes: Likelihood, fit: Posterior, error_rates: Floats) -> Posterior:
+        """The fit with the claims, each of which has its own error rate."""
         contrasts, settings = self.claims.contrasts, self.prior.settings
         precision, natural_mean = np.zeros((2, len(contrasts)))
 
@@ -45,7 +51,7 @@ class Expert:
             variances = np.einsum("ij,ij->i", loadings, loadings)
             rest = np.maximum(1 - variances * precision, 1e-6)
             cavity_means = (contrasts @ current.mean - variances * natural_mean) / rest
-            new_precision, new_mean = claim_sites(cavity_means - bounds, variances / rest, noise, error_rate)
+            new_precision, new_mean = claim_sites(cavity_means - bounds, variances / rest, noise, error_rates)
             precision[:] += settings.statement_damping * (new_precision - precision)
             natural_mean[:] += settings.statement_damping * (new_mean + new_precision * bounds - natural_mean)
             return information(contrasts, precision), natural_mean @ contrasts
@@ -72,11 +78,35 @@ class Expert:
         return np.log(settings.error_rate_prior) + evidence
 
 
-def mixture(
-    without: tuple[Floats, Floats], given: tuple[Floats, Floats], chance: float
-) -> tuple[Floats, Floats]:
-    """(37), from the mean and covariance of each fit."""
-    (mean, covariance), gap = without, given[0] - without[0]
-    return mean + chance * gap, covariance + chance * (
-        given[1] - covariance + (1 - chance) * np.outer(gap, gap)
-    )
+def hear_experts(
+    placed: Sequence[Placed],
+    claims: Claims,
+    factors: FactorScores,
+    model: Model,
+    moments: Callable[[Prior, Posterior], Moments],
+) -> tuple[Floats, Floats, float, tuple[ExpertTrust, ...]]:
+    """(37): the mean and covariance, the trust in all statements, and that in each expert."""
+    prior, keys = model.prior, [expert_key(item.statement) for item in placed]
+    _, firsts, said_by, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    experts = said_by[claims.statements]
+    testimonies = (Testimony(claims.take(experts == e), factors, prior) for e in range(len(counts)))
+    chances, error_rates = np.array([own.reliability(model.fit) for own in testimonies]).T
+    most = prior.settings.most_statement_fits
+    heard = chances if len(chances) <= most else np.round(most * chances) / most
+    levels, fits = np.unique(heard[heard > 0]), [model.fit]
+    for level in levels:
+        chosen = heard[experts] >= level
+        testimony = Testimony(claims.take(chosen), factors, prior)
+        fits.append(testimony.posterior(model.outcomes, model.fit, error_rates[experts[chosen]]))
+    weights = np.append(1 - heard.max(), np.diff(levels, prepend=0.0))
+    mean, covariance = mixture([moments(prior, fit) for fit in fits], weights.tolist())
+    trusts, names = chances * (1 - 2 * error_rates), [expert_name(placed[i].statement) for i in firsts]
+    each = tuple(map(ExpertTrust, names, trusts.tolist(), counts.tolist()))
+    return mean, covariance, float(np.average(trusts, weights=counts)), each
+
+
+def mixture(parts: Sequence[Moments], weights: Sequence[float]) -> Moments:
+    """The moments of a mixture of Gaussians, whose weights sum to 1."""
+    mean = np.dot(weights, [own for own, _ in parts])
+    spreads = [covariance + np.outer(own - mean, own - mean) for own, covariance in parts]
+    return mean, np.tensordot(weights, spreads, 1)
