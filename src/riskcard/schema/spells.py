@@ -1,0 +1,58 @@
+"""What holds for a client from one period on, and which of it holds in each row of a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from riskcard.numerics.arrays import Ints
+from riskcard.schema.frame import Frame
+from riskcard.schema.ids import id_key
+from riskcard.schema.knowledge import Clients
+from riskcard.schema.periods import period_order
+from riskcard.schema.text import is_blank
+
+
+@dataclass(frozen=True)
+class Spell:
+    """It lasts until the client's next one begins."""
+
+    client: str
+    since: str | None  # a period
+    value: str | None
+
+
+def spells_in_force(spells: Sequence[Spell], clients: Clients, by_case: bool = False) -> Ints:
+    """Each row's position among the spells, or −1. A row with no period takes its client's latest."""
+    by_case = by_case or clients.by_case
+    keys = {cell: id_key(cell, by_case) for cell in set(clients.ids.tolist()) if not is_blank(cell)}
+    own: dict[str, list[int]] = {id_key(spell.client, by_case): [] for spell in spells}
+    for row, cell in enumerate(clients.ids.tolist()):
+        if (key := keys.get(cell)) in own:
+            own[key].append(row)
+    labels = [None] * len(clients.ids) if clients.periods is None else clients.periods.tolist()
+    times = period_order([*labels, *(spell.since for spell in spells)])
+    times, starts = (
+        np.nan_to_num(times[: len(labels)], nan=np.inf),
+        np.nan_to_num(times[len(labels) :], nan=-np.inf),
+    )
+    found = np.full(len(labels), -1)
+    for k in np.argsort(starts, kind="stable").tolist():
+        rows = np.array(own[id_key(spells[k].client, by_case)], dtype=np.int64)
+        found[rows[times[rows] >= starts[k]]] = k
+    return found
+
+
+def with_standing(row: Frame, client: Clients, spells: Mapping[str, Sequence[Spell]], by_case: bool) -> Frame:
+    """One client's row, with a column for each of these that it lacks."""
+    for name, own in spells.items():
+        if name not in row.names:
+            value = None if (k := spells_in_force(own, client, by_case)[0]) < 0 else own[k].value
+            row = replace(
+                row,
+                names=(*row.names, name),
+                values=np.append(row.values, [[np.nan if value is None else 0.0]], axis=1),
+                levels=(*row.levels, None if value is None else (value,)),
+                ordered=(*row.ordered, False),
+            )
+    return row
