@@ -9,7 +9,7 @@ import argparse
 import numpy as np
 
 from riskcard import Riskier, RiskModel, simulate
-from riskcard.methods.risk.questions import Question, best_question
+from riskcard.methods.risk.questions import Question, best_question, once_answered
 from riskcard.schema.frame import as_frame
 
 COUNTS = (0, 5, 10, 20, 40, 80)
@@ -29,13 +29,15 @@ def recovery(seed, chosen):
     factors = [f for f, name in enumerate(names) if len(portfolio.factors[name].inputs) > 1]
     knowledge, asked, curve = [], set(), []
     for count in range(COUNTS[-1] + 1):
-        if chosen or count in COUNTS:
+        if chosen == "ask" or count in COUNTS:
             model = RiskModel(portfolio.factors, knowledge=knowledge).fit(X, table["terminated"])
         if count in COUNTS:
             fitted = model.card_.factor_scores(model.fitted_.encode(X_new))
             curve.append(np.mean([np.corrcoef(fitted[:, f], new.factor_scores[:, f])[0, 1] for f in factors]))
+        if chosen == "ask" or not count:
+            card, matrix = model.card_, model.fitted_.encode(X.take(current))
         if chosen:
-            question = best_question(model.card_, model.fitted_.encode(X.take(current)), factors, asked)
+            card = once_answered(card, matrix, question := best_question(card, matrix, factors, asked))
         else:
             question = Question(rng.choice(factors), *rng.choice(len(current), 2, replace=False))
         asked.add(question)
@@ -54,7 +56,11 @@ def main():
     parser.add_argument("--portfolios", type=int, default=60)
     seeds = range(parser.parse_args().portfolios)
     print("| Answers | " + " | ".join(map(str, COUNTS)) + " |\n|---" + "|---" * len(COUNTS) + "|")
-    for label, chosen in (("Random pairs", False), ("Pairs that `ask` picks", True)):
+    for label, chosen in (
+        ("Random pairs", None),
+        ("Pairs that `ask` picks", "ask"),
+        ("Pairs on one form", "form"),
+    ):
         curve = np.mean([recovery(seed, chosen) for seed in seeds], axis=0)
         print(f"| {label} | " + " | ".join(f"{value:.3f}" for value in curve) + " |")
 

@@ -117,6 +117,7 @@ def saved_email(code, encoding):
         lambda code: textwrap.fill(code, 17),
         lambda code: textwrap.indent(textwrap.fill(code, 30), "> > ").replace("\n", "\r\n"),
         lambda code: f"Hi,\n“{code.lower()}”\n\n-- \nDana <dana@example.com>\nSent from my phone 0800 9 END",
+        lambda code: f"{code}\n> Please send it all, from RISKCARD1 to 9END.",
         lambda code: code.replace(" ", "\xa0\u200b"),
         lambda code: "<div>&gt; " + code.replace(" ", "</div><div>&gt; ") + "</div>",
         lambda code: saved_email(code, "quoted-printable"),

@@ -22,12 +22,15 @@ class Factor:
 
     Parameters
     ----------
-    inputs : list of str
-        Column names.
+    inputs : list of str, optional
+        Column names. With none, statements give its scores, and it needs `riskcard.fit`.
     label : str, optional
         What scorecards call it. Defaults to its name in `factors`.
     levels : list of str, default ("Low", "Average", "High")
         Two or more words for its score, lowest risk first.
+    odds_ratio : float, optional
+        With no inputs: how many times the odds at its last level are those at its first, until outcomes
+        tell. Defaults to 2.
 
     Examples
     --------
@@ -40,9 +43,10 @@ class Factor:
     ('Cheap', 'Fair', 'Dear')
     """
 
-    inputs: Sequence[str]
+    inputs: Sequence[str] = ()
     label: str | None = None
     levels: Sequence[str] = LEVELS
+    odds_ratio: float | None = None
 
 
 Factors = Mapping[str, Factor | Sequence[str]]
@@ -69,6 +73,17 @@ def _as_factors(factors: Factors | None) -> dict[str, Factor]:
     }
 
 
+def judged_factors(factors: Factors | None) -> dict[str, Factor]:
+    """Those with no column."""
+    return {name: factor for name, factor in _as_factors(factors).items() if not len(factor.inputs)}
+
+
+def factor_named(name: str, factors: Factors | None) -> str | None:
+    """Of the user's factors, the one with this name, or else this label."""
+    labels = {factor.label or own: own for own, factor in _as_factors(factors).items()}
+    return match_name(str(name), _as_factors(factors)) or labels.get(match_name(str(name), labels) or "")
+
+
 def factor_inputs(factors: Factors | None) -> list[str]:
     """Every input that a factor names."""
     return [name for factor in _as_factors(factors).values() for name in factor.inputs]
@@ -81,11 +96,16 @@ def group_inputs(factors: Factors | None, schema: Schema, spoken_of: Sequence[st
     """
     groups = []
     for name, factor in _as_factors(factors).items():
-        if not len(factor.inputs):
-            raise RiskcardError(f"Factor {name!r} has no inputs.", "spec")
+        if not len(factor.inputs) and name not in schema.names_in:
+            raise RiskcardError(
+                f"Factor {name!r} has no inputs. Such a factor is scored by clients' names, which takes "
+                "riskcard.fit and riskcard.score.",
+                "spec",
+            )
         if len(set(map(text_key, factor.levels))) < max(2, len(factor.levels)):
             raise RiskcardError(f"Factor {name!r} needs two or more levels, all different.", "spec")
-        columns = tuple(j for j in dict.fromkeys(map(schema.position, factor.inputs)) if j is not None)
+        inputs = factor.inputs if len(factor.inputs) else [name]  # the column that statements made
+        columns = tuple(j for j in dict.fromkeys(map(schema.position, inputs)) if j is not None)
         groups.append(Group(name, factor.label or name, tuple(factor.levels), columns))
     grouped = {j for group in groups for j in group.columns}
     taken = {text_key(group.name) for group in groups}

@@ -23,7 +23,9 @@ from riskcard.tables.source import local_file, text_encoding
 LARGEST_REPLY = 10_000_000  # bytes, or characters
 CANNOT_SAY, UNANSWERED = 24, 25  # as choices
 _START, _CHECK = "RISKCARD1", 3
-_CODE = re.compile(rf"{_START}([A-Z2-7]*)0([A-Z2-7]+)0([A-Z2-8]*)0([A-Z2-7]*)9END")
+_FORM = 'id="riskcard-form"'
+_OPENING = rf"{_START}([A-Z2-7]*)0([A-Z2-7]+)0"
+_CODE = re.compile(rf"{_OPENING}([A-Z2-8]*)0([A-Z2-7]*)9END")
 
 
 @dataclass(frozen=True)
@@ -76,16 +78,16 @@ def _check_size(size: int) -> None:
 def find_replies(text: str) -> list[Reply]:
     """Every form's code in the text, oldest first. With no times, the top of a thread counts as newest."""
     _check_size(len(text))
-    if 'id="riskcard-form"' in text:
-        raise RiskcardError(
-            "This is the form itself, which keeps no answers. Ask for the code at its foot.", "no_answers"
-        )
-    replies = []
-    for part in _parts(text):
+    replies, parts = [], _parts(text)
+    for part in (part for part in parts if _FORM not in part):
         plain = html.unescape(re.sub(r"</?[A-Za-z][^<>]*>", "", part))
         letters = re.sub(r"[^A-Za-z0-9]", "", plain).upper()
         # A code that is cut short is refused with the rest, since it may be the newest.
-        replies += [_reply(_CODE.match(letters, start.start())) for start in re.finditer(_START, letters)]
+        replies += [_reply(_CODE.match(letters, start.start())) for start in re.finditer(_OPENING, letters)]
+    if not replies and any(_FORM in part for part in parts):
+        raise RiskcardError(
+            "This is the form itself, which keeps no answers. Ask for the code at its foot.", "no_answers"
+        )
     if not replies:
         raise RiskcardError(f"There are no answers here: their code begins with {_START}.", "no_answers")
     replies.reverse()
@@ -98,8 +100,7 @@ def _parts(text: str) -> list[str]:
     if not ("content-type" in message or "content-transfer-encoding" in message):
         return [text]
     contents = [part.get_payload(decode=True) for part in message.walk()]
-    texts = [content.decode("latin-1") for content in contents if isinstance(content, bytes)]
-    return [part for part in texts if 'id="riskcard-form"' not in part]
+    return [content.decode("latin-1") for content in contents if isinstance(content, bytes)]
 
 
 def _reply(found: re.Match[str] | None) -> Reply:
@@ -113,7 +114,7 @@ def _reply(found: re.Match[str] | None) -> Reply:
             raise ValueError
     except (ValueError, IndexError):
         raise RiskcardError(
-            f"The answers' code is cut short or was changed. It runs from {_START} to 9END. Ask again.",
+            f"A code here is cut short or was changed. Give the newest one whole, from {_START} to 9END.",
             "damaged_answers",
         ) from None
     return Reply(expert, choices, found[4])

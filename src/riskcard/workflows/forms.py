@@ -14,6 +14,7 @@ import numpy as np
 from riskcard.errors import RiskcardError, counted, listing
 from riskcard.messages import Note
 from riskcard.portfolio.portfolio import Portfolio
+from riskcard.schema.factors import factor_named, judged_factors
 from riskcard.schema.ids import id_key
 from riskcard.schema.knowledge import KnownValue, Riskier, Statement, expert_key
 from riskcard.schema.periods import unambiguous
@@ -84,8 +85,7 @@ def make_form(portfolio: Portfolio, expert: str | None = None, questions: int = 
     # By factor, which is easier to answer, and by name, since the order of choosing could hint at risks.
     order = list(portfolio.spec.factors)
     prompts.sort(key=lambda prompt: (order.index(prompt.factor), prompt.clients))
-    inputs = portfolio.inputs
-    varied = sorted(inputs.columns, key=lambda name: (-inputs[name].n_unique(), name))[:_MARKED_INPUTS]
+    varied = _marked_inputs(portfolio)
     rows = sorted({row for prompt in prompts for row in prompt.rows})
     codes = {
         row: name + _mark(portfolio, row, varied[k % len(varied)])
@@ -93,6 +93,14 @@ def make_form(portfolio: Portfolio, expert: str | None = None, questions: int = 
     }
     by_code = {_factor_code(p.factor, p.levels) + "".join(codes[row] for row in p.rows): p for p in prompts}
     return Form(interview.expert, portfolio.spec.nouns, by_code, tuple(interview.notes))
+
+
+def _marked_inputs(portfolio: Portfolio) -> list[str]:
+    """The most varied, and none that the answers themselves will change."""
+    judged = judged_factors(portfolio.spec.factors)
+    counts = {cells.name: cells.n_unique() for cells in portfolio.inputs if cells.name not in judged}
+    most = sorted(counts, key=lambda name: (-counts[name], name))[:_MARKED_INPUTS]
+    return [name for name in most if counts[name] > 1] or most
 
 
 def _factor_code(name: str, levels: tuple[str, ...]) -> str:
@@ -116,8 +124,8 @@ def take_answers(portfolio: Portfolio, spec_text: str, answers: str, expert: str
 
     `answers` is any text that holds the code of one or more forms. `expert` signs those that name nobody.
     """
-    require_ids(portfolio)
     replies, notes = find_replies(answers), list[Note]()
+    require_ids(portfolio := without_sure_faults(portfolio))
     everyone = list(range(len(portfolio.lines)))
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(_row_names(portfolio, everyone)):
@@ -185,9 +193,11 @@ def _meaning(portfolio: Portfolio, statement: Statement) -> tuple[Topic, object]
         int(portfolio.clients.rows_of(client, unambiguous(period, order) if order else period)[-1])
         for client, period in statement.subjects
     ]
-    labels = {loose_key(own.label): name for name, own in portfolio.spec.factors.items() if own.label}
-    names = labels | {loose_key(name): name for name in portfolio.spec.factors}
-    topic = expert_key(statement), names.get(loose_key(statement.factor), ""), frozenset(rows)
+    topic = (
+        expert_key(statement),
+        factor_named(statement.factor, portfolio.spec.factors) or "",
+        frozenset(rows),
+    )
     if isinstance(statement, Riskier):
         return topic, rows[0]
     return topic, statement.value if isinstance(statement, KnownValue) else text_key(statement.level)

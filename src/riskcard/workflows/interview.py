@@ -13,8 +13,15 @@ from riskcard.numerics.arrays import Flags, Ints
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.steps import Steps
 from riskcard.portfolio.timeline import latest_rows
-from riskcard.schema.factors import group_inputs
-from riskcard.schema.knowledge import KnownLevel, Riskier, Statement, expert_key, place_statements
+from riskcard.schema.factors import factor_named, group_inputs, judged_factors
+from riskcard.schema.knowledge import (
+    KnownLevel,
+    Riskier,
+    Statement,
+    about_columns,
+    expert_key,
+    place_statements,
+)
 from riskcard.schema.text import as_text, is_blank, text_key
 from riskcard.workflows.estimators import fit_estimator, spec_estimator
 
@@ -131,13 +138,38 @@ class Interview:
         self._rows = latest[:MOST_CANDIDATES] if self._is_panel else np.sort(latest[:MOST_CANDIDATES])
         self._matrix = self.model.fitted_.encode(portfolio.frame.take(self._rows))
         self._asked = self._already_answered()
+        self._unjudged, self._turns = self._to_judge(latest), 0
+
+    def _to_judge(self, rows: Ints) -> list[tuple[str, int]]:
+        """A level to ask for each factor with no column and live client, where it could change the most."""
+        portfolio, factors = self._portfolio, self._portfolio.spec.factors
+        if not (judged := judged_factors(factors)):
+            return []
+        rows, fitted = (
+            rows[portfolio.current[rows]] if portfolio.current.any() else rows[:0],
+            self.model.fitted_,
+        )
+        risks = fitted.probabilities(fitted.encode(portfolio.frame.take(rows)))[:, 0]
+        stakes = (
+            risks * (1 - risks) * (1 if portfolio.values is None else np.nan_to_num(portfolio.values[rows]))
+        )
+        rows = rows[np.lexsort((self._clients.codes[rows], -stakes))]
+        said = {
+            (factor_named(item.factor, factors), int(self._clients.rows_of(*item.subjects[0])[-1]))
+            for item in portfolio.spec.knowledge
+            if len(item.subjects) == 1 and expert_key(item) == text_key(self.expert or "")
+        }
+        waiting = [(name, row) for row in rows.tolist() for name in judged if (name, row) not in said]
+        return sorted(waiting, key=lambda asked: portfolio.inputs[asked[0]][asked[1]] is not None)
 
     def _already_answered(self) -> set[Question]:
         """By this expert. Another's answer is worth a second opinion, if the model is still unsure."""
         spoken_of = [statement.factor for statement in self.model.statements]
         groups = group_inputs(self._portfolio.spec.factors, self.model.fitted_.schema, spoken_of)
         asked = set()
-        for item in place_statements(self.model.statements, groups, self._clients):
+        for item in place_statements(
+            about_columns(self.model.statements, self._portfolio.spec.factors), groups, self._clients
+        ):
             positions = np.flatnonzero(np.isin(self._rows, np.concatenate(item.rows))).tolist()
             if len(positions) == 2 and expert_key(item.statement) == text_key(self.expert or ""):
                 asked.add(Question(item.group, *positions))
@@ -167,7 +199,11 @@ class Interview:
 
     def _choose(self) -> Question | None:
         """Factors vie on the clients that have every input, or take turns where those are few."""
-        shown = {factor: self._shown(factor) for factor in range(len(self._portfolio.spec.factors))}
+        shown = {
+            factor: self._shown(factor)
+            for factor, own in enumerate(self._portfolio.spec.factors.values())
+            if own.inputs
+        }
         able = {factor: np.all([*rows.values()], axis=0) for factor, rows in shown.items() if rows}
         if not able:
             return None
@@ -182,9 +218,15 @@ class Interview:
 
     def next(self) -> Prompt | None:
         """None when no question is left that could teach anything."""
-        question = self._choose()
+        self._turns += 1
+        # Levels and comparisons take turns, while there are both.
+        question = None if self._unjudged and self._turns % 2 else self._choose()
         if question is None:
-            return None
+            return (
+                Prompt.about(self._portfolio, (asked := self._unjudged.pop(0))[0], asked[1:])
+                if self._unjudged
+                else None
+            )
         self._asked.add(question)
         self._card = once_answered(self._card, self._matrix, question)
         pair, columns = [question.first, question.second], self.model.fitted_.schema.columns

@@ -38,7 +38,7 @@ def with_statements(
     if not (added or replaced):
         return text
     try:
-        document = tomlkit.parse(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " "))
+        document = tomlkit.parse(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).replace("\xa0", " "))
     except TOMLKitError as error:
         raise RiskcardError(f"The spec must be plain TOML to take answers: {error}.", "spec") from None
     key = next((key for key in document if key.strip().lower() == "knowledge"), "knowledge")

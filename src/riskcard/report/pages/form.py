@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from riskcard.report.pages.rendering import _hash, render, static
+from riskcard.report.pages.rendering import policy, render, static
 from riskcard.workflows.answer_code import CANNOT_SAY, UNANSWERED, opening, word
 from riskcard.workflows.forms import Form
 
@@ -41,6 +41,5 @@ def form_page(form: Form) -> str:
         unanswered=UNANSWERED,
         style=style,
         script=script,
-        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'",
+        policy=policy(style, script),
     )

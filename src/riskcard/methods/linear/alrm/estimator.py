@@ -18,7 +18,7 @@ from riskcard.methods.linear.alrm.states import given_states, states_by_row
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.numerics.blas import one_blas_thread
 from riskcard.schema.factors import Factors, factor_inputs, group_inputs
-from riskcard.schema.knowledge import Clients, Statement, place_statements
+from riskcard.schema.knowledge import Clients, Statement, about_columns, place_statements
 
 
 @dataclass(repr=False, eq=False)
@@ -117,7 +117,7 @@ class ALRM(CardModel):
         if self.epsilon is not None:
             self._check_number("epsilon", above=0)
         groups = group_inputs(self.factors, data.schema, [statement.factor for statement in data.statements])
-        placed = place_statements(data.statements, groups, data.clients)
+        placed = place_statements(about_columns(data.statements, self.factors), groups, data.clients)
         fitting = Fitting(data, groups, placed, given_states(self.states, groups, data.table))
         pairs, adaptation = self._named_pairs(data), None
         sides = fitting.sides() if pairs or self.interactions else []
