@@ -253,6 +253,15 @@ def test_answers_count_as_beforehand_only_while_the_outcome_is_unknown():
     assert kept == said and "beforehand" not in added and late.notes[0].code == "late_answers"
 
 
+def test_an_answer_that_comes_after_a_later_period_is_not_beforehand():
+    spec, table = f'period = "year"\n{SPEC}', panel()
+    form = make_form(portfolio_of(table, spec), "Dana", 2)
+    later = pl.concat([table, table.tail(20).with_columns(pl.col("year") + 1)])
+    for now, expected in ((table, True), (later, False)):
+        text = take_answers(portfolio_of(now, spec), spec, filled(form, [1])).spec_text
+        assert ("beforehand = true" in text) == expected and 'period = "2010"' in text
+
+
 @pytest.mark.parametrize("method", ["logistic", "alrm", "cart"])
 def test_other_methods_take_the_scores_as_an_input(method):
     study = fit(levels(LEFT, range(200), beforehand=True), method=method)

@@ -220,13 +220,13 @@ def _merged(
         waiting.pop(topic, None)
         if new is not None and _meaning(portfolio, new)[1] == meaning:
             counts["unchanged"] += 1
-        elif old.beforehand and any(portfolio.outcome[row] is not None for row in topic[2]):
+        elif old.beforehand and not portfolio.current[[*topic[2]]].all():
             counts["late"] += 1  # to take back those that proved wrong would flatter the rest
         else:
             replaced[position] = new
             counts["withdrawn" if new is None else "changed"] += 1
     if counts["late"]:
-        text = f"Kept {counted(counts['late'], 'answer')} as first given, since the outcome is now known."
+        text = f"Kept {counted(counts['late'], 'answer')} as first given, since its row is no longer current."
         notes.append(Note(text, "late_answers"))
     added = [statement for statement in waiting.values() if statement is not None]
     done = counts["changed"], counts["withdrawn"], counts["unchanged"]

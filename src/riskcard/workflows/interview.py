@@ -63,7 +63,8 @@ class Prompt:
         if self.levels:
             client, period = self.clients[0], self.periods[0]
             rows = portfolio.clients.rows_of(client, period)
-            beforehand = all(outcome is None for outcome in portfolio.outcome[rows])
+            # A blank is not enough: within a horizon, a later row may already show how this one ends.
+            beforehand = bool(portfolio.current[rows].all())
             return KnownLevel(self.factor, client, self.levels[choice], period, expert, beforehand)
         period, other = self.periods[choice], self.periods[1 - choice]
         names = self.clients[choice], self.clients[1 - choice]
