@@ -169,6 +169,8 @@ def test_a_saved_model_scores_clients_by_id(learnt, tmp_path):
     with pytest.warns(UserWarning) as caught:
         assert set(riskcard.score(path, later.drop("client"))["sponsor_level"]) == {"Not judged"}
     assert any("reach no row" in str(warning.message) for warning in caught)
+    assert riskcard.scorecards(learnt, TABLE)["risk"].equals(learnt.scores["risk"])
+    assert riskcard.client_card(learnt, TABLE[170]).factors[0].level == learnt.scores["sponsor_level"][170]
     card = riskcard.client_card(learnt, TABLE, "C170", ids=TABLE["client"])
     assert card.risk == pytest.approx(learnt.scores["risk"][170])
 
@@ -220,7 +222,9 @@ def test_a_judgement_stands_until_the_next_and_never_looks_back():
         KnownLevel("sponsor", "C0", "Left", 2007, beforehand=True),
         KnownLevel("sponsor", "C1", "Left", 2005),
     ]
-    study = fit(knowledge, table := panel(), period="year")
+    study = fit(
+        knowledge, table := panel(), period="year", history=["usage"], derived={"each": "usage / seats"}
+    )
     later = riskcard.score(study, pl.concat([table, table.tail(20).with_columns(pl.col("year") + 1)]))
     assert later["sponsor_level"][:200].equals(study.scores["sponsor_level"])
     first, second = (later.filter(client=name)["sponsor_level"].to_list() for name in ("C0", "C1"))

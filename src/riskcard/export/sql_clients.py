@@ -14,8 +14,8 @@ _JUDGED = (
 _OVERRIDES = "-- The band is the model's own: this query applies no overrides.\n"
 
 
-def judged_cells(saved: SavedModel, source: Callable[[str], Sql]) -> dict[str, Sql]:
-    """What stands for the column of each factor that has none."""
+def with_judged(saved: SavedModel, source: Callable[[str], Sql]) -> Callable[[str], Sql]:
+    """`source` gives the table's columns. This also gives one for each factor that has none."""
 
     def key(name: Sql) -> Sql:
         return name if saved.by_case else call("LOWER", name)
@@ -26,7 +26,7 @@ def judged_cells(saved: SavedModel, source: Callable[[str], Sql]) -> dict[str, S
         known = [(key(text(client)), text(value)) for client, value in latest.items() if value is not None]
         client = key(call("TRIM", exp.cast(source(saved.spec.id or ""), "TEXT")))
         cells[name] = case(known, text(""), of=client) if known else text("")
-    return cells
+    return lambda name: cells[name].copy() if name in cells else source(name)
 
 
 def remarks(saved: SavedModel) -> str:

@@ -10,17 +10,18 @@ from riskcard.errors import RiskcardError, listing
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Ints
+from riskcard.schema.columns import Schema
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import Override, Spec
 from riskcard.schema.spells import Spell, spells_in_force
 from riskcard.tables.notes import Notes
 
 
-def without_judged(saved: SavedModel) -> SavedModel:
-    """With only the inputs that a table must hold. It serves to read tables, and cannot score."""
+def without_judged(saved: SavedModel) -> Schema:
+    """The model's inputs, but for those that statements give."""
     schema = saved.fitted.schema
     columns = tuple(column for column in schema.columns if column.name not in saved.judgements)
-    return replace(saved, fitted=replace(saved.fitted, schema=replace(schema, columns=columns)))
+    return replace(schema, columns=columns)
 
 
 def needs_clients(saved: SavedModel, present: Spec, notes: Notes) -> bool:

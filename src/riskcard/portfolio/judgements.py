@@ -37,7 +37,7 @@ def with_judgements(portfolio: Portfolio, columns: Sequence[str]) -> Portfolio:
     """With an input for each such factor, after the others. `columns` are the table's own."""
     spec = portfolio.spec
     for name, factor in judged_factors(spec.factors).items():
-        if (column := match_name(name, columns)) is not None:
+        if (column := match_name(name, dict.fromkeys([*columns, *portfolio.inputs.columns]))) is not None:
             raise RiskcardError(
                 f"The factor {name!r} has no inputs, but {column!r} is a column. List it, or rename one.",
                 "spec",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from riskcard.numerics.arrays import Ints
-from riskcard.schema.frame import Frame
+from riskcard.schema.frame import Frame, code_text
 from riskcard.schema.ids import id_key
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.periods import period_order
@@ -43,16 +43,18 @@ def spells_in_force(spells: Sequence[Spell], clients: Clients, by_case: bool = F
     return found
 
 
-def with_standing(row: Frame, client: Clients, spells: Mapping[str, Sequence[Spell]], by_case: bool) -> Frame:
-    """One client's row, with a column for each of these that it lacks."""
+def with_standing(
+    frame: Frame, clients: Clients, spells: Mapping[str, Sequence[Spell]], by_case: bool
+) -> Frame:
+    """With a column for each of these that the frame lacks."""
     for name, own in spells.items():
-        if name not in row.names:
-            value = None if (k := spells_in_force(own, client, by_case)[0]) < 0 else own[k].value
-            row = replace(
-                row,
-                names=(*row.names, name),
-                values=np.append(row.values, [[np.nan if value is None else 0.0]], axis=1),
-                levels=(*row.levels, None if value is None else (value,)),
-                ordered=(*row.ordered, False),
+        if name not in frame.names:
+            codes, levels = code_text([*(spell.value for spell in own), None])
+            frame = replace(
+                frame,
+                names=(*frame.names, name),
+                values=np.column_stack([frame.values, codes[spells_in_force(own, clients, by_case)]]),
+                levels=(*frame.levels, levels or None),
+                ordered=(*frame.ordered, False),
             )
-    return row
+    return frame
