@@ -11,6 +11,7 @@ from riskcard.errors import counted
 from riskcard.evaluation import curves, metrics
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.intervals import Estimate, Measure
+from riskcard.evaluation.simplification import Simplification
 from riskcard.messages import Note, for_command
 from riskcard.numerics.arrays import Floats, logit, sigmoid
 from riskcard.views import Displayed
@@ -150,6 +151,7 @@ class Accuracy(Displayed):
             "clients": self.n_clients,
             "classes": list(self.classes),
             "threshold": self.threshold,
+            "horizon": survival.horizon if (survival := self.held_out.followed.survival) else None,
             "confusion": self.confusion.tolist(),
             "calibration": asdict(self.calibration),
         }
@@ -197,6 +199,8 @@ class Validation(Accuracy):
     knowledge_effect : KnowledgeEffect or None
         `auc` and `log_loss` with the experts' knowledge minus without. None for a model that was given none.
         With both directions and statements, `parts` has the effect of each.
+    simplification : Simplification or None
+        For a points card, its `auc` and `log_loss` minus those of `RiskModel` on the same folds.
     scheme : {"repeated", "loo", "forward"}
     folds, repeats : int
     description : str
@@ -222,6 +226,7 @@ class Validation(Accuracy):
     _without_knowledge: Callable[[], "Validation"] | None = None
     _without_statements: Callable[[], "Validation"] | None = None  # where there are directions too
     _told: str = "knowledge"
+    _unsimplified: Callable[[], "Validation"] | None = None
 
     @cached_property
     def _ranked(self) -> HeldOut:
@@ -229,7 +234,7 @@ class Validation(Accuracy):
 
     @property
     def folds(self) -> int:
-        return int(self.held_out.folds.max()) + 1
+        return int(self.held_out.followed.folds.max()) + 1
 
     @property
     def repeats(self) -> int:
@@ -238,11 +243,9 @@ class Validation(Accuracy):
     @cached_property
     def repeat_probabilities(self) -> Floats:
         """[repeat, row of the table, class], with NaN for rows that were not validated."""
-        sums, rows = np.zeros((self.repeats, self.table_rows, len(self.classes))), self.held_out.rows
-        np.add.at(
-            sums.swapaxes(0, 1), rows, self.held_out.probabilities.swapaxes(0, 1)
-        )  # a count is many rows
-        cases = np.bincount(rows, minlength=self.table_rows)
+        sums, held = np.zeros((self.repeats, self.table_rows, len(self.classes))), self.held_out.followed
+        np.add.at(sums.swapaxes(0, 1), held.rows, held.probabilities.swapaxes(0, 1))  # a count is many rows
+        cases = np.bincount(held.rows, minlength=self.table_rows)
         return sums / np.where(cases, cases, np.nan)[:, None]
 
     @cached_property
@@ -297,6 +300,14 @@ class Validation(Accuracy):
         parts = directed._gain(plain, "directions"), self._gain(directed, "statements, beyond those,")
         return replace(self._gain(plain, "knowledge"), parts=parts)
 
+    @cached_property
+    def simplification(self) -> Simplification | None:
+        """None but for a points card."""
+        if self._unsimplified is None:
+            return None
+        change = self._gain(self._unsimplified(), "points")
+        return Simplification(change.auc, change.log_loss)
+
     def _gain(self, other: "Validation", of: str) -> KnowledgeEffect:
         auc, log_loss = ((self.measure(m) - other.measure(m)).plain() for m in ("auc", "log_loss"))
         return KnowledgeEffect(auc, log_loss, of)
@@ -309,6 +320,15 @@ class Validation(Accuracy):
     @property
     def description(self) -> str:
         """How the validation was done."""
+        if not (censored := len(self.held_out.followed.rows) - self.n_rows):
+            return self._scheme_in_words
+        return (
+            f"{self._scheme_in_words} Another {censored:,} were censored before the horizon: they train, "
+            "and the rest are weighed up to stand for them."
+        )
+
+    @property
+    def _scheme_in_words(self) -> str:
         size = f"{counted(self.n_rows, 'row')} of {counted(self.n_clients, 'client')}"
         if self.scheme == "forward":
             steps = counted(self.folds, "step")
@@ -327,6 +347,7 @@ class Validation(Accuracy):
             "description": self.description,
             "interactions": [{"inputs": pair, "share_of_folds": s} for pair, s in self.interactions.items()],
             "knowledge_effect": None if effect is None else asdict(effect),
+            "simplification": self.simplification and asdict(self.simplification),
             "notes": for_command(self.notes),
         }
 

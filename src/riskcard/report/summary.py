@@ -16,8 +16,10 @@ from riskcard.numerics.arrays import Floats
 from riskcard.report.charts.model_charts import heaviest_first
 from riskcard.report.overview import Overview, overview
 from riskcard.report.roster import Roster
-from riskcard.report.words import in_nouns, spoken
+from riskcard.report.words import in_nouns
+from riskcard.schema.text import spoken
 from riskcard.scorecard.scores import has_risk
+from riskcard.scorecard.shares import clear_interactions
 from riskcard.workflows.calls import most_urgent
 from riskcard.workflows.changes import Move
 from riskcard.workflows.review import Review
@@ -32,6 +34,7 @@ _MOST_NAMES = 40
 class Interaction:
     sentence: str
     recurrence: float | None  # the share of validation's fits that found it too
+    clear: bool  # whether its size is told apart from nothing
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,7 @@ def summarise_review(review: Review) -> ReviewSummary:
 def _shared(result: Study | Review, roster: Roster, validation: Validation | None) -> dict[str, Any]:
     fitted, portfolio = roster.fitted, roster.portfolio
     target, card = portfolio.spec.target or "the outcome", fitted.card
-    searched = "interactions" in result.saved.parameters
+    searched = "interactions" in result.saved.parameters and (card is None or card.points is None)
     return {
         "verdict": result.verdict,
         "title": f"{METHODS[fitted.method].title} of {target} in {portfolio.source.name}",
@@ -153,10 +156,13 @@ def _facts(roster: Roster) -> list[tuple[str, str]]:
         )
     )
     clients = in_nouns(counted(roster.clients.codes.max() + 1, "client"), spec.nouns)
-    facts = [("Rows", f"{len(roster.matrix):,}, of {clients}"), ("Outcomes", outcomes)]
+    facts = [
+        ("Rows", f"{len(roster.matrix):,}, of {clients}"),
+        ("Outcomes" + " by the horizon" * spec.timed, outcomes),
+    ]
     facts += [
         (role.title(), name)
-        for role in ("id", "group", "period", "subperiod", "weight", "value")
+        for role in ("id", "group", "period", "subperiod", "start", "time", "weight", "value")
         if (name := getattr(spec, role))
     ]
     for kind, title in (("number", "Numbers"), ("category", "Categories"), ("ordered", "Ordered")):
@@ -173,8 +179,11 @@ def _interactions(fitted: FittedModel, validation: Validation | None) -> list[In
         Interaction(
             describe_product(card, product, fitted.schema),
             None if validation is None else validation.recurrence(*pair),
+            clear,
         )
-        for product, pair in zip(card.products, card.product_names(fitted.schema), strict=True)
+        for product, pair, clear in zip(
+            card.products, card.product_names(fitted.schema), clear_interactions(card).tolist(), strict=True
+        )
     ]
 
 

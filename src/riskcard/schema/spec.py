@@ -13,6 +13,9 @@ from riskcard.schema.knowledge import Name, Statement
 from riskcard.schema.periods import DateOrder
 from riskcard.schema.text import text_key
 
+# The keys that each name one column.
+ROLES = ("target", "id", "group", "period", "subperiod", "time", "start", "weight", "value", "owner")
+
 
 def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
     keys = set(map(text_key, names)) - {""}
@@ -107,6 +110,15 @@ class Bands(_Section):
         return self
 
 
+class PointsOptions(_Section):
+    """`PointsModel` has the defaults."""
+
+    base: float | None = None
+    odds: float | None = Field(default=None, gt=0)
+    pdo: float | None = Field(default=None, ge=1)
+    rules: int | None = Field(default=None, ge=1)
+
+
 class ValidationOptions(_Section):
     scheme: Literal["repeated", "loo", "forward"] | None = (
         None  # repeated, unless a challenge finds otherwise
@@ -130,7 +142,10 @@ class Spec(_Section):
     subperiod: str | None = None  # the quarter, month or week, where `period` holds years
     outcome_as: Layout | None = None  # judged from the values, unless given
     last_period: Literal["finished", "unfinished"] | None = None  # likewise
-    horizon: float | None = Field(default=None, gt=0, lt=2**31)  # on a panel, in periods
+    horizon: float | None = Field(default=None, gt=0, lt=2**31)  # in the units of `time`, or in periods
+    time: str | None = None  # how long each row was followed or, with `start`, until when
+    start: str | None = None  # the date from which it was followed
+    as_of: str | None = None  # the date on which follow-up stops; by default the table's latest
     weight: str | None = None
     value: str | None = None
     owner: str | None = None
@@ -147,6 +162,8 @@ class Spec(_Section):
     bands: Bands = Bands()
     file: FileOptions = FileOptions()
     validation: ValidationOptions = ValidationOptions()
+    points: PointsOptions = PointsOptions()
+    bins: dict[str, tuple[float | str | tuple[str, ...], ...]] = {}  # cuts, or groups of levels
     types: dict[str, Literal["number", "category"] | Levels] = {}  # a list gives levels in order
     codes: dict[str, tuple[float, ...]] = {}
     derived: dict[str, str] = {}  # formulas, by the name of the input that each adds
@@ -154,6 +171,10 @@ class Spec(_Section):
     directions: dict[str, Literal["+", "-"]] = {}
     knowledge: tuple[Statement, ...] = ()
     settings: dict[str, Any] = {}  # arguments of the method's estimator
+
+    @property
+    def timed(self) -> bool:
+        return self.time is not None or self.start is not None
 
     @property
     def nouns(self) -> tuple[str, str]:
@@ -171,7 +192,7 @@ class Spec(_Section):
         except (TypeError, ValueError):
             raise ValueError("can hold only text, finite numbers, true, false, lists and tables") from None
 
-    @field_validator("factors", "types", "codes", "derived", "directions")
+    @field_validator("factors", "types", "codes", "derived", "bins", "directions")
     @classmethod
     def _named_once(cls, entries: dict[str, Any]) -> dict[str, Any]:
         first_with: dict[str, str] = {}

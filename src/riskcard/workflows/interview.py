@@ -123,6 +123,8 @@ class Interview:
             )
             self.notes.append(Note(text, "unused_spec"))
             spec = spec.model_copy(update={"method": "risk", "settings": {}})
+        elif spec_estimator(spec).unsimplified() is not None:  # answers teach the model behind the points
+            spec = spec.model_copy(update={"method": "risk", "settings": {}})
         self._portfolio, self._clients = replace(portfolio, spec=spec), portfolio.clients
         self.model = fit_estimator(self._portfolio)
         self._card = self.model.card_  # as sure as it will be once the open questions are answered
