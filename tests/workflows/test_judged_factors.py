@@ -147,6 +147,17 @@ def test_the_weight_is_its_posterior_mean(plain, learnt):
     assert np.log(learnt.model.findings_.judged[0].odds_ratio) == pytest.approx(mean, rel=1e-4)
 
 
+def test_with_follow_up_times_the_weight_is_learnt_from_when_events_came():
+    table, left = book(600, 0)
+    rng = np.random.default_rng(3)
+    due, followed = np.exp(rng.logistic(size=600) - 1.5 * left), rng.uniform(0.2, 4, 600)  # proportional odds
+    followed[left] /= np.exp(1.5)  # so that, with time ignored, they have no more events than the rest
+    table = table.with_columns(churned=due < followed, years=np.minimum(due, followed))
+    study = fit(levels(left, range(600), beforehand=True), table, time="years", horizon=1, folds=2)
+    # The rest of the card is fitted without the factor, which pulls its weight toward none.
+    assert 0.75 < np.log(study.model.findings_.judged[0].odds_ratio) < 1.75 and study.model.horizon_ == 1
+
+
 def test_guesses_lose_their_weight():
     guesses = np.random.default_rng(1).random(200) < 0.5
     assert (
@@ -266,7 +277,7 @@ def test_an_answer_that_comes_after_a_later_period_is_not_beforehand():
         assert ("beforehand = true" in text) == expected and 'period = "2010"' in text
 
 
-@pytest.mark.parametrize("method", ["logistic", "alrm", "cart"])
+@pytest.mark.parametrize("method", ["logistic", "alrm", "cart", "points"])
 def test_other_methods_take_the_scores_as_an_input(method):
     study = fit(levels(LEFT, range(200), beforehand=True), method=method)
     assert "sponsor" in study.fitted.schema.names

@@ -14,6 +14,7 @@ from riskcard.core.training import Training
 from riskcard.messages import Note
 from riskcard.methods.risk.fitted import RiskFit
 from riskcard.methods.risk.settings import Settings
+from riskcard.methods.risk.spells import Spells
 from riskcard.numerics.arrays import Floats, plain
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.factors import Factor, Factors, judged_factors
@@ -76,7 +77,7 @@ def fit_with(
     cells = np.where(data.matrix[:, first:] >= 0, data.matrix[:, first:], -1).astype(np.int64).T
     scores = np.array([shape[own] for shape, own in zip(shapes, cells, strict=True)])
     stated = np.array([*map(stated_weight, judged.values())])
-    weights = _weights(card.log_odds(data.matrix), scores, stated, data) if told else None
+    weights = _weights(fit, scores, stated, data) if told else None
     found = []
     for k, (name, factor) in enumerate(judged.items()):
         weight, outcomes = (
@@ -86,7 +87,7 @@ def fit_with(
         card = _with_term(card, name, data.schema.columns[first + k], first + k, shapes[k], weight, outcomes)
         ratio, low, high = np.exp(np.ptp(shapes[k][:-1]) * np.array([weight.mean, *weight.interval])).tolist()
         found.append(JudgedWeight(name, stated_ratio(factor), ratio, (low, high), outcomes))
-    return RiskFit(card, replace(fit.knowledge, judged=tuple(found) if told else ()))
+    return replace(fit, card=card, knowledge=replace(fit.knowledge, judged=tuple(found) if told else ()))
 
 
 def _shape(factor: Factor, cells: Floats, data: Training) -> Floats:
@@ -104,16 +105,19 @@ def _shape(factor: Factor, cells: Floats, data: Training) -> Floats:
     return np.append(steps - centre, 0.0)
 
 
-def _weights(log_odds: Floats, scores: Floats, stated: Floats, data: Training) -> list[_Weight]:
+def _weights(fit: RiskFit, scores: Floats, stated: Floats, data: Training) -> list[_Weight]:
+    log_odds, events, weights = fit.card.log_odds(data.matrix), data.events, data.weights
+    if data.survival is not None and fit.course is not None:  # each row is then a few logistic terms
+        terms = replace(Spells.of(data.survival), course=fit.course)
+        log_odds, scores = log_odds[terms.rows] + terms.offsets, scores[:, terms.rows]
+        events, weights = terms.events, weights[terms.rows] * terms.shares
     means, found = stated.copy(), list[_Weight]()
     for _ in range(_MOST_TURNS):
         before, found = means.copy(), []
         for k, own in enumerate(scores):
             rest = log_odds + means @ scores - means[k] * own
             found.append(
-                _weight(
-                    rest[own != 0], own[own != 0], data.events[own != 0], data.weights[own != 0], stated[k]
-                )
+                _weight(rest[own != 0], own[own != 0], events[own != 0], weights[own != 0], stated[k])
             )
             means[k] = found[k].mean
         if len(scores) == 1 or np.abs(means - before).max() < _SETTLED:
