@@ -104,7 +104,6 @@ def test_as_people_save_and_type_it(text):
         ("missed = 5", "", "'costs.missed' is missing"),
         ("event = 1", "base_rate = 5", "'base_rate' must be less than 1"),
         ('separator = "tab"', 'encoding = "klingon"', "must name an encoding"),
-        ('["growth", 2004]', "[]", "at least one input"),
     ],
 )
 def test_a_mistake_is_named(old, new, message):

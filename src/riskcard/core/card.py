@@ -41,6 +41,9 @@ class CardFactor:
     spread: float  # standard deviation of its score over the training rows, whose mean is 0
     has_evidence: bool  # whether the data or knowledge tell its score apart from nothing
     margin: float | None = None  # of an interval about `spread`, which leaves out 0 if there is evidence
+    # A factor with no column has its own cuts between `levels`, and a count of outcomes behind its weight.
+    cuts: tuple[float, ...] = ()
+    outcomes: int | None = None
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -174,6 +177,8 @@ class Card:
             product.check(schema)
         if any(len(factor.levels) < 2 or not factor.spread >= 0 for factor in self.factors):
             raise ValueError("every factor needs two or more levels and a spread of 0 or more")
+        if any(factor.cuts and len(factor.cuts) != len(factor.levels) - 1 for factor in self.factors):
+            raise ValueError("a factor needs one cut fewer than levels")
         size = 1 + sum(term.basis.shape[1] for term in self.terms) + sum(p.width for p in self.products)
         if self.covariance.shape != (size, size) or not np.isfinite(self.covariance).all():
             raise ValueError(f"the covariance must be {size} × {size} numbers")

@@ -19,6 +19,7 @@ from riskcard.errors import RiskcardError, listing, unknown
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.numerics.threads import thread_limit
+from riskcard.schema.columns import Schema
 from riskcard.schema.frame import Frame, as_column, as_frame, check_order
 from riskcard.schema.frame_kinds import FrameKind
 from riskcard.schema.knowledge import Clients, Statement, as_statements, statements_within
@@ -93,6 +94,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Which of two identical columns to keep: the earlier named."""
         return ()
 
+    def _learn_schema(self, known: Frame, weights: Floats) -> tuple[Schema, list[Note]]:
+        return learn_schema(known, weights, self._preferred_inputs(), self.codes, self._keeps_codes)
+
     def fit(
         self,
         X: Any,
@@ -152,9 +156,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         times = None if time is None else check_times(time, np.isin(np.arange(len(table)), rows))[rows]
         survival = self._survival(times, classes.tolist(), labels, weights)
         with thread_limit(self.n_jobs):
-            schema, left_out = learn_schema(
-                known, weights, self._preferred_inputs(), self.codes, self._keeps_codes
-            )
+            schema, left_out = self._learn_schema(known, weights)
             outcomes = labels, weights, len(classes), rule.positive, rule.costs
             whole = table, clients, rows, statements
             data = Training(schema, schema.encode(known), *outcomes, *whole, left_out + notes, survival)

@@ -24,14 +24,18 @@ class Rows:
     matrix: Floats
     labels: Ints
     clients: Clients | None  # None with no id column
+    judged: tuple[int, ...] = ()  # columns that come from statements, and are no part of a row
 
     def take(self, chosen: Flags) -> "Rows":
         rows = np.flatnonzero(chosen)
-        return Rows(self.matrix[rows], self.labels[rows], self.clients and self.clients.take(rows))
+        return Rows(
+            self.matrix[rows], self.labels[rows], self.clients and self.clients.take(rows), self.judged
+        )
 
     def by_content(self) -> Ints:
         # Single precision forgives the digits that saving a file again may lose.
         cells = np.nan_to_num(np.clip(self.matrix, -1e38, 1e38), nan=3e38).astype(np.float32) + np.float32(0)
+        cells[:, self.judged] = 0
         return _mixed(*cells.view(np.uint32).T, self.labels)
 
     def by_name(self, dated: bool, by_case: bool) -> Ints | None:
@@ -41,7 +45,7 @@ class Rows:
         names = _checksums(
             [re.sub(r"^0+(?=\d+$)", "", id_key(name, by_case)) for name in self.clients.ids.tolist()]
         )
-        content = Rows(self.matrix, 0 * self.labels, None).by_content()
+        content = Rows(self.matrix, 0 * self.labels, None, self.judged).by_content()
         if not dated or self.clients.periods is None or self.clients.times is None:
             return _mixed(names, content)
         periods = dict(zip(self.clients.periods.tolist(), self.clients.times.tolist(), strict=True))

@@ -24,6 +24,7 @@ from riskcard.export.parameters import from_json, to_json
 from riskcard.messages import Note
 from riskcard.schema.derivation import Derivation
 from riskcard.schema.spec import Spec
+from riskcard.schema.spells import Spell
 from riskcard.tables.reading import Reading
 from riskcard.tables.write import replacing
 
@@ -62,6 +63,8 @@ class SavedModel:
         How the training file's columns were typed.
     summary : TrainingProfile, optional
         Of the training rows, for finding drift.
+    judgements : dict, optional
+        For each factor with no column, where each client stands on it, and since when.
     fitted : FittedModel
         What the method learnt.
 
@@ -87,6 +90,7 @@ class SavedModel:
     trained_until: str | None = None  # the last period whose outcomes the model learnt from
     reading: Reading | None = None  # how the training file's columns were typed
     summary: TrainingProfile | None = None  # of the training rows, for finding drift
+    judgements: dict[str, tuple[Spell, ...]] = field(default_factory=dict)
     fitted: FittedModel
 
     @classmethod
@@ -126,6 +130,11 @@ class SavedModel:
             "do not act on its risks."
         )
         return Note(text, "bad_verdict", level="warning")
+
+    @property
+    def by_case(self) -> bool:
+        """Whether ids that differ only in letter case were different clients in training."""
+        return self.trained_on is not None and self.trained_on.by_case
 
     @property
     def supported(self) -> bool:

@@ -14,6 +14,7 @@ from riskcard.core.points import Binned
 from riskcard.errors import RiskcardError, unknown
 from riskcard.export.cards import require_card
 from riskcard.export.model_file import SavedModel
+from riskcard.export.sql_clients import remarks, with_judged
 from riskcard.export.sql_inputs import level_keys
 from riskcard.export.sql_stages import Stage, stage_name
 from riskcard.export.sql_terms import Sql, call, case, is_null, joined, number, text, total
@@ -83,7 +84,7 @@ def card_sql(
         inputs = dict.fromkeys(parts.get(name, (name, 0))[0] for name in names if spec.id is None)
         keep = [*dict.fromkeys([*filter(None, (spec.id, spec.period, spec.subperiod)), *inputs])]
     carried = {f"keep_{i}": _source(name, dialect) for i, name in enumerate(keep)}
-    first = input_stages(saved, dialect, partial(_source, dialect=dialect))
+    first = input_stages(saved, dialect, with_judged(saved, partial(_source, dialect=dialect)))
     stages = {stage_name(k): stage for k, stage in enumerate(first)}
     stages |= {"riskcard_points": _points(card, schema), "riskcard_risk": _risk(card)}
     source, query = _table(table, dialect).as_("source"), exp.Select()
@@ -98,7 +99,12 @@ def card_sql(
         *(value.as_(alias) for alias, value in zip(aliases, results.values(), strict=True)), copy=False
     )
     warning = "" if saved.warning is None else _WARNINGS[saved.supported]
-    return warning + query.from_(source, copy=False).sql(dialect, pretty=True, max_text_width=110) + "\n"
+    return (
+        warning
+        + remarks(saved)
+        + query.from_(source, copy=False).sql(dialect, pretty=True, max_text_width=110)
+        + "\n"
+    )
 
 
 def _identifier(name: str, dialect: str) -> exp.Identifier:

@@ -63,6 +63,7 @@ class _Workbook:
         self.book, self.fitted, self.schema = book, saved.fitted, saved.fitted.schema
         self.card, self.scale = require_card(saved), band_scale(saved.fitted, saved.spec.bands)
         self.target, self.warning = saved.spec.target or "the outcome", saved.warning
+        self.judged = saved.judgements.keys()
         self.score = Sheet(book, "Score", [36, 22, 22, 34, 48])
         self.points = Sheet(book, "Points", [36, 30 if self.card.points is None else 60, 22, 12])
         self.working = Sheet(book, "Working", [40, 22, 22, 22, 22])
@@ -139,6 +140,8 @@ class _Workbook:
     def _write_inputs(self) -> None:
         self.score.add("Input", "Value", "Points", "In training", "Flag", style="heading")
         self.entries = Entries(self.score, self.working, self.schema, self.derivation)
+        for name in self.judged & {*self.schema.names}:
+            self.score.put(self.entries.by_name[name].row, 3, "No column: pick your own judgement", "remark")
         self.typical, own = self.entries.start, [self.entries.by_name[name] for name in self.schema.names]
         self.input_rows, self.values = [entry.row for entry in own], [entry.value for entry in own]
 
@@ -216,7 +219,8 @@ class _Workbook:
             score = Formula(own.source + shared, float(own.shown) + float(shares @ typical))
             here = self.score.at(self.score.row, 2)
             level = self._in_words(factor.label, here, float(score.shown), *level_scale(factor))
-            self.score.add(factor.label, level, (score, "points"))
+            assumed = ("Its weight is assumed, not learnt", "remark") if factor.outcomes == 0 else None
+            self.score.add(factor.label, level, (score, "points"), assumed)
         return self.score.at(first, 2, self.score.row - first)
 
     def _in_words(

@@ -10,6 +10,8 @@ import polars as pl
 
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note
+from riskcard.numerics.arrays import Ints
+from riskcard.portfolio.by_client import overridden_rows
 from riskcard.portfolio.lookback import Past, looked_back, whole_operands, with_operands
 from riskcard.portfolio.replay import Replay, expected_columns
 from riskcard.portfolio.role_values import names_in, period_labels
@@ -31,6 +33,7 @@ class Batch:
     carried: Mapping[str, pl.Series]
     lines: pl.Series | None
     values: pl.Series | None
+    overridden: Ints | None
 
     def given(self, derivation: Derivation, operands: Operands) -> "Batch":
         typed = replace(self.typed, values=with_operands(self.typed.values, derivation, operands))
@@ -93,7 +96,8 @@ class _Reader:
                 self._roles.append(replace(table, cells=pl.DataFrame([*map(table.column, names)])))
                 self._sources.append(sources)
             lines = table.lines if is_file else None
-            yield Batch(typed, sources, replay.carried(table), lines, replay.values(table))
+            overridden = overridden_rows(self._saved, replay.clients(table), len(table.lines))
+            yield Batch(typed, sources, replay.carried(table), lines, replay.values(table), overridden)
 
     def past(self) -> Past:
         table, usual = whole_table(self._roles), (self._saved.reading or Reading()).date_order

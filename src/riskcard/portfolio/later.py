@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from riskcard.export.model_file import SavedModel
+from riskcard.portfolio.by_client import overridden_rows
 from riskcard.portfolio.lookback import whole_operands, with_operands
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import Replay, carried_columns, expected_columns, read_schema
@@ -74,4 +75,5 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
         value_unit="" if spec.value is None else typist.settled(spec.value).unit,
         meaning=rows.meaning,
         operands=operands,
+        overridden=overridden_rows(saved, clients, len(table.lines)),
     )

@@ -46,6 +46,7 @@ class Portfolio:
     times: Times | None = None  # of follow-up; `outcome` then says how it ended
     value_unit: str = ""  # such as a currency
     operands: Mapping[str, Floats] = field(default_factory=dict)  # what formulas read and give, as numbers
+    overridden: Ints | None = None  # each row's place among the spec's overrides, or −1
     meaning: str | None = None  # a sentence on what the risk means, where time tells
 
     @cached_property

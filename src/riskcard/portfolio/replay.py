@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from riskcard.errors import RiskcardError, listing
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note
+from riskcard.portfolio.by_client import judged_cells, needs_clients, without_judged
 from riskcard.portfolio.detection import find_ids
 from riskcard.portfolio.lookback import lost_cells
-from riskcard.portfolio.role_values import amount_readings
+from riskcard.portfolio.role_values import amount_readings, names_in, period_labels
 from riskcard.portfolio.roles import find_column, role_columns
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.derivation import Operands
+from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import ROLES, FileOptions, Spec
 from riskcard.schema.text import match_name, match_names
 from riskcard.schema.units import DURATION
@@ -34,7 +37,7 @@ def expected_columns(saved: SavedModel) -> list[str]:
 
 def read_schema(saved: SavedModel) -> Schema:
     """Of the columns that a table must have: the inputs that no formula gives, and the formulas' sources."""
-    schema, derivation = saved.fitted.schema, saved.derivation
+    schema, derivation = without_judged(saved), saved.derivation
     if not derivation.formulas:
         return schema
     columns = {column.name: column for column in derivation.sources}
@@ -62,6 +65,8 @@ class Replay:
         first = split_pairs(first, self._pairs)
         self._sources = _sources(schema, first.cells.columns)
         self.spec = _roles_present(saved.spec, chosen or Spec(), first, [*self._sources.values()], notes)
+        self._saved, self._date_order = saved, options.date_order
+        self._by_client = needs_clients(saved, self.spec, notes)
         if self._derivation.earlier:
             _check_followed(saved.spec, self.spec, [*self._derivation.earlier])
         self._spellings = {
@@ -86,9 +91,18 @@ class Replay:
         cells = {name: typed.values[source] for name, source in self._sources.items()}
         lost = {n: typed.unreadable[s] for n, s in self._sources.items() if s in typed.unreadable}
         lost = lost_cells(self._derivation, cells, lost, self._schema.names, table.lines, self._notes)
+        cells |= judged_cells(self._saved, self.clients(table))
         values = pl.DataFrame({name: cells.get(name, blank) for name in self._schema.names_in})
         sources = pl.DataFrame({name: cells[name] for name in self._derivation.schema.names})
         return Typed(values, lost), self._derivation.read(sources)
+
+    def clients(self, table: RawTable) -> Clients | None:
+        """None unless the model knows something of particular clients."""
+        if not self._by_client:
+            return None
+        trained = (self._saved.reading or Reading()).date_order
+        periods = period_labels(table, self.spec, self._date_order, trained)[0]
+        return Clients(np.asarray(names_in(table, self.spec.id)), periods)
 
     def values(self, table: RawTable) -> pl.Series | None:
         """What each row is worth, where the table still says."""

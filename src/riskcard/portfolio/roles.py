@@ -139,7 +139,8 @@ def _without_ignored(spec: Spec) -> Spec:
     """Ignoring a column outranks all else that the spec says of it."""
     factors = {}
     for name, factor in spec.factors.items():
-        if not (kept := tuple(column for column in factor.inputs if column not in spec.ignore)):
+        kept = tuple(column for column in factor.inputs if column not in spec.ignore)
+        if factor.inputs and not kept:
             raise RiskcardError(
                 f"Every input of the factor {name!r} is ignored. Remove the factor too.", "spec"
             )

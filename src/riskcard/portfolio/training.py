@@ -14,7 +14,9 @@ from riskcard.portfolio import roles
 from riskcard.portfolio.derived import with_derived
 from riskcard.portfolio.detection import coded_columns, names_clients, with_detected_roles
 from riskcard.portfolio.groups import fold_groups
+from riskcard.portfolio.judgements import with_judgements, without_ignored_factors
 from riskcard.portfolio.labels import training_outcome
+from riskcard.portfolio.overrides import with_overrides
 from riskcard.portfolio.panel_notes import note_horizon
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import carried_columns
@@ -45,7 +47,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     notes = Notes((source := Source.of(data)).unit)
     table = read_table(data, spec.file, roles.named_columns(spec), notes)
     table, spec, pairs = _with_pairs_split(table, spec, notes)
-    spec = stated = roles.with_real_names(spec, table.cells.columns)
+    spec = stated = roles.with_real_names(without_ignored_factors(spec), table.cells.columns)
     target = str(spec.target)
     written, event = (
         (None, None) if is_end_date(table, spec) else training_outcome(table, target, spec.event, notes)
@@ -111,7 +113,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         value_unit="" if spec.value is None else typist.settled(spec.value).unit,
         meaning=rows.meaning,
     )
-    return with_derived(portfolio, table)
+    return with_overrides(with_judgements(with_derived(portfolio, table), table.cells.columns))
 
 
 def _with_horizon(

@@ -71,7 +71,7 @@ def overview(roster: Roster) -> Overview:
         float(roster.risk[rows].sum()),
         None if given is None else float(values.sum()),
         float(roster.risk[rows] @ values),
-        _common_reasons(roster, rows[roster.band[rows] == size - 1]),
+        _common_reasons(roster, rows[(roster.band[rows] == size - 1) & (roster.model_band[rows] > 0)]),
     )
 
 

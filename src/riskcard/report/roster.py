@@ -21,6 +21,7 @@ from riskcard.scorecard.reasons import NO_REASON, main_reasons
 from riskcard.scorecard.scores import has_risk
 from riskcard.workflows.calls import most_urgent
 from riskcard.workflows.changes import Earlier
+from riskcard.workflows.overrides import overridden_bands
 
 # A page lists this many current clients, and as many past rows; fewer where there are many inputs.
 MOST_ROWS = 10_000
@@ -106,6 +107,17 @@ class Roster:
 
     @cached_property
     def band(self) -> Ints:
+        return overridden_bands(self.portfolio, self.model_band)
+
+    def override(self, row: int) -> str | None:
+        """Its reason."""
+        places = self.portfolio.overridden
+        return (
+            None if places is None or places[row] < 0 else self.portfolio.spec.overrides[places[row]].reason
+        )
+
+    @cached_property
+    def model_band(self) -> Ints:
         if has_risk(self.fitted):
             return self.scale.place(self.probabilities[:, self.fitted.positive])
         return self.fitted.decide(self.probabilities)
@@ -175,10 +187,14 @@ class Roster:
     def reasons(self, rows: Ints) -> tuple[Ints, Floats, Ints]:
         """[row, rank]: the inputs that explain the band shown, their pushes and their partners."""
         assert self.fitted.card is not None
-        return main_reasons(self.fitted.card, self.fitted.schema, self.matrix[rows], self.band[rows] == 0)
+        return main_reasons(
+            self.fitted.card, self.fitted.schema, self.matrix[rows], self.model_band[rows] == 0
+        )
 
     def first_reason(self, row: int) -> str | None:
         """In a few words. None in the lowest band."""
+        if reason := self.override(row):
+            return f"Overridden from {self.band_names[self.model_band[row]]}: {reason}"
         if not (self.explains and self.band[row]):
             return None
         inputs, _, partners = self.reasons(np.array([row]))

@@ -14,6 +14,7 @@ from riskcard.evaluation.results import Accuracy, KnowledgeEffect, Validation
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Floats
 from riskcard.report.charts.model_charts import heaviest_first
+from riskcard.report.experts import ExpertRecord, expert_records, judged_sentences
 from riskcard.report.overview import Overview, overview
 from riskcard.report.roster import Roster
 from riskcard.report.words import in_nouns
@@ -47,6 +48,8 @@ class Knowledge:
     disputed: list[str]
     cycles: list[list[str]]
     opposed: tuple[str, ...]  # inputs
+    experts: list[ExpertRecord]  # empty where none is named
+    judged: list[str]  # a sentence on the weight of each factor with no column
 
     @property
     def statements(self) -> int:
@@ -191,9 +194,12 @@ def _interactions(fitted: FittedModel, validation: Validation | None) -> list[In
 def _knowledge(fitted: FittedModel, validation: Validation | None) -> Knowledge | None:
     findings = fitted.predictor.findings() or Findings()
     effect = None if validation is None else validation.knowledge_effect
-    if not (findings.statements or findings.contrary_directions or effect):
+    if not (findings.statements or findings.contrary_directions or findings.judged or effect):
         return None
-    texts = [_with_label(item.statement, fitted) for item in findings.statements]
+    texts = [
+        _with_label(item.statement, fitted) + f" ({item.expert})" * bool(item.expert)
+        for item in findings.statements
+    ]
     agreed = [item.agreed for item in findings.statements]
     return Knowledge(
         effect,
@@ -202,6 +208,8 @@ def _knowledge(fitted: FittedModel, validation: Validation | None) -> Knowledge 
         [text for text, is_agreed in zip(texts, agreed, strict=True) if not is_agreed],
         [[texts[i] for i in cycle] for cycle in findings.cycles],
         findings.contrary_directions,
+        expert_records(findings),
+        judged_sentences(findings, fitted),
     )
 
 

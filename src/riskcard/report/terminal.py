@@ -21,6 +21,7 @@ from riskcard.report.words import in_nouns, odds, odds_interval
 from riskcard.scorecard.bands import percent
 from riskcard.workflows.calls import Calls
 from riskcard.workflows.changes import Changes
+from riskcard.workflows.overrides import overrides_verdict
 from riskcard.workflows.review import Review
 from riskcard.workflows.study import Study
 
@@ -174,6 +175,7 @@ def _print_knowledge(screen: _Screen, knowledge: Knowledge) -> None:
         screen.line(
             f"The model agrees with {len(knowledge.upheld):,} of {counted(total, 'statement')}{trust}."
         )
+    screen.lines([*map(str, knowledge.experts), *knowledge.judged])
     screen.lines([f"Disputed: {statement}" for statement in knowledge.disputed])
     screen.lines([f"A cycle, which cannot all be true: {'; '.join(cycle)}" for cycle in knowledge.cycles])
     if knowledge.opposed:
@@ -218,7 +220,9 @@ def _print_calls(screen: _Screen, summary: Summary, calls: Calls) -> None:
             (
                 roster.name(row),
                 percent(calls.risks[row]),
-                None if calls.ahead else roster.band_names[roster.band[row]],
+                None
+                if calls.ahead
+                else roster.band_names[roster.band[row]] + " (overridden)" * bool(roster.override(row)),
                 None
                 if values is None or isnan(values[row])
                 else roster.money(values[row] * calls.risks[row]),
@@ -273,6 +277,9 @@ def print_review(review: Review) -> None:
     if alerts := [drift.description for drift in summary.alerts]:
         screen.heading("Inputs that have drifted")
         screen.lines(alerts)
+    if review.overrides:
+        screen.heading(f"Overrides. {overrides_verdict(review.overrides)}")
+        screen.lines([*map(str, review.overrides)])
     if review.outcomes is not None:
         screen.heading("Outcomes")
         screen.say(review.outcomes.verdict)

@@ -7,6 +7,7 @@ from math import exp
 import numpy as np
 
 from riskcard.core.card import CardFactor
+from riskcard.errors import counted
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.text import heading, spoken
 from riskcard.schema.units import affixes
@@ -89,8 +90,21 @@ def odds(push: float) -> str:
     return f"× {ratio:.{0 if ratio >= 10 else 1 if ratio >= 0.95 else 2 if ratio >= 0.01 else 3}f}"
 
 
+def judged_basis(factor: CardFactor) -> str:
+    """Where the weight of a factor with no column comes from; "" for any other."""
+    if factor.outcomes is None:
+        return ""
+    return (
+        f"weight from {counted(factor.outcomes, 'outcome')}"
+        if factor.outcomes
+        else "weight assumed, not learnt"
+    )
+
+
 def odds_interval(factor: CardFactor) -> str:
     """What one standard deviation of a factor plausibly does to the odds; "" where the method cannot say."""
+    if factor.outcomes is not None:
+        return judged_basis(factor)
     if factor.interval is None:
         return ""
     # Near 1, a second decimal shows on which side of it an end lies.

@@ -25,8 +25,10 @@ def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _whole_factor(factor: Factor) -> Factor:
-    if not factor.inputs:
-        raise ValueError("needs at least one input")
+    if factor.odds_ratio is not None and (factor.inputs or not 1 < factor.odds_ratio <= 1000):
+        raise ValueError("takes an odds_ratio only if it has no inputs, and then one above 1 and up to 1000")
+    if not factor.inputs and len(factor.levels) > 20:
+        raise ValueError("has no inputs, and can then have at most 20 levels")
     if len(set(map(text_key, factor.levels)) - {""}) < max(2, len(factor.levels)):
         raise ValueError("needs two or more levels, all different")
     return replace(factor, inputs=tuple(factor.inputs), levels=tuple(factor.levels))
@@ -119,6 +121,15 @@ class PointsOptions(_Section):
     rules: int | None = Field(default=None, ge=1)
 
 
+class Override(_Section):
+    """A band that a person sets for a client, from a period on."""
+
+    client: Name
+    band: str
+    reason: str
+    period: Name | None = None  # defaults to the client's latest
+
+
 class ValidationOptions(_Section):
     scheme: Literal["repeated", "loo", "forward"] | None = (
         None  # repeated, unless a challenge finds otherwise
@@ -170,6 +181,7 @@ class Spec(_Section):
     factors: dict[str, Annotated[Factor, AfterValidator(_whole_factor)]] = {}
     directions: dict[str, Literal["+", "-"]] = {}
     knowledge: tuple[Statement, ...] = ()
+    overrides: tuple[Override, ...] = ()
     settings: dict[str, Any] = {}  # arguments of the method's estimator
 
     @property

@@ -14,7 +14,16 @@ from pydantic import BaseModel, ValidationError
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.schema.factors import Factor
 from riskcard.schema.knowledge import KnownLevel, KnownValue, Riskier, Statement
-from riskcard.schema.spec import ROLES, Bands, Costs, FileOptions, PointsOptions, Spec, ValidationOptions
+from riskcard.schema.spec import (
+    ROLES,
+    Bands,
+    Costs,
+    FileOptions,
+    Override,
+    PointsOptions,
+    Spec,
+    ValidationOptions,
+)
 from riskcard.schema.text import as_text
 
 _SECTIONS: dict[str, Any] = {
@@ -69,6 +78,8 @@ def build_spec(entries: Mapping[str, Any]) -> Spec:
     given["knowledge"] = [_statement(entry, number) for number, entry in enumerate(statements, 1)]
     if "as_of" in given:
         given["as_of"] = _text(given["as_of"], "as_of")
+    overrides = own if isinstance(own := given.get("overrides", []), list) else [own]
+    given["overrides"] = [_override(entry, number) for number, entry in enumerate(overrides, 1)]
     if "event" in given and not isinstance(given["event"], bool):
         given["event"] = _name(given["event"], "event")
     try:
@@ -207,7 +218,10 @@ def _sign(name: str, entry: Any) -> str:
 def _statement(entry: Any, number: int) -> Statement:
     where = f"[[knowledge]] number {number}"
     valid = dict.fromkeys(field.name for kind in _STATEMENTS.values() for field in fields(kind))
-    given = {key: _name(value, key) for key, value in _entries(entry, valid, where).items()}
+    given: dict[str, Any] = _entries(entry, valid, where)
+    if not isinstance(beforehand := given.pop("beforehand", False), bool):
+        raise RiskcardError(f"beforehand in {where} must be true or false, with no quotes.", "spec")
+    given = {key: _name(value, key) for key, value in given.items()}
     kinds = {kind for key, kind in _STATEMENTS.items() if key in given}
     if len(kinds) != 1:
         raise RiskcardError(
@@ -220,10 +234,20 @@ def _statement(entry: Any, number: int) -> Statement:
         raise RiskcardError(
             f"{where} has {listing(spare)}, which its kind of statement does not take.", "spec"
         )
-    texts: dict[str, Any] = {key: as_text(given[key]) for key in ("factor", "level") if key in given}
+    texts: dict[str, Any] = {
+        key: as_text(given[key]) for key in ("factor", "level", "expert") if key in given
+    }
     if "value" in given:
         texts["value"] = _score(given["value"], where)
-    return kind(**(given | texts))
+    return kind(**(given | texts), beforehand=beforehand)
+
+
+def _override(entry: Any, number: int) -> dict[str, str]:
+    where = f"[[overrides]] number {number}"
+    given = {key: _text(value, key) for key, value in _entries(entry, Override.model_fields, where).items()}
+    if missing := [key for key in ("client", "band", "reason") if not given.get(key)]:
+        raise RiskcardError(f"{where} lacks {listing(missing)}.", "spec")
+    return given
 
 
 def _score(value: Any, where: str) -> float:

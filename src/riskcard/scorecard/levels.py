@@ -15,6 +15,8 @@ def level_scale(factor: CardFactor) -> tuple[tuple[str, ...], tuple[float, ...]]
     """The words, lowest risk first, and the scores at which each later word begins."""
     if not (factor.has_evidence and factor.spread):
         return (NO_EVIDENCE,), ()
+    if factor.cuts:
+        return factor.levels, factor.cuts
     return _OF_RISK if factor.levels == LEVELS else factor.levels, tuple(
         cut * factor.spread for cut in level_cuts(len(factor.levels))
     )

@@ -18,6 +18,7 @@ from riskcard.schema.frame import Frame, as_column, as_frame
 from riskcard.schema.frame_kinds import FrameKind, named_cells
 from riskcard.schema.knowledge import Clients, Name
 from riskcard.schema.spec import Bands
+from riskcard.schema.spells import with_standing
 from riskcard.schema.text import as_text, match_name
 from riskcard.scorecard.bands import BandScale, band_scale, percent
 from riskcard.scorecard.derived_rows import frame_clients, row_operands, table_operands
@@ -284,7 +285,7 @@ def scorecards(model: Any, X: Any, *, bands: Bands | None = None) -> Any:
     """
     model = estimator_of(model)
     with thread_limit(model.n_jobs):
-        frame, derivation = as_frame(X), _derivation_of(model)
+        frame, derivation = _with_judged(model, as_frame(X)), _derivation_of(model)
         operands = table_operands(derivation, frame, _followed(model, frame) if derivation.earlier else None)
         matrix = model.fitted_.encode(with_numbers(frame, operands, derivation.made))
         scores = score_rows(model.fitted_, matrix, band_scale(model.fitted_, bands or _bands_of(model)))
@@ -354,7 +355,18 @@ def client_card(
     row = np.arange(1) if client is None else clients.rows_of(client, None)[-1:]
     period = None if clients.periods is None else as_text(clients.periods[row[0]])
     scale = band_scale(fitted, bands or _bands_of(model))
-    return Scorecard(as_text(clients.ids[row[0]]), period, scale, fitted, frame.take(row), derivation)
+    named = ids is not None or isinstance(clients.ids[row[0]], str)  # a row number is nobody's id
+    frame = _with_judged(model, frame.take(row), clients.take(row) if named else None)
+    return Scorecard(as_text(clients.ids[row[0]]), period, scale, fitted, frame, derivation)
+
+
+def _with_judged(model: Any, frame: Frame, clients: Clients | None = None) -> Frame:
+    if (saved := estimator_of(model).saved_) is None or not saved.judgements:
+        return frame
+    if clients is None and saved.spec.id in frame.names:
+        undated = None if saved.spec.period in frame.names else np.full(len(frame), None)
+        clients = _followed(model, frame, None, undated)
+    return frame if clients is None else with_standing(frame, clients, saved.judgements, saved.by_case)
 
 
 def _derivation_of(model: Any) -> Derivation:

@@ -13,6 +13,8 @@ from riskcard.numerics.arrays import Z_90, Floats, Ints, logit, sigmoid
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import superseded
 from riskcard.schema.text import as_text, is_blank, text_key
+from riskcard.scorecard.bands import BandScale
+from riskcard.workflows.overrides import as_overridden
 
 AHEAD = "risk_ahead"
 
@@ -63,7 +65,11 @@ def most_urgent(rows: Ints, risks: Floats, values: Floats | None) -> Ints:
 
 
 def plan_calls(
-    portfolio: Portfolio, current: Ints, scores: pl.DataFrame, held: HeldOut | None
+    portfolio: Portfolio,
+    current: Ints,
+    scores: pl.DataFrame,
+    held: HeldOut | None,
+    scale: BandScale | None = None,
 ) -> Calls | None:
     """None unless the spec gives a capacity or an owner. With owners alone, there is room for everyone."""
     capacity, current = portfolio.spec.capacity, current[portfolio.awaiting[current]]
@@ -73,7 +79,7 @@ def plan_calls(
         risks, held = scores[AHEAD].fill_null(scores["risk"]).to_numpy(), None
     if not len(current) or np.isnan(risks).any() or (capacity is None and portfolio.owners is None):
         return None
-    rows = most_urgent(current, risks, portfolio.values)[:capacity]
+    rows = most_urgent(current, as_overridden(portfolio, risks, scale), portfolio.values)[:capacity]
     names: dict[str, str] = {}
     by_owner: dict[str, list[int]] = {}
     for row in rows.tolist():

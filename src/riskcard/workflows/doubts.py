@@ -20,6 +20,7 @@ from riskcard.numerics.arrays import Flags
 from riskcard.portfolio.detection import as_input
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.roles import stated_inputs
+from riskcard.schema.factors import judged_factors
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.outcome import NO_OUTCOME, find_event
 from riskcard.scorecard.influence import swings
@@ -81,7 +82,8 @@ def guarded_sample(portfolio: Portfolio) -> Sample:
 
 def _removable(portfolio: Portfolio, names: Sequence[str]) -> list[str]:
     """A column stays if the spec makes it an input, or if there is no other."""
-    free = [name for name in names if name not in stated_inputs(portfolio.stated)]
+    stated = [*stated_inputs(portfolio.stated), *judged_factors(portfolio.spec.factors)]
+    free = [name for name in names if name not in stated]
     return free if len(free) < portfolio.inputs.width else []
 
 

@@ -14,6 +14,7 @@ from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Floats
 from riskcard.schema.columns import Schema
 from riskcard.schema.derivation import with_numbers
+from riskcard.schema.factors import judged_factors
 from riskcard.schema.formulas import change_name, earlier_name, evaluate
 from riskcard.schema.history import Timeline, change_steps, changes_in_percent
 from riskcard.schema.text import match_name
@@ -47,7 +48,7 @@ def history_advice(tested: Tested, schema: Schema, matrix: Floats) -> list[Note]
     changes = {
         name: change
         for name, values in present.items()
-        if name not in (*derivation.earlier, *derivation.historic)
+        if name not in (*derivation.earlier, *derivation.historic, *judged_factors(portfolio.spec.factors))
         and match_name(change_name(name), [*schema.names_in, *portfolio.spec.ignore]) is None
         and _varies((change := _change(schema, name, values, timeline, held))[held.rows])
     }

@@ -17,6 +17,7 @@ from riskcard.messages import Note
 from riskcard.numerics.arrays import Flags, Floats, Ints, logit
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import later_than
+from riskcard.schema.factors import judged_factors
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.outcome import NO_OUTCOME
 from riskcard.schema.survival import Survival
@@ -44,8 +45,11 @@ def outcome_rows(fitted: FittedModel, portfolio: Portfolio, matrix: Floats) -> t
     position = {label: i for i, label in enumerate(fitted.classes)}
     labels = np.array([position.get(cell, NO_OUTCOME) for cell in portfolio.outcome.tolist()])
     rows = np.flatnonzero((labels != NO_OUTCOME) & (portfolio.weights is None or portfolio.weights > 0))
+    judged = tuple(
+        j for j, name in enumerate(fitted.schema.names) if name in judged_factors(portfolio.spec.factors)
+    )
     return rows, Rows(
-        matrix[rows], labels[rows], None if portfolio.ids is None else portfolio.clients.take(rows)
+        matrix[rows], labels[rows], None if portfolio.ids is None else portfolio.clients.take(rows), judged
     )
 
 

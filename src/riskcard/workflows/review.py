@@ -34,6 +34,7 @@ from riskcard.workflows.changes import Changes, Earlier, Match, Snapshot, find_c
 from riskcard.workflows.files import REVIEW_FILES
 from riskcard.workflows.options import file_options
 from riskcard.workflows.outcomes import OutcomeCheck, judge_outcomes
+from riskcard.workflows.overrides import OverrideCheck, judge_overrides
 from riskcard.workflows.results import in_kind
 from riskcard.workflows.scoring import scores_table
 from riskcard.workflows.screening import Lost, Screen
@@ -53,6 +54,8 @@ class Review(Displayed):
         Every input, alerts first.
     outcomes : OutcomeCheck or None
         Accuracy on new outcomes. None until there are some.
+    overrides : tuple of OverrideCheck
+        How each of the model's overrides turned out.
     scores : data frame
         As review.csv, in the kind of frame that came in, or in polars for a file.
 
@@ -79,6 +82,7 @@ class Review(Displayed):
     notes: tuple[Note, ...]
     calls: Calls | None
     earlier: Earlier | None
+    overrides: tuple[OverrideCheck, ...] = ()
     inputs: tuple[object, ...] = ()  # what was read, which `write` must not replace
 
     def write(self, folder: str | PathLike[str]) -> list[Path]:
@@ -152,6 +156,7 @@ class Review(Displayed):
             "ranking_held": outcomes.ranking_held,
             "calibration_held": outcomes.calibration_held,
         }
+        record["overrides"] = [asdict(check) for check in self.overrides]
         return record | {"drift": [asdict(drift) for drift in self.drift], "notes": for_command(self.notes)}
 
     @property
@@ -260,7 +265,7 @@ def run_review(
     drift = _drift(saved, portfolio, before, now, match, notes)
     notes += [*filter(None, [obstacle]), *flag_notes(count_flags(fitted.schema, now.matrix))]
     scores = with_risk_ahead(score_rows(fitted, matrix, scale), fitted, portfolio)
-    calls = plan_calls(portfolio, now.rows, scores, None)
+    calls = plan_calls(portfolio, now.rows, scores, None, scale)
     return Review(
         saved,
         portfolio,
@@ -276,6 +281,7 @@ def run_review(
         by_harm(notes),
         calls,
         None if obstacle or match is None else Earlier.between(match),
+        judge_overrides(saved, scale, tables),
     )
 
 
@@ -361,4 +367,5 @@ def _drift(
     ageing = ageing_inputs(schema, before.matrix[pairs[:, 0]], now.matrix[pairs[:, 1]], now.matrix)
     ageing += [column.name for column in portfolio.reading.columns if column.kind == "date"]
     rows = np.arange(len(now.rows))
-    return tuple(find_drift(schema, summary, now.matrix, rows, weights, ageing, saved.derivation.historic))
+    found = find_drift(schema, summary, now.matrix, rows, weights, ageing, saved.derivation.historic)
+    return tuple(drift for drift in found if drift.name not in saved.judgements)

@@ -13,14 +13,13 @@ from typing import IO, TYPE_CHECKING, Any
 
 import polars as pl
 
-from riskcard.core.fitted import FittedModel
 from riskcard.export.model_file import SavedModel, as_saved
 from riskcard.messages import Note, by_harm
 from riskcard.numerics.arrays import Floats
 from riskcard.numerics.threads import in_threads, thread_limit
 from riskcard.portfolio.batches import Batch, typed_batches
+from riskcard.portfolio.by_client import with_overridden
 from riskcard.progress import Callback, Progress, as_callback
-from riskcard.schema.derivation import Derivation
 from riskcard.schema.spec import Spec
 from riskcard.scorecard.bands import BandScale, band_scale
 from riskcard.scorecard.flags import FlagRule, count_flags, flag_notes
@@ -57,6 +56,7 @@ def scores_table(
     scores = _with_value(
         scores, None if portfolio.values is None else pl.Series(portfolio.values, nan_to_null=True)
     )
+    scores = with_overridden(scores, portfolio.spec.overrides, portfolio.overridden)
     if calls is not None:
         scores = scores.with_columns(calls.places(len(scores)))
     if portfolio.owners is not None:
@@ -163,7 +163,7 @@ def score_batches(
 
     `chosen` gives the file's options, and its id and period where they differ from training's.
     """
-    work = partial(_score, saved.fitted, saved.derivation, band_scale(saved.fitted, saved.spec.bands))
+    work = partial(_score, saved, band_scale(saved.fitted, saved.spec.bands))
     flagged: Counter[FlagRule] = Counter()
     screen = Screen(saved, accepted)
     batches = typed_batches(data, saved, chosen, notes, accepted, previous)
@@ -185,12 +185,14 @@ def _counted(batches: Iterable[pl.DataFrame], progress: Callback | None) -> Iter
         progress(Progress("Scoring", rows, rows, "rows"))
 
 
-def _score(fitted: FittedModel, derivation: Derivation, scale: BandScale, batch: Batch) -> _Scored:
+def _score(saved: SavedModel, scale: BandScale, batch: Batch) -> _Scored:
+    fitted, derivation = saved.fitted, saved.derivation
     matrix = fitted.encode(batch.typed.values)
     scores, lost = (
         score_rows(fitted, matrix, scale),
         Lost.of(fitted.schema, batch.typed.values, batch.typed.unreadable, matrix),
     )
+    scores = with_overridden(scores, saved.spec.overrides, batch.overridden)
     flagged = count_flags(fitted.schema, matrix[scores["flags"].is_not_null().to_numpy()])
     scores = _with_value(with_history_flags(scores, derivation, batch.operands), batch.values)
     return _Scored(_assemble(scores, lost, batch.carried, batch.lines), matrix, lost, flagged)

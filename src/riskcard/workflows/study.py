@@ -17,6 +17,7 @@ from riskcard.export.model_file import SavedModel, json_text, model_text
 from riskcard.messages import Note, as_option, by_harm, for_command
 from riskcard.numerics.arrays import Flags, Floats
 from riskcard.numerics.threads import thread_limit
+from riskcard.portfolio.judgements import judgement_spells
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import last_period
 from riskcard.portfolio.training import read_portfolio
@@ -212,7 +213,7 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     scores = scores.with_columns(risk_out_of_fold=pl.when(pl.col("risk").is_not_null()).then(out_of_fold))
     current = np.flatnonzero(portfolio.current)
     scores = with_risk_ahead(scores, fitted, portfolio)
-    calls = plan_calls(portfolio, current, scores, validation.held_out)
+    calls = plan_calls(portfolio, current, scores, validation.held_out, scale)
     table = scores_table(portfolio, scores, lost, calls)
     return Study(
         portfolio,
@@ -256,6 +257,7 @@ def _saved(
         ),
         trained_until=last_period(clients),
         reading=portfolio.reading,
+        judgements=judgement_spells(portfolio),
         summary=profile_inputs(
             model.fitted_.schema,
             matrix[rows],

@@ -86,6 +86,7 @@ def test_fit_agrees_with_the_reference(name, monkeypatch):
     assert {factor.name: factor.has_evidence for factor in factors} == expected.evidence
     assert_allclose([f.spread for f in factors], [expected.spreads[f.name] for f in factors], **close)
     assert findings.trust == pytest.approx(expected.trust, abs=close["atol"])
+    assert {own.name: own.trust for own in findings.experts} == pytest.approx(expected.trusts, abs=EXACT)
     assert [k for k, statement in enumerate(findings.statements) if not statement.agreed] == expected.disputed
     assert list(findings.contrary_directions) == expected.opposed
 

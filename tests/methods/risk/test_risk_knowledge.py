@@ -158,7 +158,7 @@ def test_grid_evidence_matches_integration(sign):
 def test_hearing_a_statement_matches_integration():
     one = np.ones(1)
     mass, mean, variance = moments(lambda x: norm.pdf(x, 0.3, 1.2) * (0.1 + 0.8 * norm.cdf(x / 0.5)))
-    (precision,), (pull,) = claim_sites(0.3 * one, 1.44 * one, 0.25 * one, 0.1)
+    (precision,), (pull,) = claim_sites(0.3 * one, 1.44 * one, 0.25 * one, 0.1 * one)
     assert 1 / (1 / 1.44 + precision) == pytest.approx(variance)
     assert (0.3 / 1.44 + pull) * variance == pytest.approx(mean)
     assert claim_evidence(0.3 * one, np.array([[1.2]]), 0.25 * one, 0.1) == pytest.approx(np.log(mass))

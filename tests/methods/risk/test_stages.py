@@ -166,7 +166,7 @@ def test_the_mixture_has_the_moments_of_its_draws():
     rng, means = np.random.default_rng(5), np.array([[0.0, 1.0], [2.0, -1.0]])
     which = (rng.random(400_000) < 0.3).astype(int)
     draws = means[which] + rng.normal(size=(400_000, 2)) * (1 + which[:, None])
-    mean, covariance = mixture((means[0], np.eye(2)), (means[1], 4 * np.eye(2)), 0.3)
+    mean, covariance = mixture([(means[0], np.eye(2)), (means[1], 4 * np.eye(2))], [0.7, 0.3])
     np.testing.assert_allclose(mean, draws.mean(axis=0), atol=0.01)
     np.testing.assert_allclose(covariance, np.cov(draws.T), atol=0.03)
 

@@ -7,15 +7,19 @@ from typing import Any, Self
 from riskcard.core.fitted import FittedModel
 from riskcard.core.points import Bin, PointsTable, Scale
 from riskcard.core.training import Training
+from riskcard.messages import Note
 from riskcard.methods.points.assembly import as_card
 from riskcard.methods.points.fitted import PointsFit, narrowed
 from riskcard.methods.points.forms import Lesson, bedside_score, lenders_table
 from riskcard.methods.points.given_bins import given_bins
 from riskcard.methods.points.grid import grids
 from riskcard.methods.risk.estimator import RiskModel
-from riskcard.numerics.arrays import Ints
+from riskcard.numerics.arrays import Floats, Ints
 from riskcard.numerics.blas import one_blas_thread
+from riskcard.schema.columns import Schema
 from riskcard.schema.factors import direction_signs
+from riskcard.schema.frame import Frame
+from riskcard.schema.knowledge import about_columns
 
 _MOST_RULES = 40
 _LINE = ("input", "bin", "points")
@@ -86,7 +90,7 @@ class PointsModel(RiskModel):
         self._check_number("pdo", least=1, below=1e6)
         signs = direction_signs(self.directions, data.schema)
         given = given_bins(self.bins, data.schema, signs, data.notes)
-        teacher = super()._fit(data)
+        teacher = self._fit_columns(replace(data, statements=about_columns(data.statements, self.factors)))
         fine = grids(data, teacher.card, signs, given)
         lesson = Lesson(teacher.card.log_odds(data.matrix), data.weights)
         if self.rules is None:
@@ -96,6 +100,10 @@ class PointsModel(RiskModel):
         points = replace(points, considered=len(data.schema.columns))
         learnt = {field.name: getattr(teacher, field.name) for field in fields(teacher)}
         return replace(PointsFit(**learnt), card=as_card(points, teacher.card, data, lesson.log_odds))
+
+    def _learn_schema(self, known: Frame, weights: Floats) -> tuple[Schema, list[Note]]:
+        """Points are fitted to the training rows, so a factor with no column is an ordinary input here."""
+        return super(RiskModel, self)._learn_schema(known, weights)
 
     def adopt(self, fitted: FittedModel) -> Self:
         return super().adopt(narrowed(fitted))

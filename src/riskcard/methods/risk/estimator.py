@@ -10,12 +10,16 @@ from riskcard.core.card_estimator import CardModel
 from riskcard.core.findings import Findings
 from riskcard.core.training import Training
 from riskcard.errors import RiskcardError
+from riskcard.messages import Note
+from riskcard.methods.risk import judged
 from riskcard.methods.risk.fitted import RiskFit
 from riskcard.methods.risk.fitting import fit_card
 from riskcard.methods.risk.settings import Settings
 from riskcard.numerics.arrays import Floats
 from riskcard.numerics.blas import one_blas_thread
+from riskcard.schema.columns import Schema
 from riskcard.schema.factors import Factors, direction_signs, factor_inputs, group_inputs
+from riskcard.schema.frame import Frame
 from riskcard.schema.knowledge import Statement, place_statements
 from riskcard.schema.survival import check_times
 
@@ -56,8 +60,8 @@ class RiskModel(CardModel):
     horizon_ : float or None
         The one in use.
     findings_ : Findings
-        `trust` in the statements, from 0 to 1; `statements`, with whether each is `agreed`; `cycles` among
-        them; and the `contrary_directions` that the data oppose.
+        `trust` in the statements, from 0 to 1, and in each of the `experts`; `statements`, with whether each
+        is `agreed`; `cycles` among them; and the `contrary_directions` that the data oppose.
 
     Examples
     --------
@@ -85,8 +89,14 @@ class RiskModel(CardModel):
         spoken_of = [statement.factor for statement in self.statements]
         return [*(self.directions or ()), *factor_inputs(self.factors), *spoken_of]
 
+    def _learn_schema(self, known: Frame, weights: Floats) -> tuple[Schema, list[Note]]:
+        return judged.schema_with(super()._learn_schema, known, weights, self.factors)
+
     @one_blas_thread()
     def _fit(self, data: Training) -> RiskFit:
+        return judged.fit_with(self._fit_columns, data, self.factors, told=self.knowledge is not None)
+
+    def _fit_columns(self, data: Training) -> RiskFit:
         self._check_choice("interactions", True, False)
         self._check_choice("overlapping", True, False)
         if data.weights.sum() > _MOST_CASES:

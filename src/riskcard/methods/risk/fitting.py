@@ -25,7 +25,7 @@ from riskcard.methods.risk.prior import SHARED_EFFECTS, Prior, learn_prior
 from riskcard.methods.risk.repeats import discounted_weights
 from riskcard.methods.risk.settings import Settings
 from riskcard.methods.risk.spells import Spells
-from riskcard.methods.risk.statements import Expert, mixture
+from riskcard.methods.risk.statements import hear_experts
 from riskcard.methods.risk.steps import with_steps
 from riskcard.numerics.arrays import Floats, plain
 from riskcard.numerics.long_newton import cross
@@ -71,10 +71,8 @@ def fit_card(
 
     factors, (mean, covariance) = FactorScores(groups, basis, gram), _moments(prior, fit)
     if placed:
-        expert = Expert(as_claims(placed, data, factors, prior, len(mean) - basis.width), factors, prior)
-        chance, error_rate = expert.reliability(fit)
-        with_statements = _moments(prior, expert.posterior(outcomes, fit, error_rate))
-        mean, covariance = mixture((mean, covariance), with_statements, chance)
+        claims = as_claims(placed, data, factors, prior, len(mean) - basis.width)
+        mean, covariance, trust, experts = hear_experts(placed, claims, factors, model, _moments)
     pairs = worth_showing(pairs, basis, gram, mean, settings.least_pair_spread)
     if signs.any():
         mean = hold_directions(basis, signs, pairs, mean, covariance)
@@ -88,10 +86,8 @@ def fit_card(
     course = None if outcomes.spells is None else outcomes.spells.course
     if not placed:
         return RiskFit(card, Findings(contrary_directions=opposed), course=course)
-    agreed = agreements(placed, expert.claims, card.factors, mean[: basis.width])
-    return RiskFit(
-        card, Findings(chance * (1 - 2 * error_rate), agreed, find_cycles(placed), opposed), course=course
-    )
+    agreed = agreements(placed, claims, card.factors, mean[: basis.width])
+    return RiskFit(card, Findings(trust, agreed, find_cycles(placed), opposed, experts), course=course)
 
 
 def set_up(data: Training, signs: Floats, settings: Settings) -> tuple[Basis, Floats, Prior, Likelihood]:

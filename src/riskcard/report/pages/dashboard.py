@@ -9,6 +9,7 @@ from riskcard.report.pages.rendering import page
 from riskcard.report.summary import Summary, summarise_review, summarise_study
 from riskcard.scorecard.scores import has_risk
 from riskcard.workflows.comparison import MethodStudy
+from riskcard.workflows.overrides import overrides_verdict
 from riskcard.workflows.review import Review
 from riskcard.workflows.study import Study
 
@@ -18,7 +19,13 @@ def dashboard(result: Study | Review | MethodStudy) -> str:
     if isinstance(result, Study):
         return page("fit.html", source=source, **_about(summarise_study(result), result))
     if isinstance(result, Review):
-        return page("review.html", source=source, review=result, **_about(summarise_review(result), result))
+        return page(
+            "review.html",
+            source=source,
+            review=result,
+            of_overrides=overrides_verdict(result.overrides),
+            **_about(summarise_review(result), result),
+        )
     return page("compare.html", source=source, comparison=result.comparison, notes=result.notes)
 
 

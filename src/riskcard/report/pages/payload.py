@@ -13,7 +13,7 @@ from riskcard.report.overview import band_tones
 from riskcard.report.pages.points_payload import points_payload
 from riskcard.report.pages.tie_data import tie_data, ties_of
 from riskcard.report.roster import Roster
-from riskcard.report.words import tone
+from riskcard.report.words import judged_basis, tone
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.text import as_text, heading, spoken
 from riskcard.schema.units import affixes
@@ -101,6 +101,7 @@ def _card(card: Card, schema: Schema, influence: Floats | None) -> dict[str, Any
     factors = [
         {
             "label": heading(factor.label),
+            "basis": judged_basis(factor),
             "spread": 0 if influence is None else influence[f] * factor.has_evidence,
             "levels": [{"name": word, "tone": tone(k, len(words))} for k, word in enumerate(words)],
             "cuts": level_scale(factor)[1],
@@ -139,6 +140,10 @@ def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
         "flags": roster.flags.gather(rows).to_list(),
         "risk": roster.risk[rows],
         "band": roster.band[rows],
+        "modelBand": None if roster.portfolio.overridden is None else roster.model_band[rows],
+        "override": None
+        if roster.portfolio.overridden is None
+        else list(map(roster.override, rows.tolist())),
         "value": None if values is None else values[rows],
         "probabilities": roster.probabilities[rows].round(6) if several else None,
     }

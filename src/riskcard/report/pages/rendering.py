@@ -88,11 +88,16 @@ def page(template: str, *, payload: str | None = None, **context: Any) -> str:
     """Only the page's own style and script may run: the policy names each by its hash."""
     style = static(*_PAGE_STYLES)
     script = static(*(_CLIENT_SCRIPTS if payload else ()), "views.js")
-    policy = (
+    return render(
+        template, style=style, script=script, policy=policy(style, script), payload=payload, **context
+    )
+
+
+def policy(style: str, script: str) -> str:
+    return (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    return render(template, style=style, script=script, policy=policy, payload=payload, **context)
 
 
 def _hash(text: str) -> str:

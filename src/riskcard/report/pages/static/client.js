@@ -53,7 +53,7 @@ function factorPanel(row) {
   if (found.length > MOST_FACTOR_COLUMNS) found.sort(heavierFirst);
   const reach = Math.max(1, ...found.map(({ push }) => Math.abs(push)));
   const lines = found.map(({ factor, push }) =>
-    [rowHead(factor.label), el("td", {}, levelMark(levelOf(factor, row))), pushBar(push, reach), numberCell(odds(push))]);
+    [rowHead(factor.label, factor.basis !== "" && el("small", {}, `Judged by experts; ${factor.basis}`)), el("td", {}, levelMark(levelOf(factor, row))), pushBar(push, reach), numberCell(odds(push))]);
   const headings = [["Factor"], ["Level"], ["Lowers · raises", "push"], ["Odds", "number"]];
   const rest = lines.slice(MOST_CARD_FACTORS);
   return panel("Risk factors", `Each factor's push on the odds, against the average ${ONE}.`,
@@ -68,7 +68,7 @@ function reasonPanel(row) {
     const given = context !== "" && el("small", {}, `${push > 0 ? "raises" : "lowers"} the risk, ${context}`);
     return [rowHead(label, given), numberCell(el("b", {}, value)), numberCell(typical), pushBar(push, reach, push > 0 ? 0.15 : 0.85), numberCell(odds(push))];
   });
-  const title = rows.band[row] ? "Main reasons" : "What keeps the risk low";
+  const title = modelBand(row) ? "Main reasons" : "What keeps the risk low";
   if (!lines.length) return panel(title, `No one input stands out from a typical ${ONE}'s.`);
   const headings = [["Reason"], [`This ${ONE}`, "number"], ["Typical", "number"], ["", "push"], ["Odds", "number"]];
   return panel(title, "What each value does to the odds, against the typical value.", grid(headings, lines));
@@ -164,9 +164,11 @@ function drawClient(row) {
   put("client-name", rows.name[row]);
   put("client-facts", clientFacts(row));
   put("client-risk", riskText(rows.risk[row])).dataset.risk = rows.risk[row];
-  put("client-band", pill(data.bands[rows.band[row]]), isBorderline(row) && tag("Borderline"), rows.outOfFold[row] > 0 && tag("Held out"));
+  put("client-band", pill(data.bands[rows.band[row]]), overrideOf(row) && tag("Overridden"), isBorderline(row) && tag("Borderline"), rows.outOfFold[row] > 0 && tag("Held out"));
   put("gauge", data.hasRisk && gauge(row));
   put("client-basis", basisText(row));
+  const byModel = `The model says ${data.bands[modelBand(row)].name}, at ${riskText(rows.risk[row])}.`;
+  put("client-override", el("span", {}, el("b", {}, `Set to ${data.bands[rows.band[row]].name}: `), overrideOf(row), el("br"), byModel)).hidden = !overrideOf(row);
   put("client-flags", el("span", {}, `Treat with care: ${flags}.`)).hidden = !flags;
   const explanation = rows.reasons ? (pointsCard ? [pointsPanel(row), pointsReasonPanel(row)] : [factorPanel(row), reasonPanel(row)]) : [inputs.length > 0 && inputPanel(row)];
   put("client-panels", explanation, rows.probabilities && classPanel(row), data.course && coursePanel(row), data.earlier[row] && changePanel(row), history && historyPanel(row, history));

@@ -20,6 +20,8 @@ function csvColumns() {
     rows.time && ["Period", (row) => rows.period[row]],
     [data.hasRisk ? "Band" : "Decided", (row) => data.bands[rows.band[row]].name],
     [data.hasRisk ? "Risk" : "Probability", (row) => rows.risk[row]],
+    rows.override && ["Model band", (row) => data.bands[modelBand(row)].name],
+    rows.override && ["Override", overrideOf],
     ["Basis", basisOf],
     pointsCard && ["Points", (row) => (rows.outOfFold[row] ? null : totalOf(valuesOf(row)))],
     card && ["Risk low", end(rows.low)],

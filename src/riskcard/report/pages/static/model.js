@@ -9,6 +9,8 @@ const place = (cuts, value) => cuts.filter((cut) => value >= cut).length;
 const amount = (value, [before, scale, after] = data.valueAffixes) => `${value < 0 ? "-" : ""}${before}${compact(Math.abs(value * scale))}${after}`;
 const valuesOf = (row) => inputs.map((input) => input.values[row]);
 const isCurrent = (row) => row < data.currentCount;
+const modelBand = (row) => (rows.modelBand ?? rows.band)[row];
+const overrideOf = (row) => rows.override?.[row] ?? null;
 const addressOf = (link) => `#client/${encodeURIComponent(link).replaceAll("%2F", "/")}`;
 
 function readTable({ knots, values, blank, unseen, stepped, extends: continues, codes, codeValues }, x) {
@@ -52,7 +54,7 @@ function riskText(risk) {
 }
 
 function isBorderline(row) {
-  return Boolean(card) && [rows.low[row], rows.high[row]].some((end) => place(data.cuts, end) !== rows.band[row]);
+  return Boolean(card) && !overrideOf(row) && [rows.low[row], rows.high[row]].some((end) => place(data.cuts, end) !== rows.band[row]);
 }
 
 function reasonName(input, value) {
@@ -74,7 +76,7 @@ function explanationOf(row) {
   }));
 }
 
-const reasonsOf = (row) => (rows.band[row] ? explanationOf(row) : []);
+const reasonsOf = (row) => (modelBand(row) ? explanationOf(row) : []);
 
 function basisOf(row) {
   if (rows.outOfFold[row]) return "held out";

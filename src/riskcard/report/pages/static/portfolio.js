@@ -31,6 +31,7 @@ const columns = [
     title: data.hasRisk ? "Band" : "Decided", style: "band", key: (row) => rows.band[row] + rows.risk[row] / 2,
     cell: (row) => [
       pill(data.bands[rows.band[row]]),
+      overrideOf(row) && el("small", {}, `Model: ${data.bands[modelBand(row)].name}`),
       isBorderline(row) && el("span", { class: "borderline", title: "Borderline", role: "img", "aria-label": "borderline" }, "≈"),
     ],
   },
@@ -56,8 +57,8 @@ const columns = [
     cell: (row) => levelMark(levelOf(factor, row)),
   })),
   rows.reasons && {
-    title: "Main reason", style: "reason", labelled: true, text: true, key: (row) => reasonsOf(row)[0]?.label ?? null,
-    cell(row) { return [this.key(row) ?? "–", el("small", {}, reasonsOf(row)[0]?.context ?? "")]; },
+    title: "Main reason", style: "reason", labelled: true, text: true, key: (row) => overrideOf(row) ?? reasonsOf(row)[0]?.label ?? null,
+    cell(row) { return [this.key(row) ?? "–", el("small", {}, overrideOf(row) ? "Overridden" : reasonsOf(row)[0]?.context ?? "")]; },
   },
 ].filter(Boolean);
 
@@ -77,6 +78,7 @@ const bandFilters = [
 const focusFilters = [
   ["No other filter", () => true],
   ["Unusual inputs", (row) => rows.flags[row]],
+  ...(rows.override ? [["Overridden", overrideOf]] : []),
   ...(card ? [["Borderline", isBorderline], ["Not borderline", (row) => !isBorderline(row)]] : []),
   ...byWeight.filter((factor) => factor.spread).map((factor) => {
     const worst = factor.levels.at(-1);
