@@ -17,3 +17,17 @@ def page_of(result: Any) -> str:
     from riskcard.report.pages.dashboard import dashboard
 
     return dashboard(result)
+
+
+def pages_of(study: Any) -> tuple[str, str]:
+    """A study's dashboard and its dossier."""
+    from riskcard.report.dossier.document import study_pages
+
+    return study_pages(study)
+
+
+def tables_of(study: Any) -> dict[str, Any]:
+    """The dossier's tables, as data frames."""
+    from riskcard.report.dossier.document import tables
+
+    return tables(study)

@@ -1,11 +1,11 @@
 """ROC, gains, calibration and cost as plain data, for the event against the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from riskcard.evaluation.held_out import HeldOut
-from riskcard.evaluation.intervals import Estimate, wilson
+from riskcard.evaluation.intervals import Estimate, Measure, wilson
 from riskcard.numerics.arrays import Flags, Floats, logit, sigmoid
 
 _GRID = np.linspace(0.0, 1.0, 101)
@@ -64,7 +64,7 @@ def _reached(held: HeldOut, chosen: Flags) -> Floats:
     """The share of the chosen rows among the riskiest of each fold, since folds' risks are not comparable."""
     reached, amounts = np.zeros(len(_GRID)), (held.weights, held.weights * chosen)
     for risks, folds in zip(held.risks, held.folds, strict=True):
-        for fold in np.unique(folds):
+        for fold in np.unique(folds[held.weights > 0]):
             rows = folds == fold
             step = np.unique(-risks[rows], return_inverse=True)[1] + 1
             looked_at, found = (np.cumsum(np.bincount(step, weights[rows])) for weights in amounts)
@@ -73,9 +73,10 @@ def _reached(held: HeldOut, chosen: Flags) -> Floats:
 
 
 def calibration(held: HeldOut) -> Calibration:
-    risks = held.risks
+    risks, counts = held.risks, held.weights > 0
     count = int(np.clip(held.effective_clients() // _CLIENTS_A_BIN, 2, _MOST_BINS))
-    place = np.searchsorted(np.quantile(risks, np.arange(1, count) / count), risks)
+    place = np.searchsorted(np.quantile(risks[:, counts], np.arange(1, count) / count), risks)
+    place[:, ~counts] = -1
 
     def summarise(chosen: Flags) -> CalibrationBin:
         predicted = np.average(risks, weights=chosen * held.weights)
@@ -84,8 +85,9 @@ def calibration(held: HeldOut) -> Calibration:
         )
 
     whole = summarise(place >= 0)
-    bins = tuple(summarise(place == i) for i in np.unique(place))
-    return Calibration(bins, whole.predicted, whole.observed, _slope(held))
+    bins = tuple(summarise(place == i) for i in np.unique(place[:, counts]))
+    slope = calibration_slope(held)
+    return Calibration(bins, whole.predicted, whole.observed, None if slope is None else slope.value)
 
 
 def observed_among(held: HeldOut, chosen: Flags) -> Estimate:
@@ -98,24 +100,47 @@ def observed_among(held: HeldOut, chosen: Flags) -> Estimate:
     return wilson(weights @ held.events / weights.sum(), max(float(clients), 1.0))
 
 
-def _slope(held: HeldOut) -> float | None:
-    """Of the outcome's log-odds on the predicted log-odds."""
+def _log_odds(held: HeldOut) -> Floats:
+    return logit(held.risks.clip(1e-6, 1 - 1e-6))
+
+
+def calibration_slope(held: HeldOut) -> Measure | None:
+    """Of the outcome's log-odds on the predicted log-odds. None if risks are alike or part the classes."""
+    log_odds, counts = _log_odds(held), held.weights > 0
+    lower, upper = log_odds[:, counts & ~held.events], log_odds[:, counts & held.events]
+    if not (lower.size and upper.size and lower.max() > upper.min() and upper.max() > lower.min()):
+        return None
+    centre = log_odds[:, counts].mean()
+    change = _correction(held, np.stack([np.ones_like(log_odds), log_odds - centre]))
+    return replace(change, value=1 + change.value)
+
+
+def calibration_intercept(held: HeldOut) -> Measure | None:
+    """What must be added to every log-odds for the risks to be right on average. None with one outcome."""
+    if not (held.weights[held.events].any() and held.weights[~held.events].any()):
+        return None
+    return _correction(held, np.ones((1, *held.risks.shape)))
+
+
+def _correction(held: HeldOut, terms: Floats) -> Measure:
+    """The coefficient of the last of these [term, repeat, row], when all are added to the log-odds given."""
     from scipy.optimize import minimize
 
     repeats = len(held.risks)
-    log_odds = logit(held.risks.clip(1e-6, 1 - 1e-6)).ravel()
+    given, design = _log_odds(held).ravel(), terms.reshape(len(terms), -1)
     events, weights = np.tile(held.events, repeats), np.tile(held.weights, repeats) / repeats
-    lower, upper = log_odds[~events], log_odds[events]
-    if not (len(lower) and len(upper) and lower.max() > upper.min() and upper.max() > lower.min()):
-        return None
-    design = np.stack([np.ones(len(log_odds)), log_odds - log_odds.mean()])
 
     def loss(line: Floats) -> tuple[float, Floats]:
-        fitted = line @ design
+        fitted = given + line @ design
         misses = weights * (sigmoid(fitted) - events)
         return float(weights @ (np.logaddexp(0, fitted) - events * fitted)), design @ misses
 
-    return float(minimize(loss, [log_odds.mean(), 1.0], jac=True, tol=1e-8).x[1])
+    line = minimize(loss, np.zeros(len(design)), jac=True, tol=1e-8).x
+    chances = sigmoid(given + line @ design)
+    hessian = (design * (weights * chances * (1 - chances))) @ design.T
+    influence = np.linalg.pinv(hessian)[-1] @ design * weights * (events - chances)
+    by_client = np.bincount(np.tile(held.clients, repeats), influence).astype(np.float64)
+    return Measure(float(line[-1]), by_client, held.widening)
 
 
 def recalibration(held: HeldOut) -> tuple[Floats, Floats]:
@@ -123,7 +148,7 @@ def recalibration(held: HeldOut) -> tuple[Floats, Floats]:
 
     A weak prior that the risks are right keeps it finite where they separate the classes.
     """
-    design = np.column_stack([np.ones(held.risks.size), logit(held.risks.clip(1e-6, 1 - 1e-6)).ravel()])
+    design = np.column_stack([np.ones(held.risks.size), _log_odds(held).ravel()])
     cases = np.tile(held.weights, len(held.risks)) * held.effective_clients() / len(held.risks)
     events, right = np.tile(held.events, len(held.risks)), np.array([0.0, 1.0])
     line = np.array([0.0, 0.0])

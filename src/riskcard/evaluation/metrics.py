@@ -1,9 +1,9 @@
-"""AUC, log loss, Brier score, error and skill. Each is averaged over repeats, not taken of averaged risks."""
+"""Measures of accuracy. Each is averaged over repeats, not taken of averaged risks."""
 
 import numpy as np
 
 from riskcard.evaluation.held_out import HeldOut
-from riskcard.evaluation.intervals import Measure
+from riskcard.evaluation.intervals import Estimate, Measure
 from riskcard.numerics.arrays import Flags, Floats, Ints
 
 _LEAST_PROBABILITY = 1e-15
@@ -67,12 +67,53 @@ def auc(held: HeldOut) -> Measure:
     return _measure(held, np.clip(np.mean(values), 0, 1), np.mean(influence, axis=0))
 
 
+def gini(auc: Estimate) -> Estimate:
+    """Twice AUC, less 1."""
+    return Estimate(2 * auc.estimate - 1, 2 * auc.low - 1, 2 * auc.high - 1)
+
+
+def ks(held: HeldOut) -> Estimate:
+    """Kolmogorov-Smirnov: the most by which the share of events above a risk exceeds the share of others.
+
+    With more classes, the mean of each against the rest.
+    """
+    sides = [(held.labels == label, held.probabilities[:, :, label]) for label in _judged(held)]
+    found = [
+        _widest_gap(risks, chosen, held.weights)
+        for chosen, repeats in sides
+        if held.weights[chosen].any() and held.weights[~chosen].any()
+        for risks in repeats
+    ]
+    if not found:
+        return Estimate(0.0, 0.0, 1.0)
+    gaps, influence = zip(*found, strict=True)
+    # Half of 1 + KS is the balanced accuracy at that risk: a share, with as many trials as AUC has.
+    balanced = _measure(held, (1 + np.mean(gaps)) / 2, np.mean(influence, axis=0) / 2)
+    gap = gini(balanced.share(auc_trials(held)))
+    return Estimate(max(gap.estimate, 0.0), max(gap.low, 0.0), gap.high)
+
+
+def _widest_gap(risks: Floats, chosen: Flags, weights: Floats) -> tuple[float, Floats]:
+    """And each row's influence on it."""
+    signed = np.where(chosen, weights / weights[chosen].sum(), -weights / weights[~chosen].sum())
+    ranks = np.unique(-risks, return_inverse=True)[1]
+    above = ranks <= np.cumsum(np.bincount(ranks, signed)).round(12).argmax()
+    caught, alarms = signed @ (above & chosen), -signed @ (above & ~chosen)
+    return caught - alarms, signed * (above - np.where(chosen, caught, alarms))
+
+
+def net_benefit(held: HeldOut, threshold: float, everyone: bool = False) -> Measure:
+    """Events caught per row by acting from this risk, or on `everyone`, less false alarms at its odds."""
+    acted = ((held.risks >= threshold) | everyone).astype(np.float64)
+    return _mean(held, acted * np.where(held.events, 1.0, -threshold / (1 - threshold)))
+
+
 def auc_trials(held: HeldOut) -> float:
     """The most that AUC can be known to, as a count of coin tosses; 0 where no pair can be compared."""
-    inverse = []
+    inverse, counts = [], held.weights > 0
     for label in _judged(held):
         chosen = held.labels == label
-        if np.intersect1d(held.folds[0, chosen], held.folds[0, ~chosen]).size:
+        if any(np.intersect1d(folds[chosen & counts], folds[~chosen & counts]).size for folds in held.folds):
             inverse.append(1 / held.effective_clients(chosen) + 1 / held.effective_clients(~chosen))
     # As AUC nears 1, Hanley and McNeil's variance nears AUC (1 − AUC) (1/m + 1/n) / 4.
     return 4 / float(np.mean(inverse)) if inverse else 0.0

@@ -7,6 +7,7 @@ import polars as pl
 
 from riskcard.errors import RiskcardError, listing
 from riskcard.messages import Note, Remedy
+from riskcard.portfolio.header_words import header_words
 from riskcard.portfolio.label_shapes import are_class_codes, are_serial_codes, check_understood
 from riskcard.portfolio.protected import is_protected
 from riskcard.portfolio.roles import named_columns
@@ -80,13 +81,13 @@ def with_detected_roles(
         del free[subperiod]
         text = f"Took {subperiod!r} and {period!r} together as the period, so it is no input."
         notes.add(Note(text, "period", [subperiod], as_input(readings[subperiod])))
-    if protected := [name for name in free if is_protected(_words(name), table.column(name), free[name])]:
+    if protected := [name for name in free if is_protected(table.column(name), free[name])]:
         text = f"Left out {listing(protected)}: no decision should rest on race, ethnicity or religion."
         notes.add(Note(text, "protected", protected, as_input(*map(free.pop, protected))))
     for name in free:
         if free[name].kind == "category" and not names_clients(name):
             check_understood(table, name)
-    remarks = [n for n in free if free[n].kind == "category" and _REMARKS_HEADER.fullmatch(_words(n))]
+    remarks = [n for n in free if free[n].kind == "category" and _REMARKS_HEADER.fullmatch(header_words(n))]
     ids = find_ids(
         table,
         {name: free[name] for name in free if name not in remarks},
@@ -94,7 +95,9 @@ def with_detected_roles(
         one_is_known=spec.id is not None,
     )
     ids += [name for name in table.index if name in free and name not in ids and free[name].kind != "date"]
-    naming = [name for name in ids if not _POSTCODE_HEADER.fullmatch(_words(name))]  # neighbours share one
+    naming = [
+        name for name in ids if not _POSTCODE_HEADER.fullmatch(header_words(name))
+    ]  # neighbours share one
     client = spec.id or next((name for name in naming if _is_filled(table.column(name))), None)
     if client and not spec.id:
         text = (
@@ -125,6 +128,7 @@ def with_detected_roles(
         notes.add(Note(f"Left out {listing(names, 30)}: {reason}.", "left_out", names, remedy))
     found: dict[str, object] = {"id": client, "group": group, "period": period, "subperiod": subperiod}
     found["ignore"] = (*spec.ignore, *protected, *reasons)
+    found["protected"] = (*spec.protected, *protected)
     return spec.model_copy(update=found)
 
 
@@ -137,7 +141,7 @@ def _find_subperiod(table: RawTable, period: str, free: Mapping[str, ColumnReadi
             continue
         labels = id_text(parts).drop_nulls()
         # Bare numbers say nothing of themselves, and "Jan" may be a month of birth.
-        named = _PART_HEADER.fullmatch(_words(name)) or labels.str.contains(r"(?i)^[qh][1-4]$").all()
+        named = _PART_HEADER.fullmatch(header_words(name)) or labels.str.contains(r"(?i)^[qh][1-4]$").all()
         if named and len(labels) > 1 and all(is_dated(within_year("2000", part, name)) for part in labels):
             return name
     return None
@@ -145,7 +149,9 @@ def _find_subperiod(table: RawTable, period: str, free: Mapping[str, ColumnReadi
 
 def _find_group(table: RawTable, client: str, ids: Sequence[str]) -> str | None:
     """The customer, where the id names a loan or a row and a customer has several."""
-    if not (parties := [name for name in ids if name != client and _CLIENT_HEADER.fullmatch(_words(name))]):
+    if not (
+        parties := [name for name in ids if name != client and _CLIENT_HEADER.fullmatch(header_words(name))]
+    ):
         return None
     own = id_text(table.column(client)).str.to_lowercase()
     for name in parties:
@@ -163,7 +169,11 @@ def _check_filled_down(table: RawTable, ids: Sequence[str]) -> None:
     """A pivot table names a client on its first row only, and its other rows would leak across folds."""
     for name in ids:
         labels = id_text(table.column(name))
-        if _CLIENT_HEADER.fullmatch(_words(name)) and labels[0] and labels.drop_nulls().is_unique().all():
+        if (
+            _CLIENT_HEADER.fullmatch(header_words(name))
+            and labels[0]
+            and labels.drop_nulls().is_unique().all()
+        ):
             raise RiskcardError(
                 f"{name!r} names clients, but is blank on {table.place(labels.is_null())} "
                 "and many more. If a blank means the client above, fill it in.",
@@ -175,13 +185,9 @@ def _check_filled_down(table: RawTable, ids: Sequence[str]) -> None:
 
 def names_clients(header: str) -> bool:
     """Whether the header itself says that the column is an id."""
-    return any(pattern.fullmatch(_words(header)) for pattern in (_CLIENT_HEADER, _ID_HEADER, _NUMBER_HEADER))
-
-
-def _words(header: str) -> str:
-    """`customerID` and `Customer_Id` both give `customer id`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.replace("#", " no"))
-    return "" if is_unnamed(header) else " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+    return any(
+        pattern.fullmatch(header_words(header)) for pattern in (_CLIENT_HEADER, _ID_HEADER, _NUMBER_HEADER)
+    )
 
 
 def _is_filled(cells: pl.Series) -> bool:
@@ -190,7 +196,7 @@ def _is_filled(cells: pl.Series) -> bool:
 
 def _is_period(cells: pl.Series, column: ColumnReading) -> bool:
     """A date of birth is no period, and neither is a month with no year."""
-    named = bool(_PERIOD_HEADER.fullmatch(_words(column.name)))
+    named = bool(_PERIOD_HEADER.fullmatch(header_words(column.name)))
     if not (named or column.kind == "date") or not _is_filled(cells):
         return False
     labels = id_text(cells.unique()).drop_nulls()
@@ -205,7 +211,7 @@ def find_ids(
     """The columns that name rows or clients and describe nothing; the best for grouping folds first."""
     ranked = []
     for name, column in readings.items():
-        words = _words(name)
+        words = header_words(name)
         if column.kind == "date" or column.levels:
             continue
         if column.kind == "number" and not _may_be_id(words, table.column(name), one_is_known):
@@ -296,7 +302,7 @@ def coded_columns(
         if column.kind == "number"
         and not column.binary
         and name not in stated
-        and _holds_codes(_words(name), table.column(name))
+        and _holds_codes(header_words(name), table.column(name))
     ]
 
 

@@ -19,6 +19,7 @@ from riskcard.scorecard.bands import percent
 
 COMPONENT_STYLES = ("base.css", "charts.css", "tree.css", "scorecard.css")
 _PAGE_STYLES = ("theme.css", *COMPONENT_STYLES, "page.css", "portfolio.css", "whatif.css", "print.css")
+_DOCUMENT_STYLES = ("theme.css", "base.css", "charts.css", "dossier.css")
 _CLIENT_SCRIPTS = (
     "dom.js",
     "format.js",
@@ -85,11 +86,22 @@ def page(template: str, *, payload: str | None = None, **context: Any) -> str:
     """Only the page's own style and script may run: the policy names each by its hash."""
     style = static(*_PAGE_STYLES)
     script = static(*(_CLIENT_SCRIPTS if payload else ()), "views.js")
-    policy = (
-        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+    policy = _policy(style, script)
+    return render(template, style=style, script=script, policy=policy, payload=payload, **context)
+
+
+def document(template: str, **context: Any) -> str:
+    """A page to print, in which nothing runs."""
+    style = static(*_DOCUMENT_STYLES)
+    return render(template, style=style, policy=_policy(style), **context)
+
+
+def _policy(style: str, script: str = "") -> str:
+    scripts = f"script-src {_hash(script)}; " if script else ""
+    return (
+        f"default-src 'none'; style-src {_hash(style)}; {scripts}"
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    return render(template, style=style, script=script, policy=policy, payload=payload, **context)
 
 
 def _hash(text: str) -> str:
