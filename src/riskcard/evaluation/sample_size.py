@@ -1,11 +1,12 @@
 """The rows needed to develop a model, by the criteria of Riley and colleagues, doi:10.1002/sim.7992."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, exp, inf, log
 
 from riskcard.evaluation import metrics
 from riskcard.evaluation.held_out import HeldOut
-from riskcard.schema.columns import Schema
+from riskcard.schema.columns import Column
 
 SHRINKAGE = 0.9  # (i) the least that the coefficients may have to be multiplied by
 OPTIMISM = 0.05  # (ii) the most by which Nagelkerke's R² may flatter
@@ -70,6 +71,6 @@ def validated_r_squared(held: HeldOut) -> float:
     return 1 - exp(2 * (metrics.log_loss(held).value - naive))
 
 
-def count_parameters(schema: Schema) -> int:
+def count_parameters(columns: Sequence[Column]) -> int:
     """Of a plain regression: one for a number, for each level but one, for each code, and for any blank."""
-    return sum(max(len(c.levels) - 1, 1) + len(c.codes) + (c.blank_share > 0) for c in schema.columns)
+    return sum(max(len(c.levels) - 1, 1) + len(c.codes) + (c.blank_share > 0) for c in columns)

@@ -10,7 +10,6 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from riskcard.errors import RiskcardError
 from riskcard.evaluation.groups import Grouping
 from riskcard.numerics.arrays import Flags, Floats
 from riskcard.numerics.rounding import to_within
@@ -53,12 +52,6 @@ _THINGS = re.compile(r"\b(?:account|loan|contract|policy|veh(?:icle)?|car|buildi
 def never_inputs(spec: Spec) -> Spec:
     """Being ignored outranks all else that a spec says of a column, so each protected one is ignored too."""
     return spec.model_copy(update={"ignore": (*spec.ignore, *spec.protected)})
-
-
-def check_unprotected(spec: Spec, name: str) -> None:
-    """For a column that an input is to be worked out from."""
-    if name in spec.protected:
-        raise RiskcardError(f"{name!r} is protected, so no input can be made from it.", "roles", [name])
 
 
 def is_protected(cells: pl.Series, column: ColumnReading) -> bool:

@@ -1,5 +1,6 @@
 """What a dossier is made of, as plain data. A table gives both the page's text and Python's numbers."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -28,6 +29,11 @@ class Shown:
 
 Cell = str | Shown
 Row = Sequence[Cell]
+
+
+def signed(text: str) -> str:
+    """Our own sentence, with true minus signs."""
+    return re.sub(r"(?<!\w)-(?=\d)", "−", text)
 
 
 def written(value: float, style: Style) -> str:

@@ -62,7 +62,7 @@ _MOST_LEVELS, _MOST_CLASSES = 12, 8
 
 
 def data_section(subject: Subject) -> Section:
-    cases, columns = subject.cases, subject.schema.columns
+    cases, columns = subject.cases, subject.candidates
     used = int(subject.used.sum())
     totals = cases.count(cases.labels, len(subject.fitted.classes))[0]
     blank = np.isnan(cases.matrix)
@@ -103,13 +103,13 @@ def _finding(subject: Subject, used: int, totals: Floats) -> str:
         outcome += f" rows, of {counted(cases.clients(cases.labels == event), 'client')}" * bool(
             clients < used
         )
-    inputs = counted(len(subject.schema.columns), "input")
+    inputs = counted(len(subject.candidates), "input")
     kept = "all" if used == read else f"{used:,}"
     return f"Of {counted(read, 'row')} read, {kept} were used, with {inputs}.{whose} {outcome}."
 
 
 def _told(subject: Subject, codes: tuple[str, ...]) -> list[str]:
-    known = subject.portfolio.meaning or "\0"
+    known = subject.portfolio.meaning or ""
     return [note.text.replace(known, "").strip() for note in subject.study.notes if note.code in codes]
 
 
@@ -143,13 +143,18 @@ def _columns(subject: Subject) -> Sheet:
     }
     unused = [*spec.ignore, *(name for name in subject.schema.names_in if name not in names)]
     parts |= dict.fromkeys(spec.protected, "Protected: never an input, and audited")
+    parts |= {
+        column.name: "Considered, and not kept by the model" for column in subject.candidates[len(names) :]
+    }
     by_part: dict[str, list[str]] = {}
     for name in dict.fromkeys([*parts, *unused]):
         reason = reasons.get(name, "Left out by the author")
         reason = f"Left out: {reason.rpartition(': ')[2]}" if reason.startswith("Left out '") else reason
         by_part.setdefault(parts.get(name) or reason.rstrip("."), []).append(name)
     rows = [(", ".join(own), subject.said(part)) for part, own in by_part.items()]
-    return Sheet("columns", "Columns that are not inputs", "", {"columns": "Column", "part": "Part"}, rows)
+    return Sheet(
+        "columns", "Columns that the model does not use", "", {"columns": "Column", "part": "Part"}, rows
+    )
 
 
 def _notes(subject: Subject) -> Iterator[Block]:
@@ -175,7 +180,7 @@ def _inputs(subject: Subject, totals: Floats) -> Sheet:
     cases, classes = subject.cases, [*map(str, subject.fitted.classes)]
     shown = np.sort(np.argsort(-totals, kind="stable")[:_MOST_CLASSES]).tolist()
     rows: list[list[Cell]] = []
-    for column, values in zip(subject.schema.columns, cases.matrix.T, strict=False):
+    for column, values in zip(subject.candidates, cases.matrix.T, strict=True):
         blanks = cases.count(np.isnan(values).astype(np.int64), 2)[0]
         blank = _counted(blanks[1], blanks[1] / blanks.sum()) if blanks[1] else Shown("0", _values(0, 0))
         for k, (level, cells) in enumerate(_described(column, values, cases, len(classes))):

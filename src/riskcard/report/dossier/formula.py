@@ -17,6 +17,7 @@ from riskcard.schema.columns import Column, Schema
 from riskcard.schema.units import DATE, DURATION, affixes, with_unit
 
 BLANK = "(blank)"
+TO_RISK = "the risk is 1\xa0÷\xa0(1\xa0+\xa0exp(−log\u2011odds))"
 _DECIMALS, _PAIR_DECIMALS = 4, 3
 _KNOT_ERROR = 0.005  # the most log-odds by which rounding a knot may move a table
 _MOST_LINES = 2_000

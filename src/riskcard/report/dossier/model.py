@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from riskcard.core.card import Card
 from riskcard.core.registry import METHODS
@@ -10,8 +11,8 @@ from riskcard.errors import counted
 from riskcard.methods.linear.logistic.fitted import LogisticFit
 from riskcard.report.charts.model_charts import ranked_curves
 from riskcard.report.charts.shapes import Ranking
-from riskcard.report.dossier.blocks import Block, Figures, Heading, Prompt, Section, Sheet
-from riskcard.report.dossier.formula import PrintedCard, joint_sheet, term_sheet
+from riskcard.report.dossier.blocks import Block, Figures, Heading, Prompt, Section, Sheet, signed
+from riskcard.report.dossier.formula import TO_RISK, PrintedCard, joint_sheet, term_sheet
 from riskcard.report.dossier.odds import as_ratio, odds_sheet, weightiest
 from riskcard.report.dossier.points import points_blocks
 from riskcard.report.dossier.rules import rule_blocks
@@ -30,8 +31,7 @@ _ABOUT = {
     "alrm": "It is a logistic regression with hidden risk factors and a search for products of inputs.",
 }
 _BY_HAND = (
-    "Add the intercept, each input's entry and any interactions. The sum is the log-odds, and the risk is "
-    "1\xa0÷\xa0(1\xa0+\xa0exp(−log\u2011odds))."
+    f"Add the intercept, each input's entry and any interactions. The sum is the log-odds, and {TO_RISK}."
 )
 _BETWEEN = "Between two listed numbers, interpolate along a straight line; beyond the last, use the last."
 _ALONG = "Where a table says “each … more”, it is a straight line without end."
@@ -47,7 +47,7 @@ def model_section(subject: Subject, view: ModelView) -> Section:
     fitted, method = subject.fitted, METHODS[subject.fitted.method]
     card, predictor = fitted.card, fitted.predictor
     settings = ", ".join(
-        f"{name} = {str(value).lower()}"
+        f"{name}\xa0=\xa0{str(value).lower()}"
         for name, value in subject.study.saved.parameters.items()
         if isinstance(value, str | int | float | None) and name not in (*Spec.model_fields, "n_jobs")
     )
@@ -56,6 +56,7 @@ def model_section(subject: Subject, view: ModelView) -> Section:
         kinds = dict.fromkeys(contest.estimates.kind for contest in predictor.contests)
         opening += f"It is logistic regression, with {' and '.join(kinds)} estimates."
     blocks: list[Block] = [opening.strip() + f" Its settings: {settings}." * bool(settings)]
+    blocks += filter(None, [signed(getattr(view, "cost", ""))])
     if fitted.base_rate is not None:
         blocks.append(
             f"Its risks are corrected to a base rate of {100 * fitted.base_rate:g}%, as is all that follows."
@@ -95,8 +96,12 @@ def model_section(subject: Subject, view: ModelView) -> Section:
     return Section("Model", finding, [*blocks, Heading("The whole model"), *printed, prompt])
 
 
+def _points(card: Card) -> Any:
+    return getattr(card, "points", None)
+
+
 def _effects(subject: Subject, card: Card, view: ModelView) -> Iterator[Block]:
-    if not card.terms:
+    if not card.terms or (_points(card) is not None and not subject.spec.factors):
         return
     yield Heading("What moves the risk")
     if subject.spec.factors:
@@ -117,6 +122,8 @@ def _effects(subject: Subject, card: Card, view: ModelView) -> Iterator[Block]:
         )
         header = {"factor": "Factor", "inputs": "Inputs", "odds_ratio": "Odds ratio"}
         yield Sheet("factors", "Risk factors", caption, header, rows)
+    if _points(card) is not None:  # its own table gives the odds ratio of each bin
+        return
     yield odds_sheet(subject, card, "Odds ratios", {})
     curves = view.curves
     if subject.hides_levels:
@@ -127,7 +134,7 @@ def _effects(subject: Subject, card: Card, view: ModelView) -> Iterator[Block]:
     charts = [
         by_title[name] for j in weightiest(card) if (name := heading(subject.schema.names[j])) in by_title
     ]
-    if charts and getattr(card, "points", None) is None:
+    if charts:
         yield (
             "The figures show the weightiest inputs: the mean risk if all clients had that value, with all "
             "else as it is. The dotted line is their mean risk now. Shading and whiskers are 90% intervals."
@@ -137,8 +144,8 @@ def _effects(subject: Subject, card: Card, view: ModelView) -> Iterator[Block]:
 
 def _card(subject: Subject, card: Card) -> tuple[bool, list[Block]]:
     """Whether it is printed whole, and what is."""
-    if (points := getattr(card, "points", None)) is not None:
-        return True, points_blocks(subject, points)
+    if (points := _points(card)) is not None:
+        return True, points_blocks(subject, card, points)
     printed = PrintedCard.of(card, subject.schema)
     if not printed.fits:
         return False, []
@@ -165,7 +172,7 @@ def _contests(subject: Subject, fit: LogisticFit) -> tuple[bool, list[Block]]:
 
 def _instructions(subject: Subject, cards: list[tuple[Card, PrintedCard]]) -> str:
     tables = [table for _, printed in cards for table in printed.tables]
-    error = max(printed.largest_error(card, subject.cases.matrix) for card, printed in cards)
+    error = max(printed.largest_error(card, subject.study.matrix[subject.used]) for card, printed in cards)
     sentences = [
         _BY_HAND,
         _BETWEEN * any(len(table.knots) > 1 and not table.extends for table in tables),

@@ -1,6 +1,6 @@
 """A card's odds ratios, each over a stated range of one input."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import exp
 
 import numpy as np
@@ -38,23 +38,28 @@ def weightiest(card: Card) -> list[int]:
     return [j for j in np.argsort(-spreads.round(9), kind="stable").tolist() if spreads[j] > 0]
 
 
-def odds_sheet(subject: Subject, card: Card, title: str, about: Mapping[str, str]) -> Sheet:
-    cases, columns, order = subject.cases, subject.schema.columns, weightiest(card)
-    moves = [
-        (j, *move) for j in order[:_MOST_INPUTS] for move in _moves(columns[j], cases.matrix[:, j], cases)
-    ]
+def odds_ratios(
+    card: Card, columns: Sequence[Column], moves: Sequence[tuple[int, float, float]]
+) -> list[Shown]:
+    """For each move of one input from a value to another, while all the others are typical."""
     ends = np.tile([column.typical for column in columns], (2, len(moves), 1))
     for k, (j, start, end) in enumerate(moves):
         ends[:, k, j] = start, end
     change = card.design(ends[1]) - card.design(ends[0])
     errors = np.sqrt(((change @ card.covariance) * change).sum(axis=1).clip(0))
+    return [*map(as_ratio, card.log_odds(ends[1]) - card.log_odds(ends[0]), _Z * errors)]
+
+
+def odds_sheet(subject: Subject, card: Card, title: str, about: Mapping[str, str]) -> Sheet:
+    cases, columns, order = subject.cases, subject.schema.columns, weightiest(card)
+    moves = [
+        (j, *move) for j in order[:_MOST_INPUTS] for move in _moves(columns[j], cases.matrix[:, j], cases)
+    ]
     joined = {side.column for joint in card.products for side in (joint.left, joint.right)}
     rows: list[list[Cell]] = []
-    for (j, *span), push, error in zip(
-        moves, card.log_odds(ends[1]) - card.log_odds(ends[0]), errors, strict=True
-    ):
+    for (j, *span), ratio in zip(moves, odds_ratios(card, columns, moves), strict=True):
         name = Shown(columns[j].name + " †" * (j in joined), {"": columns[j].name}, is_number=False)
-        rows.append([name, *(_label(columns[j], x) for x in span), as_ratio(push, _Z * error)])
+        rows.append([name, *(_label(columns[j], x) for x in span), ratio])
     caption = (
         "What the odds are multiplied by when one input moves and the others stay. A number moves between "
         "round values near its quartiles, and a level from the commonest. The weightiest input comes "

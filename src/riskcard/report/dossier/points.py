@@ -4,13 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from riskcard.core.card import Card
 from riskcard.evaluation.evidence import weigh_bins
 from riskcard.evaluation.groups import FEWEST_OF_AN_OUTCOME, SMALL_CELL
-from riskcard.report.dossier.blocks import Block, Cell, Sheet, number, written
+from riskcard.report.dossier.blocks import Block, Row, Sheet, number, ranged, written
+from riskcard.report.dossier.formula import TO_RISK
+from riskcard.report.dossier.odds import odds_ratios
 from riskcard.report.dossier.subject import Subject
 
 
-def points_blocks(subject: Subject, points: Any) -> list[Block]:
+def points_blocks(subject: Subject, card: Card, points: Any) -> list[Block]:
     """`points` is the card's `PointsTable`."""
     line = f"{written(points.intercept, '.7g')} {'−+'[points.slope > 0]} {abs(points.slope):.7g} × total"
     if (scale := points.scale) is None:
@@ -26,62 +29,63 @@ def points_blocks(subject: Subject, points: Any) -> list[Block]:
         rules = []
     risks = [(number(total, "d"), number(risk, ".2%")) for total, risk in points.risks()]
     return [
-        f"{how} The log-odds are {line}, and the risk is 1 ÷ (1 + exp(−log-odds)).",
+        f"{how} The log-odds are {line}, and {TO_RISK}.",
         *rules,
-        *_bins(subject, points),
+        *_bins(subject, card, points),
         Sheet(
             "totals", "From total to risk", "", {"total": "Total", "risk": "Risk"}, risks, layout="columns"
         ),
     ]
 
 
-def _bins(subject: Subject, points: Any) -> list[Sheet]:
-    cases, rows, values = subject.cases, [], []
-    events = cases.labels == subject.fitted.positive
+def _bins(subject: Subject, card: Card, points: Any) -> list[Sheet]:
+    rows: list[Row] = []
+    values = []
     for own in points.inputs:
-        column, places = subject.schema.columns[own.column], own.place(cases.matrix[:, own.column])
-        bins = own.bins(column)
-        (counts, people), evidence = (
-            cases.count(places, len(bins)),
-            weigh_bins(places, events, cases.weights, len(bins)),
-        )
-        values.append((column.name, evidence.information_value, int(np.ptp(own.points))))
-        for k, item in enumerate(bins):
-            told, missing = people[k] >= FEWEST_OF_AN_OUTCOME, "too few" if people[k] else "none seen"
-            line: list[Cell] = [column.name, item.label, number(item.points, "d")]
-            line.append(number(None if 0 < people[k] < SMALL_CELL else counts[k], missing=f"<{SMALL_CELL}"))
-            line.append(number(evidence.shares[k] if told else None, ".1%", missing))
-            rows.append([*line, number(evidence.weights[k] if told else None, ".3f", missing)])
-    header = {
-        "input": "Input",
-        "bin": "Bin",
-        "points": "Points",
-        "rows": "Rows",
-        "event_share": "Had the event",
-    }
+        name, (lines, value) = subject.schema.names[own.column], _input(subject, card, own)
+        rows += [(name, *line) for line in lines]
+        values.append((name, value, int(np.ptp(own.points))))
+    header = {"input": "Input", "bin": "Bin", "points": "Points", "odds_ratio": "Odds ratio", "rows": "Rows"}
+    header |= {"event_share": "Had the event", "woe": "Weight of evidence"}
     caption = (
-        "A bin's weight of evidence is the logarithm of its share of the non-events over its share of the "
-        "events, so above 0 is safer. It looks at one input alone, while the points allow for the others."
+        "The odds ratio is against the input's largest bin, with the other inputs as they are. The weight "
+        "of evidence looks at the input alone: it is the logarithm of the bin's share of the non-events "
+        f"over its share of the events, so above 0 is safer. A dash marks fewer than {FEWEST_OF_AN_OUTCOME} "
+        "clients."
     )
-    by_value = sorted(values, key=lambda line: -line[1])
     return [
-        Sheet(
-            "points",
-            "Points and weight of evidence",
-            caption,
-            header | {"woe": "Weight of evidence"},
-            rows,
-            most_rows=len(rows),
-        ),
+        Sheet("points", "Points and weight of evidence", caption, header, rows, most_rows=len(rows)),
         Sheet(
             "information_value",
             "Information value",
             "Of each input's bins, on the rows that chose them, which flatters a small table.",
-            {
-                "input": "Input",
-                "information_value": "Information value",
-                "points_range": "Most less fewest points",
-            },
-            [(name, number(value, ".3f"), number(reach, "d")) for name, value, reach in by_value],
+            {"input": "Input", "information_value": "Information value", "points_range": "Range of points"},
+            [
+                (name, number(value, ".3f"), number(reach, "d"))
+                for name, value, reach in sorted(values, key=lambda line: -line[1])
+            ],
         ),
     ]
+
+
+def _input(subject: Subject, card: Card, own: Any) -> tuple[list[Row], float]:
+    """A line for each bin, and their information value. `own` is the input's `Binned`."""
+    cases, columns, j = subject.cases, subject.schema.columns, own.column
+    bins, places = own.bins(columns[j]), own.place(cases.matrix[:, j])
+    counts, people = cases.count(places, len(bins))
+    evidence = weigh_bins(places, cases.labels == subject.fitted.positive, cases.weights, len(bins))
+    members = np.full(len(bins), np.nan)  # a value from each bin
+    members[places] = cases.matrix[:, j]
+    ratios = odds_ratios(card, columns, [(j, members[counts.argmax()], member) for member in members])
+    lines: list[Row] = [
+        (
+            item.label,
+            number(item.points, "d"),
+            ratios[k] if told else ranged(None, missing="–"),
+            number(None if 0 < people[k] < SMALL_CELL else counts[k], missing="few"),
+            number(evidence.shares[k] if told else None, ".1%", "–"),
+            number(evidence.weights[k] if told else None, ".3f", "–"),
+        )
+        for k, (item, told) in enumerate(zip(bins, people >= FEWEST_OF_AN_OUTCOME, strict=True))
+    ]
+    return lines, evidence.information_value

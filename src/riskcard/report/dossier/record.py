@@ -1,7 +1,6 @@
 """What the experts said, the limits of the evidence, and what is needed to do it all again."""
 
 import platform
-import re
 from collections import Counter
 from importlib.metadata import version
 from typing import Any
@@ -10,7 +9,7 @@ import tomlkit
 
 from riskcard.core.findings import Findings
 from riskcard.errors import counted
-from riskcard.report.dossier.blocks import Block, Points, Prompt, Section, Sheet, Verbatim, number
+from riskcard.report.dossier.blocks import Block, Points, Prompt, Section, Sheet, Verbatim, number, signed
 from riskcard.report.dossier.subject import Subject
 from riskcard.schema.knowledge import KnownLevel, Riskier
 from riskcard.schema.text import match_name
@@ -66,7 +65,7 @@ def knowledge_section(subject: Subject) -> Section:
             )
         )
     finding = " ".join(parts) or "This method makes no use of what was given."
-    blocks.insert(0, f"{finding} {re.sub(r'-(?=[0-9])', '−', str(effect or ''))}".strip())
+    blocks.insert(0, f"{finding} {signed(str(effect or ''))}".strip())
     blocks.append(Prompt(["Who the experts were, how they were asked, and whether they knew the outcomes."]))
     return Section(title, finding, blocks)
 

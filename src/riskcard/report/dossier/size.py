@@ -24,7 +24,7 @@ _SCENARIOS = {"validated": "As validated", "modest": "If modest"}
 
 
 def size_section(subject: Subject) -> Section:
-    parameters = max(sample_size.count_parameters(subject.schema), 1)
+    parameters = max(sample_size.count_parameters(subject.candidates), 1)
     sizes = {event: own for event in subject.events if (own := _sizes(subject, event, parameters))}
     blocks: list[Block] = [
         "The criteria of Riley and colleagues (doi:10.1002/sim.7992) give the rows that a plain regression "

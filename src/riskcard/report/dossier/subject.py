@@ -16,6 +16,7 @@ from riskcard.report.summary import StudySummary
 from riskcard.report.trust import rarely_decides
 from riskcard.report.words import in_nouns
 from riskcard.schema.columns import Column, Schema
+from riskcard.schema.learn import learn_schema
 from riskcard.schema.spec import Spec
 from riskcard.workflows.study import Study
 
@@ -28,7 +29,7 @@ _MOST_EVENTS = 6  # classes that are judged one by one
 class Cases:
     """The rows that descriptions are of."""
 
-    matrix: Floats
+    matrix: Floats  # a column for each of `Subject.candidates`
     labels: Ints
     weights: Floats
     people: Ints  # a number for each client
@@ -100,13 +101,33 @@ class Subject:
         if self.portfolio.ids is not None:  # folds may hold whole groups of clients together
             people = self.portfolio.clients.codes[rows]
         counted = any(note.code == "counts" for note in self.validation.notes)
-        return Cases(np.asfortranarray(self.study.matrix[rows]), labels, weights, people, counted)
+        matrix = self.study.matrix
+        if self._passed_over.columns:
+            matrix = np.hstack([matrix, self._passed_over.encode(self.portfolio.frame)])
+        return Cases(np.asfortranarray(matrix[rows]), labels, weights, people, counted)
+
+    @cached_property
+    def _passed_over(self) -> Schema:
+        """The inputs that the method could have used, and did not keep."""
+        kept, weights = self.fitted.schema, self.portfolio.weights
+        if len(kept.names) == len(kept.names_in):
+            return replace(kept, columns=())
+        rows = np.flatnonzero(self.used)
+        frame = self.portfolio.frame.for_training().take(rows)
+        weights = np.ones(len(rows)) if weights is None else weights[rows]
+        offered = learn_schema(frame, weights, kept.names, self.spec.codes, keep_codes=True)[0]
+        return replace(offered, columns=tuple(c for c in offered.columns if c.name not in kept.names))
+
+    @cached_property
+    def candidates(self) -> tuple[Column, ...]:
+        """The model's inputs and then those passed over, with a number for each level that could be a name."""
+        columns = (*self.fitted.schema.columns, *self._passed_over.columns)
+        return tuple(map(self._nameless, columns, self.cases.matrix.T))
 
     @cached_property
     def schema(self) -> Schema:
-        """With a number in place of each level that could be a client's name."""
-        schema = self.fitted.schema
-        return replace(schema, columns=tuple(map(self._nameless, schema.columns, self.cases.matrix.T)))
+        """The model's, naming nobody."""
+        return replace(self.fitted.schema, columns=self.candidates[: len(self.fitted.schema.columns)])
 
     def _nameless(self, column: Column, values: Floats) -> Column:
         if column.kind != "category":
