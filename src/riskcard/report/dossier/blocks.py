@@ -12,7 +12,7 @@ from riskcard.scorecard.bands import percent
 
 TOO_FEW = "too few to tell"
 MOST_ROWS = 600  # of a printed table
-_MOST_COLUMNS = 10
+_MOST_COLUMNS, _MOST_NARROW_COLUMNS, _NARROW = 8, 14, 7  # a narrow one has so few letters in its heading
 
 Style = str | Callable[[float], str]
 
@@ -112,8 +112,11 @@ class Sheet:
 
     def slices(self) -> list["Sheet"]:
         """Each narrow enough for a page, and with the first column."""
+        if self.layout != "grid":
+            return [self]
         names = [*self.header]
-        count = -(-(len(names) - 1) // _MOST_COLUMNS)
+        narrow = max(map(len, self.header.values())) <= _NARROW
+        count = -(-(len(names) - 1) // (_MOST_NARROW_COLUMNS if narrow else _MOST_COLUMNS))
         width = -(-(len(names) - 1) // count)
         return [
             replace(

@@ -153,7 +153,7 @@ def _columns(subject: Subject) -> Sheet:
         by_part.setdefault(parts.get(name) or reason.rstrip("."), []).append(name)
     rows = [(", ".join(own), subject.said(part)) for part, own in by_part.items()]
     return Sheet(
-        "columns", "Columns that the model does not use", "", {"columns": "Column", "part": "Part"}, rows
+        "columns", "Columns that are no inputs of the model", "", {"columns": "Column", "part": "Part"}, rows
     )
 
 

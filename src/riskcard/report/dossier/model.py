@@ -130,7 +130,7 @@ def _effects(subject: Subject, card: Card, view: ModelView) -> Iterator[Block]:
         curves = tuple(
             ranked_curves(card, subject.schema, subject.study.matrix, subject.summary.roster.influence)
         )
-    by_title = {chart.title: replace(chart, caption="") for chart in curves}
+    by_title = {chart.title: replace(chart, caption=_partner(chart.caption)) for chart in curves}
     charts = [
         by_title[name] for j in weightiest(card) if (name := heading(subject.schema.names[j])) in by_title
     ]
@@ -140,6 +140,11 @@ def _effects(subject: Subject, card: Card, view: ModelView) -> Iterator[Block]:
             "else as it is. The dotted line is their mean risk now. Shading and whiskers are 90% intervals."
         )
         yield Figures(charts[:_MOST_CURVES], "gallery")
+
+
+def _partner(caption: str) -> str:
+    """Of a curve's caption, only what its further lines are of. The rest quotes a client's value."""
+    return "".join(caption.partition("It depends on")[1:]).removesuffix(" No evidence of an effect.")
 
 
 def _card(subject: Subject, card: Card) -> tuple[bool, list[Block]]:

@@ -68,6 +68,8 @@ def odds_sheet(subject: Subject, card: Card, title: str, about: Mapping[str, str
     )
     caption += " † It interacts, and the ratio holds where its partners are typical." * bool(joined)
     caption += f" These are the first {_MOST_INPUTS} inputs." * (len(order) > _MOST_INPUTS)
+    if any(len(columns[j].levels) > _MOST_LEVELS for j in order):
+        caption += f" Of an input's levels, the {_MOST_LEVELS} commonest are given."
     header = {"input": "Input", "from": "From", "to": "To", "odds_ratio": "Odds ratio"}
     return Sheet("odds_ratios", title, caption, header, rows, about)
 

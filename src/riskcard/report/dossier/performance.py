@@ -138,6 +138,8 @@ def _by_class(subject: Subject, lines: list[tuple[Estimate | None, Estimate | No
         "intercept": "Calibration intercept",
     }
     caption = "A slope of 1 and an intercept of 0 are right. The intercept is with the slope held at 1."
+    if subject.fitted.event is None and len(rows) < len(subject.fitted.classes):
+        caption += f" Here and below, only the {len(rows)} commonest classes are judged one by one."
     return Sheet("classes", "Against the other classes", caption, header, rows)
 
 

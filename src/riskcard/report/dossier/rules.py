@@ -21,9 +21,10 @@ def rule_blocks(subject: Subject) -> tuple[bool, list[Block]]:
     if not isinstance(tree, ReadableFit) or len(tree.trees.roots) > 1:
         return False, []
     rules = replace(tree, trees=_with_round_cuts(tree.trees, subject)).rules(subject.schema)
-    shown = sorted((rule for rule in rules if rule.rows >= SMALL_CELL), key=lambda rule: -rule.rows)[
-        :_MOST_RULES
-    ]
+    least = (
+        SMALL_CELL * tree.trees.weights[0] / subject.cases.clients() - 1e-9
+    )  # what so many weigh, on average
+    shown = sorted((rule for rule in rules if rule.rows >= least), key=lambda rule: -rule.rows)[:_MOST_RULES]
     rows: list[Row] = [
         (
             rule.conditions,
@@ -39,7 +40,8 @@ def rule_blocks(subject: Subject) -> tuple[bool, list[Block]]:
     if len(shown) < len(rules):
         caption += (
             f" Of {len(rules):,} leaves, the {len(rules) - len(shown):,} smallest are left to model.json. "
-            f"None with fewer than {SMALL_CELL} rows is printed, since it would describe its clients."
+            f"None with fewer than {SMALL_CELL} clients' worth of rows is printed, since it would describe "
+            "them."
         )
     header = {"when": "When", "rows": "Rows", **{f"chance_{name}": f"P({name})" for name in fitted.classes}}
     return len(shown) == len(rules), [Sheet("rules", "The tree's rules", caption, header, rows)] * bool(rows)

@@ -37,7 +37,8 @@ def size_section(subject: Subject) -> Section:
     ]
     finding, short = "The validated rows have only one outcome, so no size can be worked out.", True
     if sizes:
-        finding, short = _judged(subject, max(next(iter(own.values())).rows for own in sizes.values()))
+        needed = max(own.get("validated", own["modest"]).rows for own in sizes.values())
+        finding, short = _judged(subject, needed, max(own["modest"].rows for own in sizes.values()))
     blocks += [finding, Heading("What twice the rows would buy"), *_doubling(subject)]
     blocks.append(Prompt(["How the size of the study was decided."]))
     return Section("Sample size", finding, blocks, short)
@@ -53,7 +54,7 @@ def _sizes(subject: Subject, event: Event, parameters: int) -> dict[str, SampleS
     if not 0 < (share := float(held.weights @ held.events)) < 1 - 1e-12:
         return {}
     found = {"modest": sample_size.for_event(share, parameters)}
-    if subject.validation.auc.low > 0.5 and (r_squared := sample_size.validated_r_squared(held)) > 0:
+    if subject.study.supported and (r_squared := sample_size.validated_r_squared(held)) > 0:
         found = {"validated": sample_size.for_event(share, parameters, r_squared)} | found
     return found
 
@@ -71,7 +72,7 @@ def _sheet(subject: Subject, event: Event, sizes: dict[str, SampleSize]) -> Shee
     )
 
 
-def _judged(subject: Subject, needed: int) -> tuple[str, bool]:
+def _judged(subject: Subject, needed: int, modest: int) -> tuple[str, bool]:
     cases, asked = subject.cases, f"Riley's criteria ask for {counted(needed, 'row')}"
     rows = round(cases.weights.sum()) if cases.counted else int(subject.used.sum())
     clients = rows if cases.counted else rows - len(cases.people) + cases.clients()
@@ -79,7 +80,8 @@ def _judged(subject: Subject, needed: int) -> tuple[str, bool]:
         return f"{asked}, and there are {rows:,}: too few.", True
     if clients < needed:
         return f"{asked}. There are {rows:,}, but of only {clients:,} clients, which may be too few.", True
-    return f"{asked}, and there are {rows:,}: enough for a plain regression.", False
+    caveat = f" as strong as this model, though a modest one would need {modest:,}" * bool(rows < modest)
+    return f"{asked}, and there are {rows:,}: enough for a plain regression{caveat}.", False
 
 
 def _doubling(subject: Subject) -> list[Block]:

@@ -120,7 +120,7 @@ class Subject:
 
     @cached_property
     def candidates(self) -> tuple[Column, ...]:
-        """The model's inputs and then those passed over, with a number for each level that could be a name."""
+        """The model's inputs and then those passed over, with numbers for levels that could be names."""
         columns = (*self.fitted.schema.columns, *self._passed_over.columns)
         return tuple(map(self._nameless, columns, self.cases.matrix.T))
 
