@@ -95,6 +95,9 @@ def test_cells_become_groups():
     ("options", "message"),
     [
         ({"protected": "regoin"}, "given under protected. Did you mean 'region'"),
+        ({"protected": "visits", "derived": {"twice": "2 * visits"}}, "left out as protected"),
+        ({"protected": "visits", "history": ["visits"]}, "left out as protected"),
+        ({"protected": "twice", "derived": {"twice": "2 * visits"}}, "given under protected"),
         ({"protected": "left"}, "is the target, so it cannot be protected"),
         ({"protected": "region", "id": "region"}, "is the id, so it cannot be protected"),
         ({"protected": "region", "factors": {"place": ["region"]}}, "ignored or protected"),

@@ -42,7 +42,16 @@ _ON_READING = (
     "similar",
     "overruled",
 )
-_ON_FITTING = ("many_classes", "few_events", "unused_spec", "collinear", "too_wide", "few_rows", "base_rate")
+_ON_FITTING = (
+    "history",
+    "many_classes",
+    "few_events",
+    "unused_spec",
+    "collinear",
+    "too_wide",
+    "few_rows",
+    "base_rate",
+)
 _ON_FOLDS = ("forward", "fewer_folds", "lone_class", "counts", "overlapping_horizons", "given_states")
 _SAID_ELSEWHERE = (
     *("id", "group", "period", "protected", "current_rows", "copied_rows", "grouped", "fewer_repeats"),

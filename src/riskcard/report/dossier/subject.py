@@ -101,7 +101,7 @@ class Subject:
         if self.portfolio.ids is not None:  # folds may hold whole groups of clients together
             people = self.portfolio.clients.codes[rows]
         counted = any(note.code == "counts" for note in self.validation.notes)
-        matrix = self.study.matrix
+        matrix = self.study.matrix[:, : len(self.fitted.schema.columns)]
         if self._passed_over.columns:
             matrix = np.hstack([matrix, self._passed_over.encode(self.portfolio.frame)])
         return Cases(np.asfortranarray(matrix[rows]), labels, weights, people, counted)
