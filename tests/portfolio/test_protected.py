@@ -77,6 +77,12 @@ def test_personal_inputs_are_named():
     assert named == [("v7", "sex"), ("married", "marital status"), ("AgeYears", "age")]
 
 
+def test_a_personal_trait_is_named_though_only_a_formula_reads_it():
+    table = small_table().rename({"visits": "age"})
+    study = riskcard.fit(table, "left", ignore="age", derived={"load": "debt * age"}, folds=2, repeats=1)
+    assert study.tables["personal_inputs"].rows() == [("age", "age")]
+
+
 def test_cells_become_groups():
     assert groups(["F", "f ", "M", "", "n/a", "M"] * 10) == {"F": 20, "M": 20, "(blank)": 20}
     assert groups([*range(20, 80)]) == {

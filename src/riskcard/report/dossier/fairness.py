@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import polars as pl
+
 from riskcard.errors import listing
 from riskcard.evaluation.contrast import LEAST_VALUE
 from riskcard.evaluation.fairness import Audit, OutcomeAudit, audit
@@ -76,13 +78,12 @@ def fairness_section(subject: Subject) -> Section:
 
 
 def _traits(subject: Subject) -> list[tuple[str, str]]:
-    portfolio = subject.portfolio
-    return [
-        (column.name, trait)
-        for column in portfolio.reading.columns
-        if column.name in subject.schema.names
-        if (trait := personal_trait(portfolio.inputs[column.name], column))
-    ]
+    """Among the model's inputs, and the columns that formulas read."""
+    reading, inputs = subject.portfolio.reading, subject.portfolio.inputs
+    used = [*(column for column in reading.columns if column.name in subject.schema.names), *reading.sources]
+    unread = pl.Series(dtype=pl.String)
+    found = {own.name: personal_trait(inputs.get_column(own.name, default=unread), own) for own in used}
+    return [(name, trait) for name, trait in found.items() if trait]
 
 
 def _finding(item: Audit, named: bool = True) -> str:
