@@ -17,7 +17,7 @@ from riskcard.report.charts import trust_charts
 from riskcard.report.charts.shapes import trace
 from riskcard.scorecard.bands import percent
 
-COMPONENT_STYLES = ("base.css", "charts.css", "tree.css", "scorecard.css")
+COMPONENT_STYLES = ("base.css", "charts.css", "tree.css", "scorecard.css", "points.css")
 _PAGE_STYLES = ("theme.css", *COMPONENT_STYLES, "page.css", "portfolio.css", "whatif.css", "print.css")
 _DOCUMENT_STYLES = ("theme.css", "base.css", "charts.css", "dossier.css")
 _CLIENT_SCRIPTS = (
@@ -25,10 +25,12 @@ _CLIENT_SCRIPTS = (
     "format.js",
     "model.js",
     "formulas.js",
+    "points.js",
     "download.js",
     "portfolio.js",
     "address.js",
     "whatif.js",
+    "course.js",
     "client.js",
 )
 
