@@ -93,7 +93,7 @@ def intervals(samples):
     print("| Rows | Interval holds KS | KS less the true one | Interval holds the slope |\n|---|---|---|---|")
     for rows in (148, 600):
         found = []
-        for seed in range(5 * samples):
+        for seed in range(4 * samples):
             data = table(np.random.default_rng([seed, rows]), (rows + 20_000, 1, -0.8, False))
             X, y = data.select(pl.selectors.starts_with("x")).to_numpy(), data["y"].to_numpy()
             result = riskcard.validate(riskcard.RiskModel(), X[:rows], y[:rows])

@@ -8,12 +8,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from follow_up import HORIZON, cohort
 from printed_pages import lines, log_odds, number, sheets, text_of
 from report_studies import small_table
 from scipy.optimize import minimize
 
 import riskcard
 from riskcard.core.registry import METHODS
+from riskcard.evaluation.sample_size import for_time_to_event
 from riskcard.numerics.arrays import sigmoid
 from riskcard.schema.spec_file import parse_spec
 from riskcard.views import pages_of
@@ -306,6 +308,23 @@ def test_held_out_rows_of_no_weight_are_left_out_of_every_table():
         assert second[key].select(numbers).to_numpy() == pytest.approx(
             frame.select(numbers).to_numpy(), nan_ok=True
         ), key
+
+
+@pytest.mark.parametrize("scheme", ["repeated", "forward"])
+def test_follow_up_is_judged_at_the_horizon_and_sized_as_a_time_to_event(scheme):
+    followed = cohort(300)
+    table = followed.table.assign(year=2020 + np.arange(300) // 100)
+    study = riskcard.fit(
+        table, "died", time="months", horizon=HORIZON, protected="ward", scheme=scheme, folds=3, repeats=1
+    )
+    flow = dict(study.tables["flow"].to_numpy())
+    happened, early = followed.ended & (followed.time <= HORIZON), ~followed.ended & (followed.time < HORIZON)
+    assert flow["With the outcome “1” at the horizon"] == happened.sum()
+    assert flow["Censored before the horizon"] == early.sum() > 50
+    size = for_time_to_event(followed.ended.sum() / followed.time.sum(), followed.time.mean(), HORIZON, 6)
+    assert study.tables["sample_size"]["modest"][4] == size.rows
+    (found,) = log_odds(dossier(study), table.to_dict("records"))
+    assert sigmoid(found) == pytest.approx(study.scores["risk"].to_numpy(), abs=0.004)
 
 
 def test_noise_and_a_handful_of_rows_are_said_to_support_nothing():

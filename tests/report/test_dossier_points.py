@@ -9,11 +9,8 @@ from printed_pages import lines, number, sheets, text_of
 from report_studies import small_table
 
 import riskcard
-from riskcard.core.registry import METHODS
 from riskcard.numerics.arrays import sigmoid
 from riskcard.views import pages_of
-
-pytestmark = pytest.mark.skipif("points" not in METHODS, reason="there is no points method")
 
 
 def in_bin(label, cells):

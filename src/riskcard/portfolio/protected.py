@@ -10,13 +10,13 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from riskcard.core.bin_words import cut_words
 from riskcard.evaluation.groups import Grouping
 from riskcard.numerics.arrays import Flags, Floats
 from riskcard.numerics.rounding import to_within
 from riskcard.portfolio.header_words import header_words
 from riskcard.schema.frame import as_frame
 from riskcard.schema.spec import Spec
-from riskcard.schema.units import with_unit
 from riskcard.tables.infer import infer_columns
 from riskcard.tables.notes import Notes
 from riskcard.tables.raw import RawTable
@@ -102,14 +102,14 @@ def _by_size(values: Floats, known: Flags, unit: str, coded: bool) -> tuple[Sequ
     """The groups' labels, and each row's place among them. Numbers that are `coded` are no amounts."""
     blank, distinct = np.isnan(values), np.unique(values[~np.isnan(values)])
     if coded or len(distinct) <= _FEW_NUMBERS or blank[known].all():
-        cuts, labels = distinct[1:], [with_unit(value, unit) for value in distinct.tolist()]
+        cuts, labels = distinct[1:], [cut_words(value, unit) for value in distinct.tolist()]
     else:
         given = values[known & ~blank]
         quartiles = np.quantile(given, [0.25, 0.5, 0.75], method="higher")
         cuts = np.unique([to_within(cut, np.ptp(quartiles) / 5) for cut in quartiles])
         if not len(cuts := cuts[cuts > given.min()]):  # one value fills three quarters
             cuts = distinct[distinct > given.min()][:1] if distinct[-1] > given.min() else distinct[-1:]
-        ends = [with_unit(cut, unit) for cut in cuts.tolist()]
+        ends = [cut_words(cut, unit) for cut in cuts.tolist()]
         between = [f"{low} to under {high}" for low, high in pairwise(ends)]
         labels = [f"under {ends[0]}", *between, f"{ends[-1]} or more"]
     return labels, np.where(blank, np.nan, np.searchsorted(cuts, values, side="right"))

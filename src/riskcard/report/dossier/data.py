@@ -6,7 +6,6 @@ import numpy as np
 
 from riskcard.errors import counted
 from riskcard.numerics.arrays import Floats
-from riskcard.portfolio.roles import ROLES
 from riskcard.report.dossier.blocks import (
     Block,
     Heading,
@@ -19,11 +18,31 @@ from riskcard.report.dossier.blocks import (
 from riskcard.report.dossier.inputs import inputs_sheet
 from riskcard.report.dossier.subject import Subject
 from riskcard.report.overview import meaning
+from riskcard.schema.spec import ROLES
 from riskcard.scorecard.bands import percent
 
 # Notes whose text speaks of columns and totals alone. Any other might quote a row, so only its kind is given.
-_ON_OUTCOME = ("panel", "merged_classes", "possible_end", "possible_unfinished", "long_horizon")
-_ON_COLUMNS = ("left_out", "constant", "copied_column", "id_like", "unused_columns", "hindsight", "counter")
+_ON_OUTCOME = (
+    "panel",
+    "merged_classes",
+    "possible_end",
+    "possible_unfinished",
+    "long_horizon",
+    "follow_up",
+    "as_of",
+    "competing_risks",
+    "short_follow_up",
+)
+_ON_COLUMNS = (
+    "left_out",
+    "constant",
+    "copied_column",
+    "id_like",
+    "unused_columns",
+    "hindsight",
+    "follow_up_input",
+    "counter",
+)
 _ON_READING = (
     "derived",
     "coded",
@@ -48,7 +67,7 @@ _ON_FITTING = (
 _ON_FOLDS = ("forward", "fewer_folds", "lone_class", "counts", "overlapping_horizons", "given_states")
 _SAID_ELSEWHERE = (
     *("id", "group", "period", "protected", "current_rows", "copied_rows", "grouped", "fewer_repeats"),
-    *("holds_rows", "possible_leak", "possible_client", "possible_period", "many_fits"),
+    *("holds_rows", "possible_leak", "possible_client", "possible_period", "many_fits", "possible_time"),
 )
 _PARTS = {
     "target": "The outcome",
@@ -56,6 +75,8 @@ _PARTS = {
     "group": "Groups clients, who stay in one fold",
     "period": "The period",
     "subperiod": "The part of the year",
+    "time": "The length of follow-up",
+    "start": "The start of follow-up",
     "weight": "Weighs the row",
     "value": "Ranks by value at risk",
     "owner": "Says who looks after the client",
@@ -101,6 +122,7 @@ def _finding(subject: Subject, used: int, totals: Floats) -> str:
     outcome = f"The outcome has {len(totals)} classes"
     if len(totals) == 2:
         outcome = f"The outcome was “{subject.events[0].name}” in {totals[event]:,.0f}"
+        outcome = outcome.replace("The", "At the horizon, the", subject.survival is not None)
         outcome += f" rows, of {counted(cases.clients(cases.labels == event), 'client')}" * bool(
             clients < used
         )
@@ -116,7 +138,7 @@ def _told(subject: Subject, codes: tuple[str, ...]) -> list[str]:
 
 def _flow(subject: Subject, used: int, totals: Floats) -> Sheet:
     read, known = len(subject.portfolio.lines), int(subject.summary.roster.known.sum())
-    current, held = int(subject.portfolio.current.sum()), subject.validation.held_out
+    current, held = int(subject.portfolio.current.sum()), subject.validation.held_out.followed
     validated = len(np.unique(held.rows[held.weights > 0]))
     removed = [
         ("Less: awaiting an outcome, and only scored", current),
@@ -131,6 +153,9 @@ def _flow(subject: Subject, used: int, totals: Floats) -> Sheet:
         (f"{unit} the outcome “{name}”", round(n))
         for name, n in zip(subject.fitted.classes, totals, strict=True)
     ]
+    if subject.survival is not None:
+        outcomes = [(f"{text} at the horizon", count) for text, count in outcomes]
+        outcomes.append(("Censored before the horizon", int((subject.survival.censoring_weights == 0).sum())))
     at = len(steps) - (validated < used and subject.validation.scheme == "forward")  # see `Subject.cases`
     rows = [(step, number(count)) for step, count in (*steps[:at], *outcomes, *steps[at:])]
     return Sheet("flow", "From rows read to rows used", "", {"step": "Rows", "rows": "Number"}, rows)

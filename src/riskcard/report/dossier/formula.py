@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from riskcard.core.bin_words import cut_words
 from riskcard.core.card import Card, Joint, Pair, Product, Table
 from riskcard.numerics.arrays import Floats, sigmoid
 from riskcard.numerics.rounding import to_within
-from riskcard.report.dossier.blocks import Cell, Sheet, Shown, number
+from riskcard.report.dossier.blocks import Cell, Sheet, Shown, number, signed
 from riskcard.schema.columns import Column, Schema
-from riskcard.schema.units import DATE, DURATION, affixes, with_unit
+from riskcard.schema.units import DATE, DURATION
 
 BLANK = "(blank)"
 TO_RISK = "the risk is 1\xa0÷\xa0(1\xa0+\xa0exp(−log\u2011odds))"
@@ -107,11 +108,7 @@ def _joint(joint: Joint, schema: Schema) -> Joint:
 
 def exactly(value: float, unit: str) -> str:
     """With every digit, since people interpolate by it."""
-    if unit == DATE:
-        return with_unit(value, unit) + f" + {value % 1:.6g} days" * bool(value % 1)
-    before, scale, after = affixes("days" if unit == DURATION else unit)
-    size = abs(value * scale)
-    return f"{'−' * bool(value < 0)}{before}{size:{',' * bool(size >= 10_000)}.14g}{after}"
+    return signed(cut_words(float(f"{value:.14g}"), unit))
 
 
 def _labels(table: Table, column: Column) -> list[Shown]:
@@ -126,7 +123,7 @@ def _labels(table: Table, column: Column) -> list[Shown]:
         labels = [label("any amount", knots[0])]
     elif table.extends:
         step = float(f"{knots[1] - knots[0]:.1g}")
-        more = exactly(step, "days" if column.unit == DATE else column.unit)
+        more = exactly(step, DURATION if column.unit == DATE else column.unit)
         labels = [label(f"at {labels[0].text}", knots[0]), label(f"each {more} more", per=step)]
     blank = ", ".join([BLANK, *(f"code {code:.12g}" for code in column.blank_codes)])
     return [*labels, *(label(column.show(code)) for code in table.codes), label(blank)]

@@ -40,6 +40,10 @@ def inputs_sheet(subject: Subject, totals: Floats) -> Sheet:
     )
     if subject.portfolio.weights is not None or np.ptp(cases.weights):
         caption += " Medians and shares are weighted."
+    if subject.survival is not None:
+        caption += (
+            " Outcomes are at the horizon. Rows censored sooner are left out, and the rest stand for them."
+        )
     if len(shown) < len(classes):
         caption += f" These are the {len(shown)} commonest outcomes."
     header = {"input": "Input", "level": "", **header, "blank": "Blank"}

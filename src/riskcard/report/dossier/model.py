@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from riskcard.core.card import Card
 from riskcard.core.registry import METHODS
@@ -56,7 +55,11 @@ def model_section(subject: Subject, view: ModelView) -> Section:
         kinds = dict.fromkeys(contest.estimates.kind for contest in predictor.contests)
         opening += f"It is logistic regression, with {' and '.join(kinds)} estimates."
     blocks: list[Block] = [opening.strip() + f" Its settings: {settings}." * bool(settings)]
-    blocks += filter(None, [signed(getattr(view, "cost", ""))])
+    blocks += filter(None, [signed(view.cost)])
+    if subject.survival is not None:
+        blocks.append(
+            "It was fitted to every row's follow-up, censored or not. All that follows is of the horizon."
+        )
     if fitted.base_rate is not None:
         blocks.append(
             f"Its risks are corrected to a base rate of {100 * fitted.base_rate:g}%, as is all that follows."
@@ -96,12 +99,8 @@ def model_section(subject: Subject, view: ModelView) -> Section:
     return Section("Model", finding, [*blocks, Heading("The whole model"), *printed, prompt])
 
 
-def _points(card: Card) -> Any:
-    return getattr(card, "points", None)
-
-
 def _effects(subject: Subject, card: Card, view: ModelView) -> Iterator[Block]:
-    if not card.terms or (_points(card) is not None and not subject.spec.factors):
+    if not card.terms or (card.points is not None and not subject.spec.factors):
         return
     yield Heading("What moves the risk")
     if subject.spec.factors:
@@ -122,7 +121,7 @@ def _effects(subject: Subject, card: Card, view: ModelView) -> Iterator[Block]:
         )
         header = {"factor": "Factor", "inputs": "Inputs", "odds_ratio": "Odds ratio"}
         yield Sheet("factors", "Risk factors", caption, header, rows)
-    if _points(card) is not None:  # its own table gives the odds ratio of each bin
+    if card.points is not None:  # its own table gives the odds ratio of each bin
         return
     yield odds_sheet(subject, card, "Odds ratios", {})
     curves = view.curves
@@ -149,8 +148,8 @@ def _partner(caption: str) -> str:
 
 def _card(subject: Subject, card: Card) -> tuple[bool, list[Block]]:
     """Whether it is printed whole, and what is."""
-    if (points := _points(card)) is not None:
-        return True, points_blocks(subject, card, points)
+    if card.points is not None:
+        return True, points_blocks(subject, card, card.points)
     printed = PrintedCard.of(card, subject.schema)
     if not printed.fits:
         return False, []
@@ -196,4 +195,5 @@ def _tables(subject: Subject, card: Card, printed: PrintedCard, title: str) -> I
         caption = f"In short, {describe_product(card, joint, schema)}."
         if subject.summary.interactions:
             caption += f" Found again in {subject.validation.recurrence(*pair):.0%} of the validation fits."
+            caption += " This may be chance." * (not subject.summary.interactions[k - 1].clear)
         yield joint_sheet(joint, schema, f"interaction_{k}", caption, about)

@@ -1,10 +1,10 @@
 """A points card: its table, the evidence in each bin, and the risk of each total."""
 
-from typing import Any
-
 import numpy as np
 
+from riskcard.core.bin_words import how_to_add
 from riskcard.core.card import Card
+from riskcard.core.points import Binned, PointsTable
 from riskcard.evaluation.evidence import weigh_bins
 from riskcard.evaluation.groups import FEWEST_OF_AN_OUTCOME, SMALL_CELL
 from riskcard.report.dossier.blocks import Block, Row, Sheet, number, ranged, written
@@ -13,11 +13,10 @@ from riskcard.report.dossier.odds import odds_ratios
 from riskcard.report.dossier.subject import Subject
 
 
-def points_blocks(subject: Subject, card: Card, points: Any) -> list[Block]:
-    """`points` is the card's `PointsTable`."""
+def points_blocks(subject: Subject, card: Card, points: PointsTable) -> list[Block]:
     line = f"{written(points.intercept, '.7g')} {'−+'[points.slope > 0]} {abs(points.slope):.7g} × total"
     if (scale := points.scale) is None:
-        how = "Add the points of each rule that holds. More points are riskier."
+        how = how_to_add(by_rules=True)
         rows = [(rule.label, number(rule.points, "+d")) for rule in points.rule_lines(subject.schema)]
         rules = [Sheet("rules", "The rules", "", {"rule": "Rule", "points": "Points"}, rows)]
     else:
@@ -38,7 +37,7 @@ def points_blocks(subject: Subject, card: Card, points: Any) -> list[Block]:
     ]
 
 
-def _bins(subject: Subject, card: Card, points: Any) -> list[Sheet]:
+def _bins(subject: Subject, card: Card, points: PointsTable) -> list[Sheet]:
     rows: list[Row] = []
     values = []
     for own in points.inputs:
@@ -68,8 +67,8 @@ def _bins(subject: Subject, card: Card, points: Any) -> list[Sheet]:
     ]
 
 
-def _input(subject: Subject, card: Card, own: Any) -> tuple[list[Row], float]:
-    """A line for each bin, and their information value. `own` is the input's `Binned`."""
+def _input(subject: Subject, card: Card, own: Binned) -> tuple[list[Row], float]:
+    """A line for each bin, and their information value."""
     cases, columns, j = subject.cases, subject.schema.columns, own.column
     bins, places = own.bins(columns[j]), own.place(cases.matrix[:, j])
     counts, people = cases.count(places, len(bins))

@@ -12,6 +12,7 @@ from riskcard.methods.linear.logistic.fitted import LogisticFit
 from riskcard.numerics.arrays import logit, sigmoid
 from riskcard.report.dossier.blocks import Block, Heading, Prompt, Row, Section, Sheet, number
 from riskcard.report.dossier.subject import Event, Subject
+from riskcard.schema.survival import Survival
 
 _CRITERIA = {
     "shrinkage": f"Coefficients need shrinking by {1 - sample_size.SHRINKAGE:.0%} at most",
@@ -46,6 +47,8 @@ def size_section(subject: Subject) -> Section:
 
 def _sizes(subject: Subject, event: Event, parameters: int) -> dict[str, SampleSize]:
     """By scenario. Rows are needed as they were sampled, so any correction to a base rate is undone."""
+    if (survival := subject.survival) is not None:  # validation gives no R² of the times themselves
+        return {"modest": sample_size.for_time_to_event(*_follow_up(survival), survival.horizon, parameters)}
     held = event.held
     if held.base_rate is not None:
         risks = sigmoid(logit(held.risks.clip(1e-12, 1 - 1e-12)) - subject.fitted.shift)
@@ -59,13 +62,26 @@ def _sizes(subject: Subject, event: Event, parameters: int) -> dict[str, SampleS
     return found
 
 
+def _follow_up(survival: Survival) -> tuple[float, float]:
+    """The rate of events, and the mean length."""
+    mean = float(np.average(survival.times, weights=survival.weights))
+    return float(np.average(survival.events, weights=survival.weights)) / mean, mean
+
+
 def _sheet(subject: Subject, event: Event, sizes: dict[str, SampleSize]) -> Sheet:
     rows: list[Row] = [("Cox and Snell's R² assumed", *(number(s.r_squared, ".3f") for s in sizes.values()))]
     rows += [
         (text, *(number(getattr(own, name)) for own in sizes.values())) for name, text in _CRITERIA.items()
     ]
     caption = f"A modest model has {sample_size.MODEST_SHARE:.0%} of the largest possible R²."
-    caption += " Validation found no R² to rely on." * ("validated" not in sizes)
+    if subject.survival is not None:
+        rate, mean = _follow_up(subject.survival)
+        caption += (
+            f" These are the criteria for a time to event, with a mean follow-up of {mean:,.4g} and a "
+            f"constant {rate:.3g} events in each unit of time. Events after the horizon count."
+        )
+    elif "validated" not in sizes:
+        caption += " Validation found no R² to rely on."
     header = {"criterion": "Criterion", **{name: _SCENARIOS[name] for name in sizes}}
     return Sheet(
         "sample_size", f"Rows needed{subject.of_event(event)}", caption, header, rows, {"outcome": event.name}

@@ -18,6 +18,7 @@ from riskcard.report.words import in_nouns
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.learn import learn_schema
 from riskcard.schema.spec import Spec
+from riskcard.schema.survival import Survival
 from riskcard.workflows.study import Study
 
 FEWEST_FOR_A_NAME = 3  # clients; a level that fewer have may be the name of one
@@ -88,16 +89,24 @@ class Subject:
         return self.summary.roster.known & (True if weights is None else weights > 0)
 
     @cached_property
+    def survival(self) -> Survival | None:
+        """Of the rows used, where they have follow-up times."""
+        return None if self.portfolio.times is None else self.portfolio.sample().survival
+
+    @cached_property
     def cases(self) -> Cases:
         """The validated rows. Going forward those lack the first periods, so there they are all rows used."""
         if self.validation.scheme == "forward":
             sample = self.portfolio.sample()
             rows, labels, weights = sample.rows, sample.labels[sample.rows], sample.weights[sample.rows]
             people = sample.known_clients
+            if sample.survival is not None:
+                labels, weights = sample.outcomes, weights * sample.survival.censoring_weights
         else:
-            held, counts = self.validation.held_out, self.validation.held_out.weights > 0
-            rows, labels, people = held.rows[counts], held.labels[counts], held.clients[counts]
-            weights = held.sample_weights[counts]
+            held = self.validation.held_out
+            rows, labels, weights, people = held.rows, held.labels, held.sample_weights, held.clients
+        counts = weights > 0
+        rows, labels, weights, people = rows[counts], labels[counts], weights[counts], people[counts]
         if self.portfolio.ids is not None:  # folds may hold whole groups of clients together
             people = self.portfolio.clients.codes[rows]
         counted = any(note.code == "counts" for note in self.validation.notes)
