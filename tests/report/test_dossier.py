@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -325,6 +326,14 @@ def test_follow_up_is_judged_at_the_horizon_and_sized_as_a_time_to_event(scheme)
     assert study.tables["sample_size"]["modest"][4] == size.rows
     (found,) = log_odds(dossier(study), table.to_dict("records"))
     assert sigmoid(found) == pytest.approx(study.scores["risk"].to_numpy(), abs=0.004)
+
+
+def test_the_manuals_example_runs_and_names_its_tables(tmp_path, monkeypatch):
+    manual, names = (Path(__file__).parents[2] / "docs" / "dossier.md").read_text(encoding="utf-8"), {}
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], names)
+    assert all(f"`{key}`" in manual for key in names["study"].tables if not key.startswith("interaction_"))
+    assert "By team" in (tmp_path / "results" / "dossier.html").read_text(encoding="utf-8")
 
 
 def test_noise_and_a_handful_of_rows_are_said_to_support_nothing():

@@ -71,7 +71,7 @@ def fairness_section(subject: Subject) -> Section:
     else:
         blocks += [
             Heading("Personal traits"),
-            "No input seems, by its name or levels, to hold sex, age or the like.",
+            "No input of the model seems, by its name or levels, to hold sex, age or the like.",
         ]
     alert = any(item.has_gap or item.stand_ins for item in audits) or bool(traits)
     return Section("Fairness", " ".join(findings), [*blocks, _PROMPT], alert)

@@ -20,6 +20,7 @@ from riskcard.schema.units import with_unit
 from riskcard.scorecard.bands import percent
 
 _MOST_LEVELS, _MOST_CLASSES = 12, 8
+_GRADES = (0, 1, 2, 3, 4)  # a number with no other values is counted as levels are
 
 
 def inputs_sheet(subject: Subject, totals: Floats) -> Sheet:
@@ -33,7 +34,9 @@ def inputs_sheet(subject: Subject, totals: Floats) -> Sheet:
             rows.append(
                 [column.name, level, *(cells[i] for i in shown), Shown("", _values()) if k else blank]
             )
-    header = {f"outcome_{classes[i]}": f"{classes[i]} (n = {totals[i]:,.0f})" for i in shown}
+    header = {
+        f"outcome_{classes[i]}": f"{subject.spec.target}: {classes[i]} (n = {totals[i]:,.0f})" for i in shown
+    }
     caption = (
         "Numbers: median, and quartiles. Levels: count, and share of that outcome's rows that are not blank. "
         f"A count of fewer than {SMALL_CELL} clients is withheld, and one that would give it away is blurred."
@@ -70,8 +73,9 @@ def _described(
     known = ~np.isnan(values)
     if column.levels:
         names, cells = [*column.levels], np.where(known, values, -1).astype(np.int64)
-    elif not column.codes and np.isin(values[known], (0, 1)).all():
-        names, cells = ["0", "1"], np.where(known, values, -1).astype(np.int64)
+    elif not column.codes and known.any() and np.isin(values[known], _GRADES).all() and not column.unit:
+        grades = np.unique(values[known])
+        names, cells = [f"{grade:g}" for grade in grades], np.where(known, grades.searchsorted(values), -1)
     else:
         amounts = ~np.isnan(column.amounts(values))
         yield "", _middles(column, values, cases, [amounts & (cases.labels == k) for k in range(classes)])

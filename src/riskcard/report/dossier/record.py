@@ -130,7 +130,7 @@ def record_section(subject: Subject) -> Section:
     ).strip()
     blocks: list[Block] = [
         Sheet("record", "What was run", "", {"item": "Item", "value": "Value"}, rows),
-        "The spec, with the options given. With it, the same data and versions give the same results."
+        "The spec, with the options given. With all of it, the same data and versions give the same results."
         + f" It lacks what speaks of single clients: {', '.join(withheld)}." * bool(withheld),
         Verbatim(text),
         Prompt(

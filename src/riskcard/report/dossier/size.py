@@ -40,6 +40,8 @@ def size_section(subject: Subject) -> Section:
     if sizes:
         needed = max(own.get("validated", own["modest"]).rows for own in sizes.values())
         finding, short = _judged(subject, needed, max(own["modest"].rows for own in sizes.values()))
+        if not any("validated" in own for own in sizes.values()):
+            finding = f"For a modest model, {finding}"
     blocks += [finding, Heading("What twice the rows would buy"), *_doubling(subject)]
     blocks.append(Prompt(["How the size of the study was decided."]))
     return Section("Sample size", finding, blocks, short)
