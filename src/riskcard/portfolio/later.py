@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from riskcard.export.model_file import SavedModel
+from riskcard.portfolio.by_client import overridden_rows
 from riskcard.portfolio.lookback import whole_operands, with_operands
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import Replay, carried_columns, expected_columns, read_schema
@@ -41,7 +42,7 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
     operands = derivation.worked_out(whole_operands(sources), timeline)
     as_given = spec.model_copy(update={"file": options})
     rows = (
-        later_times(table, as_given, saved.spec, classes, notes)
+        later_times(table, as_given, saved.spec, reading.time_unit, classes, notes)
         if saved.spec.timed
         else later_outcomes(table, as_given, classes, reading.panel, clients, notes)
     )
@@ -74,4 +75,5 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
         value_unit="" if spec.value is None else typist.settled(spec.value).unit,
         meaning=rows.meaning,
         operands=operands,
+        overridden=overridden_rows(saved, clients, len(table.lines)),
     )

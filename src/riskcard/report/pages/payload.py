@@ -13,7 +13,7 @@ from riskcard.report.overview import band_tones
 from riskcard.report.pages.points_payload import points_payload
 from riskcard.report.pages.tie_data import tie_data, ties_of
 from riskcard.report.roster import Roster
-from riskcard.report.words import tone
+from riskcard.report.words import judged_basis, tone
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.text import as_text, heading, spoken
 from riskcard.schema.units import affixes
@@ -101,6 +101,7 @@ def _card(card: Card, schema: Schema, influence: Floats | None) -> dict[str, Any
     factors = [
         {
             "label": heading(factor.label),
+            "basis": judged_basis(factor),
             "spread": 0 if influence is None else influence[f] * factor.has_evidence,
             "levels": [{"name": word, "tone": tone(k, len(words))} for k, word in enumerate(words)],
             "cuts": level_scale(factor)[1],
@@ -125,14 +126,6 @@ def _course(roster: Roster) -> dict[str, Any] | None:
     return vars(course) | {"title": axis.label, "ticks": axis.ticks}
 
 
-def _followed(roster: Roster, rows: Ints) -> Floats | None:
-    """How long each row has gone without the event; NaN for one that has had it."""
-    if (lengths := roster.portfolio.lengths) is None:
-        return None
-    event = roster.fitted.classes[roster.fitted.positive]
-    return np.where(roster.portfolio.outcome[rows] == event, np.nan, lengths[rows])
-
-
 def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
     values, several = roster.portfolio.values, len(roster.fitted.classes) > 2
     return {
@@ -142,11 +135,15 @@ def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
         "period": list(map(roster.period, rows.tolist())),
         "time": None if roster.clients.times is None else roster.clients.times[rows],
         "outcome": list(map(roster.outcome, rows.tolist())),
-        "followed": _followed(roster, rows),
+        "ahead": None if roster.ahead is None else roster.ahead[rows],
         "outOfFold": roster.validated[rows].astype(np.int64),
         "flags": roster.flags.gather(rows).to_list(),
         "risk": roster.risk[rows],
         "band": roster.band[rows],
+        "modelBand": None if roster.portfolio.overridden is None else roster.model_band[rows],
+        "override": None
+        if roster.portfolio.overridden is None
+        else list(map(roster.override, rows.tolist())),
         "value": None if values is None else values[rows],
         "probabilities": roster.probabilities[rows].round(6) if several else None,
     }

@@ -89,17 +89,18 @@ def page(template: str, *, payload: str | None = None, **context: Any) -> str:
     """Only the page's own style and script may run: the policy names each by its hash."""
     style = static(*_PAGE_STYLES)
     script = static(*(_CLIENT_SCRIPTS if payload else ()), "views.js")
-    policy = _policy(style, script)
-    return render(template, style=style, script=script, policy=policy, payload=payload, **context)
+    return render(
+        template, style=style, script=script, policy=policy(style, script), payload=payload, **context
+    )
 
 
 def document(template: str, **context: Any) -> str:
     """A page to print, in which nothing runs."""
     style = static(*_DOCUMENT_STYLES)
-    return render(template, style=style, policy=_policy(style), **context)
+    return render(template, style=style, policy=policy(style), **context)
 
 
-def _policy(style: str, script: str = "") -> str:
+def policy(style: str, script: str = "") -> str:
     scripts = f"script-src {_hash(script)}; " if script else ""
     return (
         f"default-src 'none'; style-src {_hash(style)}; {scripts}"
