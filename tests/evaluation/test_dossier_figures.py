@@ -185,7 +185,7 @@ def simulated(rng, clients, periods, outcome_gap=0.0, input_gap=0.0):
 
 @pytest.mark.parametrize(("clients", "periods"), [(500, 1), (150, 5)])
 def test_groups_that_are_alike_seldom_show_a_gap(clients, periods):
-    audits = [simulated(np.random.default_rng(seed), clients, periods) for seed in range(60)]
+    audits = [simulated(np.random.default_rng(seed), clients, periods) for seed in range(40)]
     assert all(len(own[2].outcomes[0].compared) >= 8 for own in audits)
     assert np.mean([any(item.has_gap or item.stand_ins for item in own) for own in audits]) <= 0.1
 

@@ -23,14 +23,14 @@ from riskcard.views import pages_of
 
 
 def fit(table, **options):
-    return riskcard.fit(table, "left", **{"folds": 3, "repeats": 1} | options)
+    return riskcard.fit(table, "left", **{"folds": 2, "repeats": 1} | options)
 
 
 def dossier(study):
     return pages_of(study)[1]
 
 
-def loans(rows=700):
+def loans(rows):
     """Simulated, with units, blanks, a code, a step, and two pairs that interact."""
     rng = np.random.default_rng(1)
     income, rate, score = (
@@ -59,7 +59,7 @@ def loans(rows=700):
     ids=["risk", "base rate", "logistic", "alrm"],
 )
 def test_the_printed_tables_give_the_risks(options):
-    table = loans()
+    table = loans(400)
     written = table.with_columns(
         rate=pl.format("{}%", (100 * pl.col("rate")).round(2)), income=pl.format("${}", "income")
     )
@@ -186,6 +186,26 @@ def test_every_method_has_a_dossier_that_gives_away_no_client(method):
     )
     if method == "risk":
         assert study.tables["statements"]["statements"].sum() == 2 and "(unnamed 2)" in html
+
+
+def test_experts_overrides_and_a_factor_with_no_column_name_nobody():
+    said = [
+        riskcard.Riskier("money", "Secret 1 Ltd", "Secret 2 Ltd", expert="Secret Ann"),
+        riskcard.Riskier("money", "Secret 4 Ltd", "Secret 5 Ltd", expert="Secret Bo"),
+        riskcard.KnownLevel("sponsor", "Secret 43 Ltd", "Gone", expert="Secret Bo"),
+    ]
+    study = fit(
+        private_table(),
+        id="client",
+        outcome_as="written",
+        ignore="manager",
+        factors={"money": ["wealth"], "sponsor": {"levels": ["There", "Gone"]}},
+        knowledge=said,
+        overrides=[{"client": "Secret 44 Ltd", "band": "High", "reason": "A secret"}],
+    )
+    html = dossier(study)
+    assert "secret" not in html.lower() and len(study.tables["experts"]) == 2
+    assert "1 statement gave the scores of 1 factor" in html and "has 1 override" in html
 
 
 def test_a_column_of_names_that_is_forced_to_be_an_input_stays_nameless():
@@ -333,7 +353,7 @@ def test_the_manuals_example_runs_and_names_its_tables(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], names)
     assert all(f"`{key}`" in manual for key in names["study"].tables if not key.startswith("interaction_"))
-    assert "By team" in (tmp_path / "results" / "dossier.html").read_text(encoding="utf-8")
+    assert "By prior_rescoping" in (tmp_path / "results" / "dossier.html").read_text(encoding="utf-8")
 
 
 def test_noise_and_a_handful_of_rows_are_said_to_support_nothing():

@@ -31,7 +31,6 @@ _ON_OUTCOME = (
     "follow_up",
     "as_of",
     "competing_risks",
-    "short_follow_up",
 )
 _ON_COLUMNS = (
     "left_out",

@@ -11,8 +11,8 @@ from riskcard.core.findings import Findings
 from riskcard.errors import counted
 from riskcard.report.dossier.blocks import Block, Points, Prompt, Section, Sheet, Verbatim, number, signed
 from riskcard.report.dossier.subject import Subject
-from riskcard.schema.knowledge import KnownLevel, Riskier
-from riskcard.schema.text import match_name
+from riskcard.schema.factors import factor_named, judged_factors
+from riskcard.schema.knowledge import KnownLevel, Riskier, about_columns
 
 _KINDS = {Riskier: "One client is riskier than another", KnownLevel: "A client is at a level"}
 _OF_CLIENTS = ("knowledge", "overrides", "states")  # keys of a spec or of its settings
@@ -30,7 +30,7 @@ _LIBRARIES = ("numpy", "scipy", "polars", "numba", "scikit-learn")
 
 def knowledge_section(subject: Subject) -> Section:
     spec, title = subject.spec, "Experts' knowledge"
-    if not (spec.knowledge or spec.directions):
+    if not (spec.knowledge or spec.directions or spec.overrides or judged_factors(spec.factors)):
         return Section(
             title,
             "None was given.",
@@ -43,6 +43,20 @@ def knowledge_section(subject: Subject) -> Section:
         upheld = sum(item.agreed for item in findings.statements)
         parts.append(f"The model agrees with {upheld:,} of {counted(len(findings.statements), 'statement')}.")
         blocks.append(_statements(subject, findings))
+    if len(findings.experts) > 1:
+        blocks.append(_experts(findings))
+    if findings.judged and (knowledge := subject.summary.knowledge):
+        said = len(spec.knowledge) - len(about_columns(spec.knowledge, spec.factors))
+        parts.append(
+            f"{counted(said, 'statement')} gave the scores of {counted(len(findings.judged), 'factor')} "
+            "with no column."
+        )
+        blocks.append(Points(knowledge.judged))
+    if spec.overrides:
+        parts.append(
+            f"The spec has {counted(len(spec.overrides), 'override')} of a band, which no figure here "
+            "reflects."
+        )
     directions = spec.directions if "directions" in subject.study.saved.parameters else {}
     if directions:
         opposed = findings.contrary_directions
@@ -70,6 +84,15 @@ def knowledge_section(subject: Subject) -> Section:
     return Section(title, finding, blocks)
 
 
+def _experts(findings: Findings) -> Sheet:
+    ranked = sorted(findings.experts, key=lambda expert: (-expert.statements, -expert.trust))
+    rows = [
+        (f"Expert {k}", number(own.statements), number(own.trust, ".0%")) for k, own in enumerate(ranked, 1)
+    ]
+    header = {"expert": "Expert", "statements": "Statements", "trust": "Share of face value given"}
+    return Sheet("experts", "Trust in each expert", "Their names are in report.html.", header, rows)
+
+
 def _statements(subject: Subject, findings: Findings) -> Sheet:
     """Counted, since each names clients."""
     agreed = {item.statement: item.agreed for item in findings.statements}
@@ -77,7 +100,7 @@ def _statements(subject: Subject, findings: Findings) -> Sheet:
     counts: dict[tuple[str, str], Counter[bool]] = {}
     for item in subject.spec.knowledge:
         if str(item) in agreed:
-            factor = labels.get(match_name(item.factor, [*labels]) or "", item.factor)
+            factor = labels.get(factor_named(item.factor, subject.spec.factors) or "", item.factor)
             counts.setdefault(
                 (factor, subject.said(_KINDS.get(type(item), "A client has a score"))), Counter()
             )[agreed[str(item)]] += 1
