@@ -19,6 +19,7 @@ from riskcard.scorecard.bands import percent
 
 COMPONENT_STYLES = ("base.css", "charts.css", "tree.css", "scorecard.css", "points.css")
 _PAGE_STYLES = ("theme.css", *COMPONENT_STYLES, "page.css", "portfolio.css", "whatif.css", "print.css")
+_DOCUMENT_STYLES = ("theme.css", "base.css", "charts.css", "dossier.css")
 _CLIENT_SCRIPTS = (
     "dom.js",
     "format.js",
@@ -93,9 +94,16 @@ def page(template: str, *, payload: str | None = None, **context: Any) -> str:
     )
 
 
-def policy(style: str, script: str) -> str:
+def document(template: str, **context: Any) -> str:
+    """A page to print, in which nothing runs."""
+    style = static(*_DOCUMENT_STYLES)
+    return render(template, style=style, policy=policy(style), **context)
+
+
+def policy(style: str, script: str = "") -> str:
+    scripts = f"script-src {_hash(script)}; " if script else ""
     return (
-        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        f"default-src 'none'; style-src {_hash(style)}; {scripts}"
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
 
