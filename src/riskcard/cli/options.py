@@ -42,6 +42,8 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     for name, (metavar, meaning) in _ROLES.items():
         group.add_argument(f"--{name}", metavar=metavar, help=meaning)
     group.add_argument("--ignore", metavar="COL", action="append", help="a column to leave out; repeatable")
+    meaning = "a column, such as sex, that is never an input and is audited for fairness; repeatable"
+    group.add_argument("--protected", metavar="COL", action="append", help=meaning)
     group = parser.add_argument_group("time: follow-up, or a panel with a row for each client and period")
     for name, (metavar, meaning) in _TIME_OPTIONS.items():
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
@@ -87,7 +89,7 @@ def file_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def data_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """All that `add_data_options` adds, but for --spec."""
-    names = (*_ROLES, "ignore", "history", *_TIME_OPTIONS, *_FILE_OPTIONS)
+    names = (*_ROLES, "ignore", "protected", "history", *_TIME_OPTIONS, *_FILE_OPTIONS)
     return {name: getattr(arguments, name) for name in names}
 
 

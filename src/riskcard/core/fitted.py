@@ -114,10 +114,10 @@ class FittedModel:
     def probabilities(self, matrix: Floats) -> Floats:
         """A column per class, from a matrix as `encode` gives it."""
         if (card := self.card) is None:
-            return self._corrected(self.predictor.probabilities(self.schema.without_unseen(matrix)))
+            return self.corrected(self.predictor.probabilities(self.schema.without_unseen(matrix)))
         return self._by_class(card.log_odds(matrix))
 
-    def _corrected(self, probabilities: Floats) -> Floats:
+    def corrected(self, probabilities: Floats) -> Floats:
         if self.base_rate is None:
             return probabilities
         return self._by_class(logit(probabilities[:, self.positive]) + self.shift)
@@ -139,7 +139,7 @@ class FittedModel:
 
     def _decided(self, node: TreeNode) -> TreeNode:
         """A method knows nothing of the base rate, the costs or the threshold."""
-        chances = self._corrected(np.array([node.probabilities]))
+        chances = self.corrected(np.array([node.probabilities]))
         label = str(self.classes[self.decide(chances)[0]])
         return replace(
             node,

@@ -27,13 +27,15 @@ class Accuracy(Displayed):
     ----------
     auc : Estimate
         The share of pairs put in the right order. With more classes, the mean of each against the rest.
+    gini, ks : Estimate
+        Twice AUC less 1; and the most by which the share of events above a risk exceeds that of the others.
     log_loss : Estimate
     brier : Estimate
         The squared error of the risk. With more classes, summed over them.
     error : Estimate
         The share of wrong decisions, by the model's threshold or costs.
     estimates : dict
-        Those four, by name.
+        AUC, log loss, Brier score and error, by name.
     skill : Estimate
         The share of log loss saved over giving every client the average risk.
     confusion : array
@@ -74,6 +76,10 @@ class Accuracy(Displayed):
         """The predictions from which rows can be ranked against each other."""
         return self.held_out
 
+    @property
+    def ranked(self) -> HeldOut:
+        return self._ranked
+
     def measure(self, metric: str) -> Measure:
         """One of METRICS, in the form that paired differences need."""
         return getattr(metrics, metric)(self._ranked if metric == "auc" else self.held_out)
@@ -89,6 +95,14 @@ class Accuracy(Displayed):
     @cached_property
     def auc(self) -> Estimate:
         return self.measure("auc").share(metrics.auc_trials(self._ranked))
+
+    @property
+    def gini(self) -> Estimate:
+        return metrics.gini(self.auc)
+
+    @cached_property
+    def ks(self) -> Estimate:
+        return metrics.ks(self._ranked)
 
     @cached_property
     def log_loss(self) -> Estimate:
@@ -146,7 +160,7 @@ class Accuracy(Displayed):
     def to_dict(self) -> dict[str, Any]:
         """The figures, ready for JSON."""
         return {name: asdict(value) for name, value in self.estimates.items()} | {
-            "skill": asdict(self.skill),
+            **{name: asdict(getattr(self, name)) for name in ("skill", "gini", "ks")},
             "rows": self.n_rows,
             "clients": self.n_clients,
             "classes": list(self.classes),

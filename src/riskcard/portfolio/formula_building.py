@@ -155,7 +155,7 @@ class FormulaBuilder:
 
     def _check_role(self, name: str) -> None:
         """A formula may use what is known when a row is scored, and describes the client."""
-        if any(note.code == "protected" and name in note.columns for note in self._portfolio.notes):
+        if name in self._spec.protected:
             text = f"{name!r} is left out as protected, so {self._open[-2]!r} cannot be derived from it."
             raise RiskcardError(text, "roles", [name])
         allowed = {"value", "owner", *["period"] * (self._spec.subperiod is None)}

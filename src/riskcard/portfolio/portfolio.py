@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from riskcard.evaluation.copies import merged
+from riskcard.evaluation.groups import Grouping
 from riskcard.evaluation.sample import Sample, gather, timed
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Flags, Floats, Ints
@@ -40,6 +41,8 @@ class Portfolio:
     unreadable: Mapping[str, pl.Series] = field(default_factory=dict)  # by input: cells that count as blank
     groups: NDArray[Any] | None = None  # rows that are alike in this stay in one fold
     owners: NDArray[Any] | None = None  # who looks after each row's client
+    protected: tuple[Grouping, ...] = ()  # each row's group in each protected column
+    digest: tuple[str, str] | None = None  # what was hashed, and its SHA-256
     stated: Spec = field(default_factory=Spec)  # as the user gave it, before anything was detected
     dates: Mapping[str, Floats] = field(default_factory=dict)  # as days: those that were left out unasked
     live: Flags | None = None  # where a panel tells: the latest rows of the clients that are still there

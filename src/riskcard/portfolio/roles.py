@@ -69,6 +69,8 @@ def with_real_names(spec: Spec, columns: Sequence[str]) -> Spec:
         name: replace(factor, inputs=real(factor.inputs, f"in the factor {name!r}"))
         for name, factor in spec.factors.items()
     }
+    protected = (find_column(name, columns, "under protected") for name in spec.protected)
+    update["protected"] = tuple(dict.fromkeys(protected))
     for key in ("ignore", "actionable", "accept_shift"):
         update[key] = tuple(dict.fromkeys(real(getattr(spec, key), f"under {key}")))
     for key in ("types", "codes", "bins", "directions"):
@@ -115,6 +117,8 @@ def _check_roles(spec: Spec) -> None:
             continue
         if (other := role_of.setdefault(name, role)) != role and (other, role) != ("weight", "value"):
             raise RiskcardError(f"{name!r} cannot be both the {other} and the {role}.", "roles", [name])
+        if name in spec.protected and role in ("target", "id"):
+            raise RiskcardError(f"{name!r} is the {role}, so it cannot be protected.", "roles", [name])
         if name in spec.ignore and role == "target":
             raise RiskcardError(f"{name!r} is the target, so it cannot be ignored.", "roles", [name])
     for name in _factor_inputs(spec):
@@ -142,7 +146,7 @@ def _without_ignored(spec: Spec) -> Spec:
         kept = tuple(column for column in factor.inputs if column not in spec.ignore)
         if factor.inputs and not kept:
             raise RiskcardError(
-                f"Every input of the factor {name!r} is ignored. Remove the factor too.", "spec"
+                f"Every input of the factor {name!r} is ignored or protected. Remove the factor too.", "spec"
             )
         factors[name] = replace(factor, inputs=kept)
     directions = {name: sign for name, sign in spec.directions.items() if name not in spec.ignore}

@@ -13,12 +13,14 @@ from riskcard.numerics.arrays import Floats, plain
 from riskcard.portfolio import roles
 from riskcard.portfolio.derived import with_derived
 from riskcard.portfolio.detection import coded_columns, names_clients, with_detected_roles
+from riskcard.portfolio.digest import digest_of
 from riskcard.portfolio.groups import fold_groups
 from riskcard.portfolio.judgements import with_judgements, without_ignored_factors
 from riskcard.portfolio.labels import training_outcome
 from riskcard.portfolio.overrides import with_overrides
 from riskcard.portfolio.panel_notes import note_horizon
 from riskcard.portfolio.portfolio import Portfolio
+from riskcard.portfolio.protected import never_inputs, protected_groups
 from riskcard.portfolio.replay import carried_columns
 from riskcard.portfolio.role_values import amount_readings, in_order, names_in, period_labels, row_weights
 from riskcard.portfolio.row_outcomes import RowOutcomes, is_end_date, training_outcomes, training_times
@@ -45,6 +47,7 @@ _MOST_DATES = 20_000  # different ones in a column; each is read by itself
 def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     """`data` is a path, "-" for standard input, or a frame."""
     notes = Notes((source := Source.of(data)).unit)
+    spec = never_inputs(spec)
     table = read_table(data, spec.file, roles.named_columns(spec), notes)
     table, spec, pairs = _with_pairs_split(table, spec, notes)
     spec = stated = roles.with_real_names(without_ignored_factors(spec), table.cells.columns)
@@ -106,6 +109,8 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         carried=carried,
         unreadable={name: cells for name, cells in typed.unreadable.items() if name in inputs.columns},
         groups=fold_groups(table, spec),
+        protected=protected_groups(table, spec, known, notes),
+        digest=digest_of(source, table),
         stated=stated,
         dates=_days(table, dated, spec),
         live=rows.live,

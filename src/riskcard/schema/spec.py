@@ -166,6 +166,7 @@ class Spec(_Section):
     base_rate: float | None = Field(default=None, gt=0, lt=1)
     threshold: float | None = Field(default=None, gt=0, lt=1)
     ignore: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()  # audited for fairness, and never inputs
     actionable: tuple[str, ...] = ()
     accept_shift: tuple[str, ...] = ()
     history: tuple[str, ...] = ()  # each adds its change since the client's earlier rows

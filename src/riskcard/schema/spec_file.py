@@ -33,7 +33,17 @@ _SECTIONS: dict[str, Any] = {
     "points": PointsOptions,
     "validation": ValidationOptions,
 }
-_LISTS = ("ignore", "actionable", "accept_shift", "history", "skip_challenge", "inputs", "levels", "names")
+_LISTS = (
+    "ignore",
+    "protected",
+    "actionable",
+    "accept_shift",
+    "history",
+    "skip_challenge",
+    "inputs",
+    "levels",
+    "names",
+)
 _NAMES = (*ROLES, "label", "sheet")
 _KEYWORDS = ("method", "scheme", "date_order", "outcome_as", "last_period")
 _STATEMENTS = {"riskier": Riskier, "safer": Riskier, "level": KnownLevel, "value": KnownValue}

@@ -79,7 +79,9 @@ def draft_spec(portfolio: Portfolio, doubted: Collection[str] = ()) -> str:
     lines.append(_event_line(sorted(set(known)), stated.pop("event", None)))
     for role, (example, meaning) in _ROLE_HINTS.items():
         lines.append(_entry(role, stated.pop(role, example), meaning, active=bool(getattr(spec, role))))
-    lines.append(_entry("ignore", stated.pop("ignore", []), "columns to leave out"))
+    ignored = [name for name in stated.pop("ignore", []) if name not in spec.protected]
+    lines.append(_entry("ignore", ignored, "columns to leave out"))
+    lines.append(_entry("protected", stated.pop("protected", []), "never inputs, and audited for fairness"))
     lines.append(_entry("actionable", stated.pop("actionable", []), "inputs that you could change"))
     if portfolio.reading.panel is not None:
         stated.pop("horizon", None)

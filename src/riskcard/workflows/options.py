@@ -34,14 +34,15 @@ def read_spec(path: Any) -> Spec:
 
 
 def spec_with(source: SpecSource, options: Mapping[str, Any]) -> Spec:
-    """An option that is None is not given. `ignore` adds to the spec's list."""
+    """An option that is None is not given. `ignore` and `protected` add to the spec's lists."""
     spec = _as_spec(source)
     changes = _given(options, [*Spec.model_fields, *(key for keys in _SECTIONS.values() for key in keys)])
     for section, keys in _SECTIONS.items():
         if own := {key: changes.pop(key) for key in keys if key in changes}:
             changes[section] = getattr(spec, section).model_dump() | dict(changes.get(section, {})) | own
     changed = build_spec(changes)
-    update = {name: getattr(changed, name) for name in changes} | {"ignore": spec.ignore + changed.ignore}
+    update = {name: getattr(changed, name) for name in changes}
+    update |= {name: getattr(spec, name) + getattr(changed, name) for name in ("ignore", "protected")}
     if update.get("method", spec.method) != spec.method:
         update.setdefault("settings", {})  # they are arguments of the spec's own method
     return spec.model_copy(update=update)

@@ -1,6 +1,7 @@
 """`fit`: from a table to a validated model and a score for every row."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ from riskcard.scorecard.bands import BandScale, band_scale
 from riskcard.scorecard.flags import count_flags, flag_notes
 from riskcard.scorecard.scores import score_rows
 from riskcard.tables.outputs import Content, check_outputs, write_outputs
-from riskcard.views import Displayed, page_of
+from riskcard.views import Displayed, pages_of, tables_of
 from riskcard.workflows.calls import Calls, plan_calls, with_risk_ahead
 from riskcard.workflows.challenges import challenge
 from riskcard.workflows.estimators import fit_estimator, with_able_method
@@ -65,6 +66,8 @@ class Study(Displayed):
         should reach.
     scores : data frame
         As scores.csv, in the kind of frame that came in, or in polars for a file.
+    tables : dict of data frames
+        Those of dossier.html by name, unrounded, and in the same kind of frame.
 
     Examples
     --------
@@ -95,6 +98,10 @@ class Study(Displayed):
     def supported(self) -> bool:
         return self.verdict.supported
 
+    @cached_property
+    def tables(self) -> dict[str, Any]:
+        return tables_of(self)
+
     def to_dict(self) -> dict[str, Any]:
         """As validation.json."""
         head = {
@@ -115,7 +122,7 @@ class Study(Displayed):
             model_text(self.saved),
             self.table,
             json_text(self.to_dict()),
-            page_of(self),
+            *pages_of(self),
         ]
         return {Path(folder, name): content for name, content in zip(STUDY_FILES, contents, strict=True)}
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from riskcard.report.overview import band_tones, meaning
-from riskcard.report.pages.model_view import model_view
+from riskcard.report.pages.model_view import ModelView, model_view
 from riskcard.report.pages.payload import payload
 from riskcard.report.pages.rendering import page
 from riskcard.report.summary import Summary, summarise_review, summarise_study
@@ -17,7 +17,7 @@ from riskcard.workflows.study import Study
 def dashboard(result: Study | Review | MethodStudy) -> str:
     source = result.portfolio.source.name
     if isinstance(result, Study):
-        return page("fit.html", source=source, **_about(summarise_study(result), result))
+        return study_page(result, summarise_study(result))
     if isinstance(result, Review):
         return page(
             "review.html",
@@ -29,7 +29,11 @@ def dashboard(result: Study | Review | MethodStudy) -> str:
     return page("compare.html", source=source, comparison=result.comparison, notes=result.notes)
 
 
-def _about(summary: Summary, result: Study | Review) -> dict[str, Any]:
+def study_page(study: Study, summary: Summary, view: ModelView | None = None) -> str:
+    return page("fit.html", source=study.portfolio.source.name, **_about(summary, study, view))
+
+
+def _about(summary: Summary, result: Study | Review, view: ModelView | None = None) -> dict[str, Any]:
     """What the Portfolio, Client and Model views need."""
     roster = summary.roster
     return {
@@ -42,6 +46,6 @@ def _about(summary: Summary, result: Study | Review) -> dict[str, Any]:
         "has_risk": has_risk(roster.fitted),
         "meaning": meaning(roster),
         "tones": dict(zip(roster.band_names, band_tones(roster), strict=True)),
-        "model": model_view(summary),
+        "model": view or model_view(summary),
         "payload": payload(roster, result.calls),
     }
