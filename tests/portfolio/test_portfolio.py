@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from riskcard.core.registry import MOST_INPUTS
 from riskcard.errors import RiskcardError
 from riskcard.portfolio.training import read_portfolio
 from riskcard.schema.spec_file import parse_spec
@@ -212,3 +213,12 @@ def test_noise_is_not_called_a_leak(read):
 
 def test_a_column_of_mixed_cells_names_the_odd_ones(read):
     assert "line 3 ('2004-01-01')" in said(read(x=["red", "2004-01-01"] + ["red", "blue"] * 29))
+
+
+def test_too_many_inputs_are_refused_before_any_is_typed(monkeypatch):
+    monkeypatch.setitem(MOST_INPUTS, "risk", 3)
+    table = {name: [1, 2, 3, 5] for name in "abcd"} | {"same": [1] * 4, "y": [0, 1, 0, 1]}
+    with pytest.raises(RiskcardError, match="4 inputs; the limit for the risk method is 3"):
+        read_portfolio(table, Spec(target="y"))
+    assert read_portfolio(table, Spec(target="y", ignore=("a",))).inputs.width == 4
+    assert read_portfolio(table, Spec(target="y", method="forest")).inputs.width == 5

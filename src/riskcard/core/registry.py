@@ -53,6 +53,9 @@ METHODS = {
     "adaboost": _method("AdaBoost", "trees.ensembles.adaboost:AdaBoost", "trees.ensembles.fitted:BoostFit"),
 }
 
+# Of inputs and levels, for the methods whose model file grows with the square of that number.
+MOST_INPUTS = {"risk": 2_500, "points": 2_500}
+
 
 def find_method(name: str) -> Method:
     if (method := METHODS.get(name.strip().lower())) is None:

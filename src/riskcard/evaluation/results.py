@@ -72,17 +72,13 @@ class Accuracy(Displayed):
     costs: Floats | None
 
     @property
-    def _ranked(self) -> HeldOut:
+    def ranked(self) -> HeldOut:
         """The predictions from which rows can be ranked against each other."""
         return self.held_out
 
-    @property
-    def ranked(self) -> HeldOut:
-        return self._ranked
-
     def measure(self, metric: str) -> Measure:
         """One of METRICS, in the form that paired differences need."""
-        return getattr(metrics, metric)(self._ranked if metric == "auc" else self.held_out)
+        return getattr(metrics, metric)(self.ranked if metric == "auc" else self.held_out)
 
     @property
     def n_rows(self) -> int:
@@ -94,7 +90,7 @@ class Accuracy(Displayed):
 
     @cached_property
     def auc(self) -> Estimate:
-        return self.measure("auc").share(metrics.auc_trials(self._ranked))
+        return self.measure("auc").share(metrics.auc_trials(self.ranked))
 
     @property
     def gini(self) -> Estimate:
@@ -102,7 +98,7 @@ class Accuracy(Displayed):
 
     @cached_property
     def ks(self) -> Estimate:
-        return metrics.ks(self._ranked)
+        return metrics.ks(self.ranked)
 
     @cached_property
     def log_loss(self) -> Estimate:
@@ -147,11 +143,11 @@ class Accuracy(Displayed):
 
     @cached_property
     def roc(self) -> curves.Curve:
-        return curves.roc(self._ranked)
+        return curves.roc(self.ranked)
 
     @cached_property
     def gains(self) -> curves.Curve:
-        return curves.gains(self._ranked)
+        return curves.gains(self.ranked)
 
     @cached_property
     def cost_curve(self) -> curves.CostCurve:
@@ -243,7 +239,7 @@ class Validation(Accuracy):
     _unsimplified: Callable[[], "Validation"] | None = None
 
     @cached_property
-    def _ranked(self) -> HeldOut:
+    def ranked(self) -> HeldOut:
         return self.held_out if self._for_ranking is None else self._for_ranking()
 
     @property
@@ -288,7 +284,7 @@ class Validation(Accuracy):
         Two repeats' models share most of their rows. By the jackknife, a fresh sample would vary a row's
         log-odds folds − 1 times as much as they do, so the repeats are spread out by that much.
         """
-        held, size = self._ranked, len(cuts) + 1
+        held, size = self.ranked, len(cuts) + 1
         if (repeats := len(held.risks)) < 2:
             return None
         odds = logit(held.risks.clip(1e-6, 1 - 1e-6))

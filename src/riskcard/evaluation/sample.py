@@ -38,6 +38,7 @@ class Sample:
     origins: Ints | None = None  # each row's place in the user's table, where counts were split into cases
     together: Ints | None = None  # what folds keep together, where that is not just the clients named
     copies: int = 0  # clients that only repeat another
+    read: Clients | None = None  # these ids and periods, where they have been read already
     times: Floats | None = None  # of follow-up; `labels` then say how it ended
     horizon: float = 0.0
     event: int = 1  # among the classes, where there are times
@@ -49,10 +50,14 @@ class Sample:
     @cached_property
     def clients(self) -> Clients:
         """What folds keep together."""
-        for names in (self.together, self.groups, self.ids):
-            if names is not None:
-                return Clients(names, self.periods)
-        return Clients(self.frame.index, self.periods)
+        names = self.together if self.together is not None else self.groups
+        return self._named if names is None else Clients(names, self.periods)
+
+    @cached_property
+    def _named(self) -> Clients:
+        if self.read is not None and self.read.are(self.ids, self.periods):
+            return self.read
+        return Clients(self.frame.index if self.ids is None else self.ids, self.periods)
 
     @cached_property
     def known_clients(self) -> Ints:
@@ -97,7 +102,7 @@ class Sample:
 
     def named_by(self, knowledge: Sequence[Statement]) -> Clients:
         """Statements name clients by `ids`, else by the table's index, else by `groups`."""
-        names = Clients(self.frame.index if self.ids is None else self.ids, self.periods)
+        names = self._named
         subjects = (client for item in knowledge for client, _ in item.subjects)
         if self.ids is None and self.groups is not None and not all(name in names for name in subjects):
             return Clients(self.groups, self.periods)

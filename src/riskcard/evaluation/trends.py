@@ -50,9 +50,12 @@ class TrendTest:
 
 def _tamed(values: Floats) -> Floats:
     """In standard units, with the tails drawn in and blanks at the mean."""
-    values = values.clip(*np.nanquantile(values, [_TAIL, 1 - _TAIL], axis=0))
-    spread = np.nanstd(values, axis=0)
-    return np.nan_to_num((values - np.nanmean(values, axis=0)) / np.where(spread > 0, spread, 1.0))
+    tamed = np.zeros(values.shape, order="F")
+    for column, given in zip(tamed.T, values.T, strict=True):
+        known = given[filled := ~np.isnan(given)]
+        known = known.clip(*np.quantile(known, [_TAIL, 1 - _TAIL]))
+        column[filled] = (known - known.mean()) / (known.std() or 1.0)
+    return tamed
 
 
 def _freed(values: Floats, controls: Floats, weights: Floats) -> Floats:

@@ -70,6 +70,7 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
             for name in read_schema(saved).names
             if any(name in batch.unreadable for batch in typed)
         },
+        read=clients,
         live=rows.live,
         times=rows.times,
         value_unit="" if spec.value is None else typist.settled(spec.value).unit,

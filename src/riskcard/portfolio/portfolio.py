@@ -47,6 +47,7 @@ class Portfolio:
     dates: Mapping[str, Floats] = field(default_factory=dict)  # as days: those that were left out unasked
     live: Flags | None = None  # where a panel tells: the latest rows of the clients that are still there
     times: Times | None = None  # of follow-up; `outcome` then says how it ended
+    read: Clients | None = None  # as `clients`, kept through changes to the rest, since reading ids is slow
     value_unit: str = ""  # such as a currency
     operands: Mapping[str, Floats] = field(default_factory=dict)  # what formulas read and give, as numbers
     overridden: Ints | None = None  # each row's place among the spec's overrides, or −1
@@ -68,7 +69,9 @@ class Portfolio:
 
     @cached_property
     def clients(self) -> Clients:
-        """With no ids, each row is a client of its own. Kept, since numbering many clients is slow."""
+        """With no ids, each row is a client of its own."""
+        if self.read is not None and self.read.are(self.ids, self.periods):
+            return self.read
         return Clients(np.arange(len(self.lines)) if self.ids is None else self.ids, self.periods)
 
     @cached_property
@@ -85,7 +88,9 @@ class Portfolio:
     def sample(self) -> Sample:
         """As validation takes it."""
         rows = self.outcome, self.weights, self.groups, self.ids, self.periods
-        return timed(gather(self.inputs, self.frame, *rows), self.lengths, self.spec.horizon, self.spec.event)
+        sample = gather(self.inputs, self.frame, *rows)
+        sample = replace(sample, ids=self.ids, periods=self.periods, read=self.clients)
+        return timed(sample, self.lengths, self.spec.horizon, self.spec.event)
 
     @property
     def lengths(self) -> Floats | None:

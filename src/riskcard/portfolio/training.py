@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from riskcard.core.registry import MOST_INPUTS
 from riskcard.errors import RiskcardError, counted, listing
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Floats, plain
@@ -49,6 +50,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     notes = Notes((source := Source.of(data)).unit)
     spec = never_inputs(spec)
     table = read_table(data, spec.file, roles.named_columns(spec), notes)
+    _check_width(table, spec)
     table, spec, pairs = _with_pairs_split(table, spec, notes)
     spec = stated = roles.with_real_names(without_ignored_factors(spec), table.cells.columns)
     target = str(spec.target)
@@ -113,12 +115,24 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         digest=digest_of(source, table),
         stated=stated,
         dates=_days(table, dated, spec),
+        read=clients,
         live=rows.live,
         times=rows.times,
         value_unit="" if spec.value is None else typist.settled(spec.value).unit,
         meaning=rows.meaning,
     )
     return with_overrides(with_judgements(with_derived(portfolio, table), table.cells.columns))
+
+
+def _check_width(table: RawTable, spec: Spec) -> None:
+    """Before the columns are typed, which takes long where they are so many."""
+    names, most = table.cells.columns, MOST_INPUTS.get(spec.method)
+    if most is None or len(names) <= most:
+        return
+    others = match_names([*roles.role_columns(spec), *spec.ignore], names).values()
+    if (count := sum(table.cells.drop(*others).select(pl.all().n_unique() > 1).row(0))) > most:
+        text = f"The table has {count:,} inputs; the limit for the {spec.method} method is {most:,}."
+        raise RiskcardError(text, "limit", (), Remedy("Leave some out", "ignore"))
 
 
 def _with_horizon(

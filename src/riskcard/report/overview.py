@@ -10,7 +10,7 @@ from riskcard.numerics.arrays import Floats, Ints
 from riskcard.report.charts.shapes import GUIDE, Entry, Ranking, bars
 from riskcard.report.roster import Roster
 from riskcard.report.words import reason_name, tone
-from riskcard.schema.text import spoken
+from riskcard.schema.text import as_text, is_blank, spoken
 from riskcard.scorecard.bands import percent
 from riskcard.scorecard.reason_words import side_of
 from riskcard.scorecard.reasons import NO_REASON
@@ -61,7 +61,11 @@ def overview(roster: Roster) -> Overview:
         )
     ]
     bands = bands[::-1] if has_risk(roster.fitted) else sorted(bands, key=lambda band: -band.clients)
-    periods = {roster.period(row) for row in rows.tolist()}
+    labels = roster.portfolio.periods
+    periods = {
+        None if is_blank(label) else as_text(label)
+        for label in ({None} if labels is None else {*labels[rows].tolist()})
+    }
     return Overview(
         _headline(roster, bands[0], len(rows)),
         _lead(roster, bands[0], rows, float(values.sum())),

@@ -1,7 +1,7 @@
 """What colleagues know about clients, and which rows each statement is about."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from riskcard.errors import RiskcardError, suggestion, unknown
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.schema.factors import Factors, Group, factor_named, factor_position, judged_factors
-from riskcard.schema.frame import code_text
 from riskcard.schema.ids import case_tells_apart, id_key
 from riskcard.schema.periods import period_order
 from riskcard.schema.text import as_text, is_blank, text_key
@@ -169,57 +168,68 @@ class Clients:
     ids: NDArray[Any]
     periods: NDArray[Any] | None = None
 
+    # The table that these rows were taken from, and which they are. Names are read there, and only once.
+    _whole: "tuple[Clients, NDArray[Any]] | None" = field(default=None, init=False, repr=False)
+
     def take(self, rows: NDArray[Any]) -> "Clients":
-        return Clients(self.ids[rows], None if self.periods is None else self.periods[rows])
+        part = Clients(self.ids[rows], None if self.periods is None else self.periods[rows])
+        object.__setattr__(part, "_whole", (self, rows))
+        return part
+
+    def are(self, ids: Any, periods: Any) -> bool:
+        """Whether these are its very arrays."""
+        return self.ids is ids and self.periods is periods
 
     @cached_property
     def codes(self) -> Ints:
         """A number per client. A row with no id is a client of its own."""
-        if self.ids.dtype.kind in "iuf":
-            codes = self.ids
-        elif self.by_case:
-            cells = self.ids.tolist()
-            order = sorted({id_key(cell, True) for cell in set(cells) if not is_blank(cell)})
-            place = {key: float(i) for i, key in enumerate(order)}
-            codes = np.array([place.get(id_key(cell, True), np.nan) for cell in cells])
-        else:
-            codes = self._loose[0]
-        return np.unique(codes, return_inverse=True, equal_nan=False)[1].astype(np.int64)
+        numbers = self.ids if self.ids.dtype.kind in "iuf" else self._places[1]
+        return np.unique(numbers, return_inverse=True, equal_nan=False)[1].astype(np.int64)
 
     @cached_property
-    def _loose(self) -> tuple[Floats, tuple[str, ...]]:
-        return code_text(self.ids.tolist(), blank=is_blank)
+    def _keys(self) -> dict[Any, str]:
+        return {cell: text_key(cell) for cell in set(self.ids.tolist()) if not is_blank(cell)}
 
     @cached_property
     def by_case(self) -> bool:
         """Whether the table shows that ids which differ only in letter case are different clients."""
-        if self.ids.dtype.kind in "iuf" or len(set(self.ids.tolist())) == len(self._loose[1]):
+        if self._whole is not None:
+            return self._whole[0].by_case
+        if self.ids.dtype.kind in "iuf" or len(set(self._keys.values())) == len(self._keys):
             return False
         return case_tells_apart(self.ids.tolist(), None if self.periods is None else self.periods.tolist())
 
     @cached_property
-    def times(self) -> Floats | None:
-        return None if self.periods is None else period_order(self.periods.tolist())
+    def _places(self) -> tuple[dict[str, float], Floats]:
+        """Each client's place in alphabetical order, by its key and by row. NaN for a row with no id."""
+        if self._whole is not None:
+            places, by_row = self._whole[0]._places
+            return places, by_row[self._whole[1]]
+        keys = {cell: id_key(cell, True) for cell in self._keys} if self.by_case else self._keys
+        places = {key: float(k) for k, key in enumerate(sorted(set(keys.values())))}
+        by_cell = {cell: places[key] for cell, key in keys.items()}
+        return places, np.array([*map(by_cell.get, self.ids.tolist())], dtype=np.float64)
 
     @cached_property
-    def _rows(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for row, client in enumerate(self.ids.tolist()):
-            if not is_blank(client):
-                rows.setdefault(id_key(client, self.by_case), []).append(row)
-        return rows
+    def times(self) -> Floats | None:
+        if self._whole is not None and (times := self._whole[0].times) is not None:
+            return times[self._whole[1]]
+        return None if self.periods is None else period_order(self.periods.tolist())
+
+    def _rows(self, client: Name) -> Ints:
+        places, by_row = self._places
+        return np.flatnonzero(by_row == places.get(id_key(client, self.by_case), np.nan))
 
     def __contains__(self, client: Name) -> bool:
-        return id_key(client, self.by_case) in self._rows
+        return bool(len(self._rows(client)))
 
     def rows_of(self, client: Name, period: Name | None) -> Ints:
         """The client's rows in that period, or in its latest. With no periods, all its rows."""
-        if client not in self:
+        if not len(rows := self._rows(client)):
             hint = suggestion(client, dict.fromkeys(self.ids.tolist()))
             raise RiskcardError(
                 f"A statement names the unknown client {as_text(client)!r}. {hint}", "unknown_client"
             )
-        rows = np.array(self._rows[id_key(client, self.by_case)], dtype=np.int64)
         if self.periods is None or self.times is None:
             if period is not None:
                 raise RiskcardError(

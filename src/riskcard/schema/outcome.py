@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from riskcard.errors import RiskcardError, listing, unknown
 from riskcard.messages import Remedy
-from riskcard.numerics.arrays import Floats, Ints, plain
+from riskcard.numerics.arrays import Flags, Floats, Ints, plain
 from riskcard.schema.frame import as_column
 from riskcard.schema.text import TRUTHS, is_blank, no_and_yes, text_key
 
@@ -19,13 +19,21 @@ SAY_EVENT = Remedy("Say which is the event, whose risk you want,", "event")
 def code_outcome(outcome: Any, rows: int | None = None) -> tuple[NDArray[Any], Ints]:
     """The sorted classes, and each row's position among them or NO_OUTCOME."""
     cells = as_column("y", outcome, rows)
-    labels = np.full(len(cells), NO_OUTCOME, dtype=np.int64)
     if cells.dtype.kind in "biuf":
-        known = cells == cells
-        found = cells[known]
-    else:
-        known = np.array([not is_blank(cell) for cell in cells.tolist()], dtype=np.bool_)
-        found = np.array(cells[known].tolist())
+        return _classes(cells, cells == cells, np.ones(len(cells)))
+    # Each spelling is read once, however many rows have it.
+    listed = cells.tolist()
+    places = {cell: k for k, cell in enumerate(dict.fromkeys(listed))}
+    place = np.fromiter(map(places.__getitem__, listed), np.int64, len(listed))
+    known = np.array([not is_blank(cell) for cell in places], dtype=np.bool_)
+    classes, labels = _classes(np.fromiter(places, object, len(places)), known, np.bincount(place))
+    return classes, labels[place]
+
+
+def _classes(cells: NDArray[Any], known: Flags, rows: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """`rows` says how many each cell stands for."""
+    labels = np.full(len(cells), NO_OUTCOME, dtype=np.int64)
+    found = np.array(cells[known].tolist()) if cells.dtype == object else cells[known]
     if not known.any():
         raise RiskcardError("No row has an outcome: Input y contains NaN only, or is empty.", "no_outcome")
     if found.dtype.kind == "f" and np.isinf(found).any():
@@ -39,13 +47,14 @@ def code_outcome(outcome: Any, rows: int | None = None) -> tuple[NDArray[Any], I
         labels[known] = np.searchsorted(classes, found)
         return classes, labels
     # Of `Yes ` and `yes`, the commoner spelling names the class.
-    spellings, counts = np.unique(found, return_counts=True)
+    spellings, spelling = np.unique(found, return_inverse=True)
+    counts = np.bincount(spelling, rows[known])
     keys: list[Any] = [*map(text_key, spellings)]
     if no_and_yes(keys) and set(keys) <= TRUTHS.keys():
         keys = [TRUTHS[key] for key in keys]
     commonest = {keys[k]: spellings[k] for k in np.argsort(counts, kind="stable")}
     classes = np.array(sorted(commonest.values()))
-    labels[known] = classes.searchsorted([commonest[key] for key in keys])[spellings.searchsorted(found)]
+    labels[known] = classes.searchsorted([commonest[key] for key in keys])[spelling]
     return classes, labels
 
 

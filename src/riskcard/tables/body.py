@@ -64,8 +64,8 @@ def _inner_rows(grid: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFram
     if len(layout.names) > 1:  # in a lone column, an empty line is a row with a blank
         grid = without_empty_rows(grid)
     spare = [pl.when(~is_empty(name)).then(name) for name in cell_columns(grid) if name not in layout.names]
-    absent = pl.lit(None, pl.String)
-    own = [pl.col(name) if name in grid.columns else absent.alias(name) for name in layout.names]
+    absent, present = pl.lit(None, pl.String), set(grid.columns)
+    own = [pl.col(name) if name in present else absent.alias(name) for name in layout.names]
     grid = grid.select(*own, pl.coalesce(*spare, absent).alias("spare"), LINE, FIELDS)
     if len(layout.names) == 1:
         return grid

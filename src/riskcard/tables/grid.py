@@ -39,8 +39,9 @@ def without_empty_rows(grid: pl.DataFrame) -> pl.DataFrame:
 
 
 def check_cell_lengths(grid: pl.DataFrame) -> None:
-    for name in cell_columns(grid):
-        if (grid[name].str.len_bytes() > limits.LONGEST_CELL).any():
+    sizes = grid.select(pl.col(cell_columns(grid)).str.len_bytes().max().fill_null(0))
+    for name, size in zip(sizes.columns, sizes.row(0) if sizes.width else (), strict=True):
+        if size > limits.LONGEST_CELL:
             long = grid.filter(pl.col(name).str.len_chars() > limits.LONGEST_CELL)
             if len(long):
                 raise limits.long_cell(long[LINE][0])

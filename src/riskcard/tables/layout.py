@@ -17,6 +17,7 @@ from riskcard.tables.notes import Notes
 from riskcard.tables.rows import Row, always_worded, numeric_columns, rows_of
 from riskcard.tables.spellings import UNCALCULATED
 
+_HEAD_CELLS = 50_000  # a very wide table has fewer of its rows read one by one
 _HEAD_ROWS = 100
 _HEADER_LINES = 8  # at most
 _PROSE = re.compile(r":|^[*#(©`-]|^(?:\S+ ){4}|(?i:\b(?:rows|records|end of)\b)")
@@ -146,7 +147,8 @@ def find_layout(
 
 
 def _head(grid: pl.DataFrame) -> list[Row]:
-    return [row for row in rows_of(without_empty_rows(grid).head(_HEAD_ROWS)) if row.cells]
+    count = max(min(_HEAD_ROWS, _HEAD_CELLS // grid.width), _HEAD_ROWS // 4)
+    return [row for row in rows_of(without_empty_rows(grid).head(count)) if row.cells]
 
 
 def _matches(row: Row, keys: set[str]) -> int:

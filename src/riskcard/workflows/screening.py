@@ -31,7 +31,7 @@ class Lost:
     ) -> "Lost":
         found = {
             column.name: inputs[column.name].is_in(column.stray_codes).fill_null(False)
-            for column, some in zip(schema.columns, np.isnan(matrix.sum(axis=0)), strict=True)
+            for column, some in zip(schema.columns, np.isnan(matrix.sum(axis=0)), strict=False)
             if some and column.stray_codes and inputs[column.name].dtype == pl.Float64
         }
         return cls(unreadable, {name: cells for name, cells in found.items() if cells.any()})

@@ -26,6 +26,7 @@ from riskcard.scorecard.whatif import lower_band, step_size
 from riskcard.workflows.calls import Calls
 
 MOST_PERIODS = 12  # of one client's history
+_MOST_ADVISED = 1_000  # rows, the most urgent first, that get a smallest change
 _MOST_UNDONE = 500  # rows whose changes are scored one by one, for a model that the page cannot evaluate
 
 
@@ -172,7 +173,7 @@ def _explanations(roster: Roster, rows: Ints) -> dict[str, Any]:
             "partners": partners,
         }
     if actionable := roster.portfolio.spec.actionable:
-        ties, wide = ties_of(roster, rows)
+        ties, wide = ties_of(roster, rows[:_MOST_ADVISED])
         changed = lower_band(roster.fitted, wide, roster.scale, actionable, ties)[0]
         moved = (changed != wide) & ~(np.isnan(wide) & np.isnan(changed))
         columns["changes"] = [

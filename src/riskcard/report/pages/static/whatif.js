@@ -126,7 +126,8 @@ function drawSuggestion(row) {
   const caption = (text) => el("p", { class: "caption" }, text);
   byId("suggestion").classList.toggle("idle", !changes.length);
   if (!data.actionable.length) return say(caption("List the inputs you can influence as “actionable” in the spec to get a suggestion here."));
-  if (!from) return say(caption(`The final model already puts this ${ONE} in the lowest band.`));
+  if (!from) return say(caption(`Today's model already puts this ${ONE} in the lowest band.`));
+  if (row >= rows.changes.length) return say(caption(`Suggestions are worked out for the ${whole(rows.changes.length)} most urgent rows.`));
   if (!changes.length) return say(caption("No change to the actionable inputs was found that lowers this risk."));
   const lines = changes.map(([j, value]) =>
     [rowHead(inputs[j].label), numberCell(showValue(inputs[j], real[j])), numberCell(el("b", {}, showValue(inputs[j], value)))]);
