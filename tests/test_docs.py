@@ -2,39 +2,52 @@
 
 import io
 import re
-import shlex
 import tomllib
 from pathlib import Path
 
+import polars as pl
 import pytest
+from tutorials import ROOT, blocks, follow
 
-from riskcard.cli.main import main
+import riskcard
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
-
-
-def test_the_tutorial_runs(tmp_path, monkeypatch, capsys):
+def test_the_tutorial_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.stdin", io.StringIO("1\ns\n2\n"))
-    for language, text in blocks("docs/tutorial.md"):
-        if language == "toml":
-            assert tomllib.loads(Path("spec.toml").read_text())["id"] == "client"
-            Path("spec.toml").write_text(text)
-        for line in text.splitlines() if language == "sh" else ():
-            command, _, redirected = line.partition(" > ")
-            status, shown = main(shlex.split(command)[1:]), capsys.readouterr()
-            assert status == 0, shown.err
-            if redirected:
-                Path(redirected).write_text(shown.out)
+    follow("docs/tutorial.md")
     assert len(tomllib.loads(Path("spec.toml").read_text())["knowledge"]) == 3
     written = ["first/report.html", "methods/comparison.html", "review/review.html", "card.xlsx", "card.sql"]
     assert all(Path(name).stat().st_size for name in written)
     assert len(Path("scores.csv").read_text().splitlines()) == 1 + 148 + 84
+
+
+def test_the_credit_tutorial_reaches_a_dossier(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow("docs/credit-tutorial.md")
+    dossier, scores = (
+        Path("credit/dossier.html").read_text(encoding="utf-8"),
+        pl.read_csv("credit/scores.csv"),
+    )
+    assert all(words in dossier for words in ("Information value", "Marital", "Gini"))
+    assert scores.group_by("points").agg(pl.col("risk").n_unique())["risk"].max() == 1
+    assert not re.search(r"\b(Age|Marital)\b", Path("card.sql").read_text(encoding="utf-8"))
+
+
+def test_the_clinical_tutorial_reaches_a_bedside_score(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow("docs/clinical-tutorial.md")
+    model = riskcard.load("bedside/model.json")
+    assert len(model.points_.rules) == 6 and model.horizon_ == 1826
+    assert pl.read_csv("bedside/scores.csv")["risk"].mean() == pytest.approx(0.30, abs=0.015)
+
+
+def test_the_example_of_follow_up_runs():
+    names = {}
+    exec(next(text for language, text in blocks("docs/follow-up.md") if language == "python"), names)
+    assert names["model"].horizon_ == 12
 
 
 @pytest.mark.parametrize("page", ["docs/python.md", "docs/scorecards.md", "docs/points.md"])

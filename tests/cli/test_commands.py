@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import duckdb
@@ -171,3 +172,12 @@ def test_the_reference_names_every_command_and_option():
     for name, command in build_parser()._subparsers._group_actions[0].choices.items():
         assert f"## {name}" in page
         assert set(re.findall(r"--[a-z-]+", command.format_usage())) <= set(re.findall(r"--[a-z-]+", page))
+
+
+def test_init_writes_a_new_file_and_never_replaces_one(tmp_path, capsys):
+    data, spec = tmp_path / "t.csv", tmp_path / "spec.toml"
+    data.write_text("Größe,y\n1,0\n2,1\n3,0\n5,1\n", encoding="utf-8")
+    words = ["init", str(data), "--target", "y", "--out", str(spec)]
+    assert main(words) == 0 and "Größe" in tomllib.loads(spec.read_text(encoding="utf-8"))["types"]
+    spec.write_text("# mine")
+    assert main(words) == 2 and spec.read_text() == "# mine" and "exists already" in capsys.readouterr().err

@@ -5,6 +5,7 @@ import pytest
 from riskcard.core.registry import MOST_INPUTS
 from riskcard.errors import RiskcardError
 from riskcard.portfolio.training import read_portfolio
+from riskcard.schema.spec import Spec
 from riskcard.schema.spec_file import parse_spec
 from riskcard.workflows.draft import draft_spec
 

@@ -1,14 +1,12 @@
 """`fit` says when history would help, and the tutorial for panels runs. All tables are simulated."""
 
 import json
-import re
-import shlex
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
-from table_files import run
+from tutorials import follow
 
 import riskcard
 from riskcard.evaluation.held_out import HeldOut
@@ -59,18 +57,8 @@ def test_the_score_test_keeps_its_level_though_the_model_underfits(inputs):
 
 
 def test_the_tutorial_runs(tmp_path, monkeypatch):
-    text = (Path(__file__).parents[2] / "docs" / "panel-tutorial.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
-    shown = ""
-    for language, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.M | re.S):
-        if language == "toml":
-            Path("spec.toml").write_text(block)
-        elif language == "text":  # what the commands just printed
-            assert " ".join(block.split()) in " ".join(shown.split())
-        else:
-            results = [run(*shlex.split(line)[1:]) for line in block.splitlines()]
-            shown = "".join(result.out + result.err for result in results)
-            assert not any(result.code for result in results), shown
+    follow("docs/panel-tutorial.md")
     challenges = json.loads(Path("second/validation.json").read_text())["challenges"]
     assert {item["result"] for item in challenges} == {"held"}
     review = json.loads(Path("review/review.json").read_text())

@@ -38,7 +38,7 @@ DATA_HELP = "a CSV, TSV, xlsx, xls, ods, Parquet, SPSS, Stata or SAS file, or - 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     """--spec, the roles of columns, and the file options. The command adds DATA itself."""
     group = parser.add_argument_group("what the columns mean (an option overrides the spec)")
-    group.add_argument("--spec", metavar="FILE", help="a spec, such as `riskcard init` prints")
+    group.add_argument("--spec", metavar="FILE", help="a spec, such as `riskcard init` writes")
     for name, (metavar, meaning) in _ROLES.items():
         group.add_argument(f"--{name}", metavar=metavar, help=meaning)
     group.add_argument("--ignore", metavar="COL", action="append", help="a column to leave out; repeatable")
