@@ -14,7 +14,7 @@ from riskcard.errors import RiskcardError
 from riskcard.messages import as_option
 from riskcard.report.console import say
 
-COMMANDS = ("demo", "init", "fit", "score", "compare", "ask", "review", "export")
+COMMANDS = ("demo", "open", "init", "fit", "score", "compare", "ask", "review", "export")
 
 # What a shell reports for a program that Ctrl-C or a closed pipe has ended.
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
@@ -37,7 +37,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="riskcard",
         description="Risk scorecards from a small spreadsheet and what your colleagues know.",
-        epilog="Start with `riskcard demo`. Each command has its own --help.",
+        epilog="Start with `riskcard open` or `riskcard demo`. Each command has its own --help.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", title="commands")
