@@ -73,6 +73,23 @@ def tab():
         browser.close()
 
 
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    driver = pytest.importorskip("marionette_driver")
+    if (program := shutil.which("firefox-esr") or shutil.which("firefox")) is None:
+        pytest.skip("no firefox on PATH")
+    folder = tmp_path_factory.mktemp("firefox")
+    browser = driver.marionette.Marionette(
+        bin=program, headless=True, port=0, gecko_log=str(folder / "log"), workspace=str(folder)
+    )
+    browser.start_session()
+    browser.set_window_rect(width=1400, height=900)
+    browser.timeout.implicit = 10
+    yield browser
+    browser.quit(in_app=False)
+    browser.cleanup()
+
+
 @pytest.fixture
 def visit(tab, tmp_path):
     """Opens HTML as a file. The test fails if the page then logs, throws, prompts or requests anything."""

@@ -1,7 +1,5 @@
 """The main paths through the simulated demo's page, in Firefox. The other browser tests run in Chromium."""
 
-import shutil
-
 import pytest
 
 import riskcard
@@ -11,20 +9,10 @@ driver = pytest.importorskip("marionette_driver")
 
 
 @pytest.fixture(scope="module")
-def opened(tmp_path_factory):
-    if (firefox := shutil.which("firefox-esr") or shutil.which("firefox")) is None:
-        pytest.skip("no firefox on PATH")
-    folder, demo = tmp_path_factory.mktemp("firefox"), riskcard.simulate(0, plain=True)
+def opened(firefox, tmp_path_factory):
+    folder, demo = tmp_path_factory.mktemp("demo"), riskcard.simulate(0, plain=True)
     study = riskcard.fit(demo.table, spec=parse_spec(demo.spec_text), folds=3, repeats=1, out=folder)
-    browser = driver.marionette.Marionette(
-        bin=firefox, headless=True, port=0, gecko_log=str(folder / "log"), workspace=str(folder)
-    )
-    browser.start_session()
-    browser.set_window_rect(width=1400, height=900)
-    browser.timeout.implicit = 10
-    yield browser, (folder / "report.html").as_uri(), study, demo.table
-    browser.quit(in_app=False)
-    browser.cleanup()
+    return firefox, (folder / "report.html").as_uri(), study, demo.table
 
 
 def find(browser, selector):

@@ -50,7 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
             Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
         from riskcard.workbench.bench import Bench
+        from riskcard.workbench.pool import Pool
         from riskcard.workbench.server import server_for
 
-        with announcing_compilation(), closing(Bench(journal)) as bench, suppress(KeyboardInterrupt):
+        with announcing_compilation(), closing(Bench(journal, Pool())) as bench, suppress(KeyboardInterrupt):
             server_for(bench, key, listener).run([listener])

@@ -71,8 +71,9 @@ def _change(bench: Bench, name: str, /, retry: bool = False, **fields: Any) -> N
         return
     refused = refusal and refusal.step
     step, run = refused or bench.journal.step, refusal and refusal.run
-    spec = SpecText(step.text)
-    label = CHANGES[name](Editor(spec, run.glance if run else bench.shown("glance")), **fields)
+    glance = run.glance if run else bench.shown("glance")
+    spec = SpecText(step.text, glance.columns if glance else ())
+    label = CHANGES[name](Editor(spec, glance), **fields)
     parse_spec(text := spec.text)
     bench.push(f"{step.label}; {label}" if refused else label, text, step.data, step.stage)
 
@@ -114,7 +115,14 @@ def afresh(bench: Bench) -> None:
     data = ((bench.refusal and bench.refusal.step) or bench.journal.step).data
     if data is not None:
         bench.journal.set_aside()
-        bench.push(f"Started afresh with {Path(data).name}", "", data, Stage.NOTHING)
+        bench.push(f"Started afresh with {Path(data).name}", "", data, Stage.READ)
+
+
+@_offered
+def review_instead(bench: Bench) -> None:
+    """The table that was last refused."""
+    if bench.refusal and bench.refusal.step and bench.refusal.step.data:
+        bench.offer(Later(bench.refusal.step.data))
 
 
 @_offered

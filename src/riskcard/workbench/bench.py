@@ -15,6 +15,7 @@ from riskcard.workbench.effects import digest
 from riskcard.workbench.jobs import Job
 from riskcard.workbench.journal import Journal, Later, Stage, Step
 from riskcard.workbench.outputs import Made
+from riskcard.workbench.pool import Pool
 from riskcard.workbench.run import DataFile, Refit, Run
 from riskcard.workflows.study import Study
 
@@ -43,8 +44,8 @@ class Change:
 class Bench:
     """Hold `lock` to read or change it. `tick` rises whenever the page would look different."""
 
-    def __init__(self, journal: Journal) -> None:
-        self.journal, self.lock, self.tick = journal, Condition(), 0
+    def __init__(self, journal: Journal, pool: Pool) -> None:
+        self.journal, self.pool, self.lock, self.tick = journal, pool, Condition(), 0
         self.refusal: Refusal | None = None
         self.change = self._change_before = Change()
         self.asking: errands.Asking | None = None  # the latest, perhaps of an earlier run
@@ -96,7 +97,7 @@ class Bench:
         finished = (run for run in self._recent if run.text == text and run.page and "fit" in run.jobs)
         self.run = run = next(finished, None) or Run(text, data)
         if run.page is None:
-            work = partial(run.advance, earlier=old, reached=partial(self._reached, run))
+            work = partial(run.advance, earlier=old, pool=self.pool, reached=partial(self._reached, run))
             run.jobs["fit"] = Job("Reading the table", work, partial(self._ended, run)).start()
         else:
             self._reached(run)
@@ -159,6 +160,7 @@ class Bench:
             if self.comparison is not None:
                 self.comparison.stop()
             self.refuse(None)
+        self.pool.close()
 
     def _errand(self, task: str, work: Callable[[Job], Any], then: Callable[[Job], None]) -> Job:
         def ended(job: Job) -> None:

@@ -108,20 +108,21 @@ def _levels(reading: ColumnReading, portfolio: Portfolio) -> list[str]:
 
 def boxes(spec: Spec, portfolio: Portfolio) -> list[Box]:
     """The spec's factors, and last the other inputs."""
-    inputs, left_out = portfolio.inputs.columns, set(map(loose_key, spec.ignore))
+    inputs = portfolio.inputs.columns
+    left_out = set(spec.ignore)  # since `portfolio` was read
     unordered = {
         column.name
         for column in portfolio.reading.columns
         if column.kind == "category" and portfolio.inputs[column.name].drop_nulls().n_unique() > 2
     }
-    signs = {loose_key(name): sign for name, sign in spec.directions.items()}
+    signs = {real: spec.directions[name] for name, real in match_names(spec.directions, inputs).items()}
     spoken_of = [loose_key(statement.factor) for statement in spec.knowledge]
 
     def rows(names: list[str]) -> list[InputRow]:
         return [
-            InputRow(name, None if name in unordered else signs.get(loose_key(name), ""))
+            InputRow(name, None if name in unordered else signs.get(name, ""))
             for name in names[:MOST_COLUMNS]
-            if loose_key(name) not in left_out
+            if name not in left_out
         ]
 
     found, grouped = [], set()

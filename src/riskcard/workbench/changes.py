@@ -18,6 +18,7 @@ from riskcard.workbench.settings import EXCLUDING, Setting, all_settings, settin
 from riskcard.workbench.spec_text import SpecText
 
 INPUT = "input"  # the role of a column that has no other
+REWRITTEN = "Edited the spec's text"
 _OF_THE_OUTCOME = ("event", "outcome_as", "last_period", "base_rate")
 _OF_INPUTS = ("types", "directions", "codes", "bins", "actionable", "history", "accept_shift")
 
@@ -97,9 +98,7 @@ class Editor:
         if isinstance(value, Mapping):
             for key, item in value.items():
                 self.spec.put([*found.place, key], item)
-        elif (found.kind in ("list", "records") and len(found.place) == 1) or (
-            found.item and found.item.choices
-        ):
+        elif found.kind in ("list", "records"):
             for item in (value := value if isinstance(value, list) else [value]):
                 if setting in EXCLUDING:
                     self.role(item, setting)
@@ -115,7 +114,7 @@ class Editor:
         if value not in (*ROLES, *EXCLUDING, INPUT):
             raise unknown("role", value, (*ROLES, *EXCLUDING, INPUT))
         for role in ROLES:
-            if role != value and match_name(column, map(str, self.spec.items(role))):
+            if role != value and self.spec.position([role], column) is not None:
                 self._clear(role)
                 detected |= role in ("id", "group", "period", "subperiod")
         for name in EXCLUDING:
@@ -123,9 +122,8 @@ class Editor:
         if value == INPUT:
             if detected and self.glance is not None and column in self.glance.columns:
                 reading = infer_columns(self.glance.table, [column], {})[column]
-                self.spec.put(
-                    ["types", column], self.spec.get("types", column) or as_input(reading).value[column]
-                )
+                if self.spec.get("types", column) is None:
+                    self.remedy("types", as_input(reading).value)
             return f"Made {column!r} an input"
         self._take_out(column)
         if value == "ignore":  # which outranks the rest, so that waits for the column's return
@@ -138,7 +136,7 @@ class Editor:
                 self.spec.discard([name], column)
         if value in EXCLUDING:
             self.spec.add([value], column)
-        elif not match_name(column, map(str, self.spec.items(value))):
+        elif self.spec.position([value], column) is None:
             self._clear(value)
             self.spec.put([value], column)
         return f"{setting_at(value).title}: {column}"
@@ -149,11 +147,9 @@ class Editor:
         self.spec.put(["types", column], levels or value or None)
         if value == "category":
             self.spec.put(["directions", column], None)
-        return (
-            f"Put {column!r} in order"
-            if ordered
-            else f"Read {column!r} as {value and 'a '}{value or 'found'}"
-        )
+        if ordered:
+            return f"Put {column!r} in order"
+        return f"Read {column!r} as {f'a {value}' if value else 'found'}"
 
     @_offered
     def move(self, column: str, value: str) -> str:
@@ -200,7 +196,7 @@ class Editor:
     def rewrite(self, text: str) -> str:
         parse_spec(text)
         self.spec.rewrite(text.replace("\r\n", "\n"))
-        return "Edited the spec's text"
+        return REWRITTEN
 
     def _put(self, place: Any, value: Any) -> None:
         if len(place) == 1 and place[0] in ROLES and value is not None:

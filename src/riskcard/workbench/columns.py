@@ -42,8 +42,8 @@ class Glance:
     @property
     def likely_outcomes(self) -> list[ColumnGlance]:
         """Few values, with blanks for the current clients, and far to the right."""
-        few = [column for column in self.columns.values() if 2 <= column.distinct <= _FEW_OUTCOMES]
-        return sorted(reversed(few), key=lambda c: (not c.blanks, c.distinct))[:_MOST_SUGGESTED]
+        few = [column for column in reversed(self.columns.values()) if 2 <= column.distinct <= _FEW_OUTCOMES]
+        return sorted(few, key=lambda c: (not c.blanks, c.distinct))[:_MOST_SUGGESTED]
 
 
 def glance(data: Path, spec: Spec) -> Glance:

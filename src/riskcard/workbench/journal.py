@@ -138,7 +138,7 @@ class Journal:
     def discard(self, data: str | None) -> None:
         """Removes a dropped file, unless the work has a use for it."""
         used = {step.data for step in self.record.steps} | {self.record.later and self.record.later.data}
-        if data is not None and data not in used and (path := self.path(data)).parents[1] == self.folder:
+        if data is not None and data not in used and (path := self.path(data)).is_relative_to(self.folder):
             path.unlink(missing_ok=True)
             if path.parent.is_dir() and not any(path.parent.iterdir()):
                 path.parent.rmdir()
@@ -206,6 +206,6 @@ class Journal:
 
 def changed_elsewhere() -> RiskcardError:
     return RiskcardError(
-        "The spec was changed in another tab or program. The page now shows it as it is: look, and try again.",
+        "The spec was changed in another tab or program. The page now shows that. Look, and try again.",
         "changed_elsewhere",
     )

@@ -17,7 +17,6 @@ from riskcard.tables.outputs import write_outputs
 from riskcard.workbench.run import Run
 from riskcard.workflows.calls import Calls
 from riskcard.workflows.files import STUDY_FILES
-from riskcard.workflows.study import Study
 
 CALLS, EVERYTHING = "calls.csv", "results.zip"
 QUERIES = {dialect: f"card-{dialect}.sql" for dialect in DIALECTS}
@@ -54,7 +53,7 @@ def _card(name: str, export: Callable[[], str | bytes]) -> dict[str, bytes]:
 
 def makers(run: Run) -> dict[str, Callable[[], dict[str, bytes]]]:
     """For each file that a finished run offers, what makes it, perhaps along with others."""
-    study: Study | None = run.study
+    study = run.study
     if study is None or (page := run.page) is None:
         return {}
     found: dict[str, Callable[[], dict[str, bytes]]] = {}
@@ -70,17 +69,20 @@ def makers(run: Run) -> dict[str, Callable[[], dict[str, bytes]]]:
     return found
 
 
-def output(run: Run, name: str) -> bytes | None:
+def output(run: Run, name: str, more: dict[str, bytes]) -> bytes | None:
+    """`more` are the files of a comparison and a review."""
+    if name == EVERYTHING and run.page is not None:
+        return _archive(run, more)
     if name not in run.files and (make := makers(run).get(name)) is not None:
         run.files |= make()
     return run.files.get(name)
 
 
-def archive(run: Run, more: dict[str, bytes]) -> bytes:
+def _archive(run: Run, more: dict[str, bytes]) -> bytes:
     """All that `fit` writes, the spec, the call list, and `more`."""
     content = BytesIO()
     with ZipFile(content, "w", ZIP_DEFLATED, compresslevel=1) as bundle:
         for name in (*STUDY_FILES, "spec.toml", CALLS, *more):
-            if (file := more.get(name) or output(run, name)) is not None:
+            if (file := more.get(name) or output(run, name, more)) is not None:
                 bundle.writestr(name, file)
     return content.getvalue()

@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal
@@ -21,7 +21,7 @@ from riskcard.schema.spec import Spec
 from riskcard.scorecard.scores import has_risk
 from riskcard.workbench import boards, effects, outputs
 from riskcard.workbench.bench import Bench
-from riskcard.workbench.changes import remedy_words
+from riskcard.workbench.changes import REWRITTEN, remedy_words
 from riskcard.workbench.columns import Glance, sheets
 from riskcard.workbench.settings import Setting, all_settings, setting_at, setting_named
 
@@ -69,11 +69,12 @@ def news(bench: Bench, view: ViewName, tick: int) -> dict[str, Any]:
         "stage": bench.run.stage.name.lower(),
         "doing": progress and (str(progress) if progress.total else progress.task),
         "share": progress.done / progress.total if progress and progress.total else None,
-        "html": None if tick == bench.tick else _draw(bench, view),
+        "html": None if tick == bench.tick else _draw(bench, view, bench.tick),
     }
 
 
-def _draw(bench: Bench, view: ViewName) -> str:
+@lru_cache(1)  # an action's answer and the waiting request for news both want it
+def _draw(bench: Bench, view: ViewName, tick: int) -> str:
     page = Page(bench)
     return _templates(page.spec.nouns).get_template("bench.html").render(page=page, view=view, bench=bench)
 
@@ -114,6 +115,12 @@ class Page:
         options = Remedy("", "spec", self.journal.spec), Remedy("", "out", "results")
         data = shlex.quote(str(self.run.data and self.run.data.path))
         return f"riskcard fit {data} {' '.join(map(as_option, options))}"
+
+    @property
+    def draft(self) -> str:
+        """The spec's text or, so that it can be mended, a text that was typed and refused."""
+        refused = self._bench.refusal and self._bench.refusal.step
+        return refused.text if refused and refused.label == REWRITTEN else self.run.text
 
     @property
     def method(self) -> str:

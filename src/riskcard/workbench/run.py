@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -22,6 +23,7 @@ from riskcard.views import page_of
 from riskcard.workbench.columns import Glance, glance
 from riskcard.workbench.jobs import Job
 from riskcard.workbench.journal import Stage
+from riskcard.workbench.pool import Pool
 from riskcard.workflows.doubts import without_sure_faults
 from riskcard.workflows.estimators import fit_estimator, with_able_method
 from riskcard.workflows.study import Study, run_study
@@ -92,7 +94,7 @@ class Run:
             return by_harm([*self.refit.roster.portfolio.notes, *self.refit.roster.fitted.notes])
         return () if self.glance is None else self.glance.notes
 
-    def advance(self, job: Job, earlier: "Run | None", reached: Callable[[], None]) -> None:
+    def advance(self, job: Job, earlier: "Run | None", pool: Pool, reached: Callable[[], None]) -> None:
         """The steps of `riskcard.fit`, with one more fit ahead of the validation, to be shown meanwhile."""
         spec = self.spec or parse_spec(self.text)
         if self.data is None:
@@ -111,11 +113,12 @@ class Run:
         self.refit = Refit.of(mended, fitted, fitted.encode(mended.frame))
         job.begin("Validating")
         reached()
-        study = run_study(self.portfolio, progress=job.report)
+        study = pool.run(mended, partial(run_study, self.portfolio, progress=job.report))
         self.refit, self.study = Refit.of(study.portfolio, study.fitted, study.matrix), study
         job.begin("Drawing the dashboard")
         reached()
-        self.page = page_of(study)
+        self.page = pool.run(mended, partial(page_of, study))
+        pool.warm(mended)
 
     def stop(self) -> None:
         """Finished work is kept, in case of an undo."""

@@ -84,10 +84,12 @@ def application(bench: Bench, key: str, port: int, largest_upload: int = LARGEST
         with bench.lock:
             run, made = bench.run, filter(None, map(bench.made, ("comparison", "review")))
             more = {name: file for item in made for name, file in item.files.items()}
-        if name == outputs.EVERYTHING and run.page is not None:
-            content: bytes | None = outputs.archive(run, more)
-        else:
-            content = more.get(name) or outputs.output(run, name)
+        try:
+            content = more.get(name) or outputs.output(run, name, more)
+        except RiskcardError as error:  # a browser would only say that the download failed
+            with bench.lock:
+                bench.refuse(Refusal(error.note))
+            raise
         if content is None:
             raise HTTPException(404)
         # A page states the rest of its policy itself, since it is also read as a file.

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,8 +26,9 @@ _COMMENT = re.compile(r"""(?:[^#"']|"(?:\\.|[^"\\])*"|'[^']*')*+(#.*)""")
 class SpecText:
     """Keys are found however they are spelt, as `parse_spec` finds them."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, columns: Collection[str] = ()) -> None:
+        """No name among `columns` is taken for another spelling of a second, as Q1.1 could be of Q11."""
+        self._text, self._columns = text, columns
         self._parsed: Any = None
 
     @property
@@ -71,13 +72,13 @@ class SpecText:
             return self._remove(place)
         table = self._document
         for depth, name in enumerate(place[:-1], 2):
-            if (key := _key(table, name)) not in table:
+            if (key := self._key(table, name)) not in table:
                 holds_tables = depth < len(place) or isinstance(value, Mapping)
                 inline = isinstance(table, InlineTable)
                 table[key] = tomlkit.inline_table() if inline else tomlkit.table(holds_tables)
             table = table[key]
         if self.get(*place) != value:
-            table[_key(table, place[-1])] = value
+            table[self._key(table, place[-1])] = value
         return None
 
     def add(self, place: Place, item: Any) -> None:
@@ -95,11 +96,11 @@ class SpecText:
     def put_in(self, place: Place, position: int, name: str, value: Any) -> None:
         """In one of a list of tables."""
         table = found[position] if isinstance(found := self._find(place), list) else found
-        table[_key(table, name)] = value
+        table[self._key(table, name)] = value
 
     def position(self, place: Place, name: str) -> int | None:
         names = [*map(str, self.items(*place))]
-        return None if (found := match_name(name, names)) is None else names.index(found)
+        return None if (found := self._match(name, names)) is None else names.index(found)
 
     def discard(self, place: Place, name: str) -> None:
         if (position := self.position(place, name)) is not None:
@@ -111,23 +112,26 @@ class SpecText:
         else:
             del self._find(place)[position]
 
+    def _match(self, name: str, written: Iterable[str]) -> str | None:
+        rivals = self._columns if name in self._columns else ()
+        return match_name(name, [key for key in written if key == name or key not in rivals])
+
+    def _key(self, table: Mapping[str, Any], name: str) -> str:
+        return self._match(name, table) or name
+
     def _find(self, place: Place) -> Any:
         found = self._document
         for name in place:
-            found = found.get(_key(found, name)) if isinstance(found, Mapping) else None
+            found = found.get(self._key(found, name)) if isinstance(found, Mapping) else None
         return found
 
     def _remove(self, place: Place) -> None:
         if self._find(place) is None:
             return
         table = self._find(place[:-1])
-        del table[_key(table, place[-1])]
+        del table[self._key(table, place[-1])]
         if place[:-1] and not table and isinstance(table, Table | InlineTable):
             self._remove(place[:-1])
-
-
-def _key(table: Mapping[str, Any], name: str) -> str:
-    return match_name(name, table) or name
 
 
 def _comment(line: str) -> str | None:

@@ -29,7 +29,10 @@ function morph(node, wanted) {
     return;
   }
   // An unsaved edit of the spec's text keeps the revision that it began from, so that it cannot undo another's.
-  if (node.localName === "textarea" && node.value !== node.defaultValue && node.value !== wanted.value) return;
+  if (node.localName === "textarea" && node.value !== node.defaultValue && node.value !== wanted.value) {
+    node.toggleAttribute("data-behind", node.dataset.revision !== wanted.dataset.revision);
+    return;
+  }
   const stated = (field) => (field.localName === "select" ? statedChoice(field) : field.defaultValue);
   const isField = node.matches("select, textarea, input[type=text]");
   const [was, now, typed] = isField ? [stated(node), stated(wanted), node.value] : [];
