@@ -150,7 +150,7 @@ def test_a_remedy_goes_on_top_of_what_was_refused(client):
 
 def test_starting_afresh_keeps_a_copy_of_the_spec(client):
     client.drop("other.csv", b"x,y\n1,a\n3,b\n")
-    client.act("afresh")
+    client.act("afresh", refused=True)
     assert "Which column says what happened?" in client.text()
     assert [path.read_text() for path in client.spec.parent.rglob("earlier-*.toml")] == [SMALL]
 

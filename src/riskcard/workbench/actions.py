@@ -23,7 +23,7 @@ _HARMLESS = ("dismiss", "skip", "compare", "stop")  # to the spec, so a page tha
 
 
 def _offered(function: Callable[..., None]) -> Callable[..., None]:
-    _ACTIONS[function.__name__] = validate_call(function, config=ConfigDict(arbitrary_types_allowed=True))
+    _ACTIONS[function.__name__] = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
     return function
 
 
@@ -110,9 +110,9 @@ def dismiss(bench: Bench) -> None:
 
 
 @_offered
-def afresh(bench: Bench) -> None:
+def afresh(bench: Bench, refused: bool = False) -> None:
     """An empty spec, for the table that was last refused or else the present one."""
-    data = ((bench.refusal and bench.refusal.step) or bench.journal.step).data
+    data = ((refused and bench.refusal and bench.refusal.step) or bench.journal.step).data
     if data is not None:
         bench.journal.set_aside()
         bench.push(f"Started afresh with {Path(data).name}", "", data, Stage.READ)

@@ -194,7 +194,7 @@ class Bench:
             run.jobs.pop("review", None)
         old, self.journal.record.later, self.run.jobs["review"] = self.journal.record.later, later, job
         self._save()
-        self.journal.discard(old and old.data)
+        self.journal.discard(old.data if old else None)
 
     def _reached(self, run: Run) -> None:
         with self.lock:

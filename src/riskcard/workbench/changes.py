@@ -36,7 +36,7 @@ def remedy_words(setting: Setting, value: Any) -> str:
         return f"Leave out {listing(value, 3)}"
     if setting.name == "types":
         return "; ".join(f"Read {name!r} as a {kind}" for name, kind in [*value.items()][:3])
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) or (setting.kind == "list" and setting.names_columns):
         return f"{setting.title}: {listing(value, 3)}"
     return f"{setting.title}: {setting.choices.get(shown := setting.show(value), shown) or 'not set'}"
 

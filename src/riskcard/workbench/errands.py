@@ -44,7 +44,8 @@ def review_later(study: Study, data: Path, options: dict[str, str | list[str]], 
     job.begin(job.task)
     if result.changes is None and result.portfolio.ids is not None:
         earlier = read_for_model(study.portfolio.source.path, study.saved, study.portfolio.spec.file)
-        result = run_review(study.saved, result.portfolio, earlier, options.get("accept_shift", ()))
+        accepted = [*options.get("accept_shift", ()), *study.portfolio.spec.accept_shift]
+        result = run_review(study.saved, result.portfolio, earlier, accepted)
     made = Made.of(result)
     if result.calls is not None:
         made.files.update(call_list(result.table, result.calls, NEW_CALLS))

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
 
@@ -66,9 +66,10 @@ class Journal:
         self.folder = self.spec.with_name(f"{self.spec.stem}.workbench")
         self._file = self.folder / "journal.json"
         check_outputs([self.spec, self._file], [data])
-        self._seen: bytes | None = None
+        self._seen: bytes | None = None  # in the spec's file, when last read or written
+        self._text = ""  # what those bytes say
         self._undone: list[Step] = []  # what the latest step displaced
-        given, text = data and self._relative(data), self._read_spec()
+        given, text = None if data is None else self._relative(data), self._read_spec()
         self.record = self._read_record() or _Record([Step("Opened", text, given)], given=given)
         if text != self.step.text:
             self.push(Step(_ELSEWHERE, text, self.step.data))
@@ -157,7 +158,7 @@ class Journal:
 
     def _move(self, steps: list[Step], position: int, with_spec: bool = True) -> None:
         """Nothing changes, in memory or on disk, unless all does."""
-        record = _Record(**vars(self.record) | {"steps": steps, "position": position})
+        record = replace(self.record, steps=steps, position=position)
         files: dict[Path, Content] = {self._file: _FORMAT.dump_json(record)}
         written, text = self._seen, steps[position].text
         if with_spec and text != self._text:
@@ -167,8 +168,9 @@ class Journal:
             files[self.spec] = written
         self._make_folder()
         write_outputs(files)
-        self.record, self._seen = record, written
-        self._text: str = text if self.spec in files else self._text
+        self.record = record
+        if self.spec in files:
+            self._seen, self._text = written, text
 
     def _spec_bytes(self) -> bytes | None:
         try:

@@ -99,12 +99,12 @@ class Page:
     @property
     def moves(self) -> effects.Moves | None:
         before, after = self._bench.change.refit, self.run.refit
-        return before and after and effects.moves(before, after)
+        return effects.moves(before, after) if before and after else None
 
     @property
     def gain(self) -> effects.Gain | None:
         before, after = self._bench.change.study, self.run.study
-        return before and after and effects.gain(before.validation, after.validation)
+        return effects.gain(before.validation, after.validation) if before and after else None
 
     @property
     def has_risk(self) -> bool:
@@ -150,7 +150,12 @@ class Page:
         return Path(data).name
 
     def text(self, note: Note) -> str:
-        return in_nouns(note.text, self.spec.nouns)
+        """Where the outcome is missing, the page offers the columns and need not list them."""
+        return (
+            "The model needs an outcome."
+            if note.code == "no_target"
+            else in_nouns(note.text, self.spec.nouns)
+        )
 
     def key(self, *place: str) -> str:
         """The name of a setting's field."""
@@ -177,7 +182,7 @@ class Page:
         if refusal is not None and (source := refusal.step or refusal.later) is not None:
             if refusal.later is not None and setting.place[0] not in _FOR_A_REVIEW:
                 return None
-            glance = refusal.run and refusal.run.glance
+            glance = refusal.run.glance if refusal.run else None
             if setting.name == "sheet" and source.data is not None:
                 names = sheets(self.journal.path(source.data))
                 setting = replace(setting, choices=dict(zip(names, names, strict=True)))

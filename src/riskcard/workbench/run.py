@@ -91,7 +91,7 @@ class Run:
         if self.study is not None:
             return self.study.notes
         if self.refit is not None:
-            return by_harm([*self.refit.roster.portfolio.notes, *self.refit.roster.fitted.notes])
+            return by_harm(self.refit.roster.portfolio.notes)
         return () if self.glance is None else self.glance.notes
 
     def advance(self, job: Job, earlier: "Run | None", pool: Pool, reached: Callable[[], None]) -> None:

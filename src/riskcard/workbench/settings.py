@@ -19,7 +19,7 @@ from riskcard.schema.text import as_text
 Kind = Literal["text", "number", "switch", "list", "section", "table", "records"]
 
 # Columns in these lists are no inputs, so the page offers them as roles.
-EXCLUDING = tuple(name for name in ("protected", "ignore") if name in Spec.model_fields)
+EXCLUDING: tuple[str, ...] = tuple(name for name in ("protected", "ignore") if name in Spec.model_fields)
 _SHARES = ("cuts", "threshold", "base_rate")
 _KEYED_FREELY = ("derived", "settings")  # any other table has a column for each key
 
