@@ -10,10 +10,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from riskcard.evaluation.copies import merged
-from riskcard.evaluation.sample import Sample, gather
+from riskcard.evaluation.sample import Sample, gather, timed
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.portfolio.timeline import superseded
+from riskcard.portfolio.times import Times
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import Spec
@@ -42,8 +43,15 @@ class Portfolio:
     stated: Spec = field(default_factory=Spec)  # as the user gave it, before anything was detected
     dates: Mapping[str, Floats] = field(default_factory=dict)  # as days: those that were left out unasked
     live: Flags | None = None  # where a panel tells: the latest rows of the clients that are still there
+    times: Times | None = None  # of follow-up; `outcome` then says how it ended
     value_unit: str = ""  # such as a currency
-    meaning: str | None = None  # a sentence on what the risk means, where a panel tells
+    operands: Mapping[str, Floats] = field(default_factory=dict)  # what formulas read and give, as numbers
+    meaning: str | None = None  # a sentence on what the risk means, where time tells
+
+    @cached_property
+    def awaiting(self) -> Flags:
+        """The rows with no outcome."""
+        return np.equal(self.outcome, None)  # type: ignore[call-overload]
 
     @cached_property
     def current(self) -> Flags:
@@ -51,7 +59,7 @@ class Portfolio:
 
         It may have two in a period.
         """
-        blank: Flags = np.equal(self.outcome, None)  # type: ignore[call-overload]
+        blank = self.awaiting
         return blank & (~superseded(self.clients, np.ones_like(blank)) if self.live is None else self.live)
 
     @cached_property
@@ -62,7 +70,8 @@ class Portfolio:
     @cached_property
     def frame(self) -> Frame:
         units = {c.name: (c.shown_in, c.limits) for c in self.reading.columns if c.shown_in or c.limits}
-        return replace(as_frame(self.inputs), units=units)
+        derived = tuple(name for name in self.inputs.columns if name in self.reading.derivation.made)
+        return replace(as_frame(self.inputs), units=units, derived=derived)
 
     @property
     def overlapping(self) -> bool:
@@ -71,13 +80,21 @@ class Portfolio:
 
     def sample(self) -> Sample:
         """As validation takes it."""
-        return gather(
-            self.inputs, self.frame, self.outcome, self.weights, self.groups, self.ids, self.periods
-        )
+        rows = self.outcome, self.weights, self.groups, self.ids, self.periods
+        return timed(gather(self.inputs, self.frame, *rows), self.lengths, self.spec.horizon, self.spec.event)
+
+    @property
+    def lengths(self) -> Floats | None:
+        return None if self.times is None else self.times.lengths
 
     def place(self, row: int) -> str:
         """Such as "Line 9": the name of a row that has no id."""
         return f"{self.source.unit.title()} {self.lines[row]}"
+
+    def with_derived(self, names: Collection[str]) -> list[str]:
+        """These inputs, and those that are derived from them."""
+        following = (formula.name for formula in self.reading.derivation.following(names))
+        return [*names, *(name for name in following if name in self.inputs.columns)]
 
     def without(self, names: Collection[str]) -> "Portfolio":
         """With these inputs ignored."""

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.schema.factors import Factor
 from riskcard.schema.knowledge import KnownLevel, KnownValue, Riskier, Statement
-from riskcard.schema.spec import Bands, Costs, FileOptions, Spec, ValidationOptions
+from riskcard.schema.spec import ROLES, Bands, Costs, FileOptions, Spec, ValidationOptions
 from riskcard.schema.text import as_text
 
 _SECTIONS: dict[str, Any] = {
@@ -23,8 +23,8 @@ _SECTIONS: dict[str, Any] = {
     "file": FileOptions,
     "validation": ValidationOptions,
 }
-_LISTS = ("ignore", "actionable", "accept_shift", "skip_challenge", "inputs", "levels", "names")
-_NAMES = ("target", "id", "group", "period", "subperiod", "weight", "value", "label", "sheet")
+_LISTS = ("ignore", "actionable", "accept_shift", "history", "skip_challenge", "inputs", "levels", "names")
+_NAMES = (*ROLES, "label", "sheet")
 _KEYWORDS = ("method", "scheme", "date_order", "outcome_as", "last_period")
 _STATEMENTS = {"riskier": Riskier, "safer": Riskier, "level": KnownLevel, "value": KnownValue}
 _EXPECTED = {
@@ -58,12 +58,15 @@ def build_spec(entries: Mapping[str, Any]) -> Spec:
     given["factors"] = {name: _factor(name, entry) for name, entry in _table(given, "factors").items()}
     given["types"] = {name: _type(name, entry) for name, entry in _table(given, "types").items()}
     given["directions"] = {name: _sign(name, entry) for name, entry in _table(given, "directions").items()}
+    given["derived"] = _table(given, "derived")
     given["codes"] = {
         name: own if isinstance(own, list) else [own] for name, own in _table(given, "codes").items()
     }
     statements = given.get("knowledge", [])
     statements = statements if isinstance(statements, list) else [statements]
     given["knowledge"] = [_statement(entry, number) for number, entry in enumerate(statements, 1)]
+    if "as_of" in given:
+        given["as_of"] = _text(given["as_of"], "as_of")
     if "event" in given and not isinstance(given["event"], bool):
         given["event"] = _name(given["event"], "event")
     try:

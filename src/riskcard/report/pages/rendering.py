@@ -23,10 +23,12 @@ _CLIENT_SCRIPTS = (
     "dom.js",
     "format.js",
     "model.js",
+    "formulas.js",
     "download.js",
     "portfolio.js",
     "address.js",
     "whatif.js",
+    "course.js",
     "client.js",
 )
 
