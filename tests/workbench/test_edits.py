@@ -113,6 +113,11 @@ def test_statements_follow_a_renamed_factor_and_go_only_when_asked():
     assert parse_spec(changed("remove_factor", factor="money")).knowledge == ()
 
 
+def test_a_pasted_spec_can_be_changed():
+    text = changed("set", '```toml\ntarget\xa0= "left" # ours\n```\n', **setting("capacity", to="3"))
+    assert tomllib.loads(text) == {"target": "left", "capacity": 3}
+
+
 def test_columns_with_like_names_are_kept_apart():
     text = changed(
         "set", '[directions]\nQ11 = "+"\n', ["Q11", "Q1.1"], **setting("directions", "Q1.1", to="-")

@@ -14,7 +14,7 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT, InlineTable, Table
 
 from riskcard.errors import RiskcardError
-from riskcard.schema.spec_file import parse_spec
+from riskcard.schema.spec_file import parse_spec, plain_toml
 from riskcard.schema.text import match_name
 
 Result = TypeVar("Result")
@@ -34,6 +34,7 @@ class SpecText:
     @property
     def _document(self) -> Any:
         if self._parsed is None:
+            self._text = plain_toml(self._text)
             parse_spec(self._text)  # for its plainer messages
             try:
                 self._parsed = tomlkit.parse(self._text)
