@@ -113,6 +113,11 @@ def test_statements_follow_a_renamed_factor_and_go_only_when_asked():
     assert parse_spec(changed("remove_factor", factor="money")).knowledge == ()
 
 
+def test_a_derived_input_takes_with_it_what_was_said_of_it():
+    text = changed("remove", f'{TEXT}[derived]\ngrowth = "a / b"\n', place=["derived", "growth"])
+    assert (factors(text)["money"], parse_spec(text).directions) == (("margin",), {})
+
+
 def test_a_pasted_spec_can_be_changed():
     text = changed("set", '```toml\ntarget\xa0= "left" # ours\n```\n', **setting("capacity", to="3"))
     assert tomllib.loads(text) == {"target": "left", "capacity": 3}

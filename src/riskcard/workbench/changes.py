@@ -82,7 +82,10 @@ class Editor:
         """An entry, or an item of its list."""
         if position is None:
             self.spec.put(place, None)
-            return f"{setting_at(place[0]).title}: removed {place[-1]!r}"
+            if place[:-1] == ["derived"]:
+                self._take_out(place[-1])
+                self._forget(place[-1])
+            return f"{setting_at(place[0]).title}: {f'removed {place[-1]!r}' if place[1:] else 'cleared'}"
         if not 0 <= position < len(items := self.spec.items(*place)):
             raise RiskcardError("That entry is gone already.", "spec")
         self.spec.remove_at(place, position)
@@ -129,11 +132,7 @@ class Editor:
         if value == "ignore":  # which outranks the rest, so that waits for the column's return
             self.spec.add([value], column)
             return f"Left out {column!r}"
-        for name in all_settings().keys() & _OF_INPUTS:
-            if setting_at(name).kind == "table":
-                self.spec.put([name, column], None)
-            else:
-                self.spec.discard([name], column)
+        self._forget(column)
         if value in EXCLUDING:
             self.spec.add([value], column)
         elif self.spec.position([value], column) is None:
@@ -211,6 +210,14 @@ class Editor:
             for name in _OF_THE_OUTCOME:
                 self.spec.put([name], None)
         self.spec.put([role], None)
+
+    def _forget(self, column: str) -> None:
+        """All that the spec says of it as an input."""
+        for name in all_settings().keys() & _OF_INPUTS:
+            if setting_at(name).kind == "table":
+                self.spec.put([name, column], None)
+            else:
+                self.spec.discard([name], column)
 
     def _inputs(self, factor: str) -> list[str]:
         whole = isinstance(self.spec.get("factors", factor), Mapping)

@@ -14,6 +14,8 @@ from riskcard.errors import RiskcardError
 from riskcard.tables import limits
 from riskcard.tables.outputs import Content, check_outputs, write_outputs
 from riskcard.tables.source import text_encoding
+from riskcard.tables.staging import writing
+from riskcard.tables.write import replacing
 
 MOST_STEPS = 200
 _ELSEWHERE = "Edited outside this page"
@@ -125,15 +127,15 @@ class Journal:
         self._move(self.record.steps, self.record.position, with_spec=False)
 
     def keep(self, file: Path, name: str) -> str:
-        """Moves a file in, under the last part of its name. One with other content is never replaced."""
+        """Copies a file in, under the last part of its name. One with other content is never replaced."""
         name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).strip(". ")
         name = name.encode(errors="replace")[-200:].decode(errors="ignore") or "table"
         with file.open("rb") as stream:
             folder = self.folder / hashlib.file_digest(stream, "sha256").hexdigest()[:12]
         self._make_folder()
-        folder.mkdir(exist_ok=True)
         if not (folder / name).exists():
-            shutil.move(file, folder / name)
+            with replacing(folder / name) as draft:
+                shutil.copyfile(file, draft)
         return self._relative(folder / name)
 
     def discard(self, data: str | None) -> None:
@@ -154,7 +156,8 @@ class Journal:
         return str(path.relative_to(self.spec.parent) if path.is_relative_to(self.spec.parent) else path)
 
     def _make_folder(self) -> None:
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with writing(self.folder):
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def _move(self, steps: list[Step], position: int, with_spec: bool = True) -> None:
         """Nothing changes, in memory or on disk, unless all does."""
@@ -178,6 +181,8 @@ class Journal:
                 return stream.read(limits.LARGEST_SPEC + 1)
         except FileNotFoundError:
             return None
+        except OSError as error:
+            raise RiskcardError(f"Cannot read {self.spec.name}: {error.strerror}.", "cannot_read") from None
 
     def _read_spec(self) -> str:
         content = self._spec_bytes()
