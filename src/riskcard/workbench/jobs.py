@@ -47,6 +47,8 @@ class Job:
         except RiskcardError as error:
             self.error = error.note
         except Exception as error:  # the page must hear of it, or it would wait for ever
+            if self.stopped:  # as when the server ends, and takes the pool with it
+                return
             traceback.print_exc()
             text = (
                 f"Something unexpected went wrong ({type(error).__name__}: {error}). The terminal has more."
