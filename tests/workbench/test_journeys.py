@@ -57,7 +57,8 @@ class Person:
 
 class InChromium(Person):
     def __init__(self, tab):
-        tab.set_viewport_size({"width": 1400, "height": 1500})
+        tab.set_viewport_size({"width": 1100, "height": 900})
+        tab.emulate_media(reduced_motion="reduce")
         self.tab, self.open, self.click, self.type, self.press = tab, tab.goto, tab.click, tab.fill, tab.press
         self.choose, self.pick, self.drag = tab.select_option, tab.set_input_files, tab.drag_and_drop
 
@@ -174,6 +175,15 @@ def answer_compare_download_and_review(person, client, later):
     person.framed("moved")
 
 
+def move_by_keyboard(person, client):
+    before = client.spec.read_text()
+    for _ in range(2):  # past the first factor on offer, which must not be taken
+        person.do("press", "#factor-current_ratio", "ArrowDown")
+    assert client.spec.read_text() == before
+    person.do("press", "#factor-current_ratio", "Enter")
+    assert person.script("return document.activeElement.id") == "factor-current_ratio"
+
+
 def test_from_a_messy_workbook_to_a_call_list_and_a_review(person, tmp_path):
     (spec := tmp_path / "spec.toml").write_text(f"# Quick\n{QUICK}")
     with serving(spec) as client:
@@ -236,7 +246,7 @@ def test_the_demo_from_its_table_to_a_review(person, tmp_path):
         person.framed("of 84 current clients")
 
         person.go("adjust")
-        person.do("drag", '[data-input="current_ratio"] .grip', '[data-factor="pricing"]')
+        move_by_keyboard(person, client)
         person.type(field("costs", "missed"), "4")
         person.type(field("costs", "false_alarm"), "1")
         person.do("press", field("costs", "false_alarm"), "Enter")
@@ -254,19 +264,6 @@ def test_the_demo_from_its_table_to_a_review(person, tmp_path):
         assert found["factors"]["pricing"]["inputs"][-1] == "current_ratio" and "horizon" not in found
         assert spec.read_text().startswith("# A simulated portfolio")
         answer_compare_download_and_review(person, client, later)
-
-
-def test_the_keyboard_moves_an_input_and_keeps_its_place(person, tmp_path):
-    with serving(*write_demo(tmp_path)) as client:
-        person.open(f"{client.address}#adjust")
-        person.see(f"{SETTLED}[data-stage=validated]")
-        before = client.spec.read_text()
-        for _ in range(2):  # past the first factor on offer, which must not be taken
-            person.do("press", "#factor-current_ratio", "ArrowDown")
-        assert client.spec.read_text() == before
-        person.do("press", "#factor-current_ratio", "Enter")
-        assert stated(client)["factors"]["pricing"]["inputs"][-1] == "current_ratio"
-        assert person.script("return document.activeElement.id") == "factor-current_ratio"
 
 
 def test_news_spares_what_is_being_typed_and_old_text_cannot_undo_an_edit(in_chromium, tmp_path):

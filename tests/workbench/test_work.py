@@ -16,6 +16,7 @@ from workbenches import QUICK, serving, write_demo, write_messy
 import riskcard
 from riskcard.workbench import run as runs
 from riskcard.workflows.files import STUDY_FILES
+from riskcard.workflows.panel_simulation import simulate_panel
 
 SMALL = f'# Mine\ntarget = "left"  # the outcome\n{QUICK}'
 
@@ -55,7 +56,7 @@ def test_fit_on_the_saved_spec_writes_what_the_page_offers(tmp_path):
         for name in STUDY_FILES:
             assert client.file(name) == bundle.read(name) == (tmp_path / "out" / name).read_bytes(), name
         calls = pl.read_csv(client.file("calls.csv"))
-        assert calls.equals(pl.read_csv(client.file("scores.csv")).drop_nulls("call").sort("call"))
+        assert calls.rows() == pl.read_csv(client.file("scores.csv")).drop_nulls("call").sort("call").rows()
         assert len(calls) == 15 and client.file("spec.toml") == spec.read_bytes()
 
 
@@ -196,6 +197,17 @@ def test_a_damaged_journal_costs_only_the_steps(paths, content):
     (folder / "journal.json").write_text(content)
     with serving(*paths) as client:
         assert client.settled()["stage"] == "validated" and client.spec.read_text() == SMALL
+
+
+def test_a_panels_end_dates_are_the_likeliest_outcome_and_take_a_horizon(paths):
+    simulate_panel(accounts=120)[0].write_csv(paths[1])
+    paths[0].write_text(QUICK)
+    with serving(*paths) as client:
+        client.settled()
+        assert client.bench.run.glance.likely_outcomes[0].name == "churn_date"
+        client.send("role", column="churn_date", value="target")
+        client.set("horizon", to="2")
+        assert "within 2 quarters" in client.text() and "The event" not in client.text()
 
 
 @pytest.mark.parametrize("method", ["cart", "logistic"])

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from riskcard.core.card import CardFactor
 from riskcard.portfolio.portfolio import Portfolio
-from riskcard.portfolio.roles import ROLES
-from riskcard.schema.spec import Spec
+from riskcard.schema.spec import ROLES, Spec
 from riskcard.schema.text import loose_key, match_names
 from riskcard.tables.reading import ColumnReading
 from riskcard.workbench.changes import INPUT

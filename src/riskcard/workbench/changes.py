@@ -9,7 +9,7 @@ from pydantic import validate_call
 
 from riskcard.errors import RiskcardError, counted, listing, unknown
 from riskcard.portfolio.detection import as_input
-from riskcard.portfolio.roles import ROLES
+from riskcard.schema.spec import ROLES
 from riskcard.schema.spec_file import build_spec, parse_spec
 from riskcard.schema.text import loose_key, match_name
 from riskcard.tables.infer import infer_columns
@@ -19,7 +19,8 @@ from riskcard.workbench.spec_text import SpecText
 
 INPUT = "input"  # the role of a column that has no other
 REWRITTEN = "Edited the spec's text"
-_OF_THE_OUTCOME = ("event", "outcome_as", "last_period", "base_rate")
+# What the spec says of the column that has a role, and that would be wrong of another.
+_OF_ROLES = {"target": ("event", "outcome_as", "last_period", "base_rate"), "time": ("horizon",)}
 _OF_INPUTS = ("types", "directions", "codes", "bins", "actionable", "history", "accept_shift")
 
 CHANGES: dict[str, Callable[..., str]] = {}
@@ -206,10 +207,9 @@ class Editor:
         self.spec.put(place, value)
 
     def _clear(self, role: str) -> None:
-        if role == "target" and self.spec.get(role) is not None:
-            for name in _OF_THE_OUTCOME:
+        if self.spec.get(role) is not None:
+            for name in (*_OF_ROLES.get(role, ()), role):
                 self.spec.put([name], None)
-        self.spec.put([role], None)
 
     def _forget(self, column: str) -> None:
         """All that the spec says of it as an input."""

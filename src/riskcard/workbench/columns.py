@@ -10,6 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from riskcard.messages import Note
 from riskcard.portfolio.labels import MOST_CLASSES
 from riskcard.portfolio.roles import named_columns
+from riskcard.schema.periods import is_dated
 from riskcard.schema.spec import Spec
 from riskcard.schema.text import as_text, is_blank, text_key
 from riskcard.tables.notes import Notes
@@ -27,6 +28,10 @@ class ColumnGlance:
     distinct: int
     blanks: int
 
+    @property
+    def holds_dates(self) -> bool:
+        return bool(self.values) and all(is_dated(text) and not text.isdigit() for text in self.values)
+
 
 @dataclass(frozen=True, eq=False)
 class Glance:
@@ -41,8 +46,13 @@ class Glance:
 
     @property
     def likely_outcomes(self) -> list[ColumnGlance]:
-        """Few values, with blanks for the current clients, and far to the right."""
-        few = [column for column in reversed(self.columns.values()) if 2 <= column.distinct <= _FEW_OUTCOMES]
+        """Few values or end dates, with blanks for the current clients, and far to the right."""
+        few = [
+            column
+            for column in reversed(self.columns.values())
+            if 2 <= column.distinct <= _FEW_OUTCOMES
+            or (column.blanks > self.rows / 10 and column.holds_dates)
+        ]
         return sorted(few, key=lambda c: (not c.blanks, c.distinct))[:_MOST_SUGGESTED]
 
 

@@ -207,7 +207,8 @@ class Page:
         elif setting.name == "sheet" and not setting.choices:
             names = glance.sheets if glance else sheets(self.run.data.path) if self.run.data else ()
         elif setting.place == ("event",) and glance is not None and target in glance.columns:
-            names = glance.columns[target].values if glance.columns[target].distinct <= MOST_CLASSES else ()
+            column = glance.columns[target]
+            names = column.values if column.distinct <= MOST_CLASSES and not column.holds_dates else ()
         elif setting.names_columns and setting.kind != "text" and self.portfolio is not None:
             names = self.portfolio.inputs.columns
         elif setting.names_columns and glance is not None:

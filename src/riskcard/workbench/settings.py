@@ -10,9 +10,8 @@ from typing import Any, Literal
 
 from riskcard.core.registry import METHODS
 from riskcard.errors import RiskcardError, unknown
-from riskcard.portfolio.roles import ROLES
 from riskcard.report.words import heading
-from riskcard.schema.spec import Spec
+from riskcard.schema.spec import ROLES, Spec
 from riskcard.schema.text import as_text
 
 # A section has fixed keys and a table any keys. Records are a list of sections, as [[knowledge]] is.
