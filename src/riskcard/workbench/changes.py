@@ -56,7 +56,7 @@ class Editor:
             if (value := setting.read(typed)) != self.spec.get(*place):
                 self._put(place, value)
                 words = remedy_words(setting, value)
-                said.append(f"{place[-1]}{words}" if not setting.name else words)
+                said.append(words if setting.name else f"{setting_at(place[0]).title} of {place[-1]}{words}")
         return "; ".join(said)
 
     @_offered

@@ -46,7 +46,7 @@ _WORDS = {
     "false_alarm": ("A false alarm", ""),
     "bands": ("Bands", "Lowest risk first, with one cut fewer than names. Blank cuts are chosen for you."),
     "codes": ("Special codes", "Numbers that are no amounts, such as -9 for “not asked”."),
-    "method": ("Method", ""),
+    "directions": ("Direction", ""),
     "noun": ("What a row is called", "Such as patient or loan."),
     "base_rate": ("The event's real share", "If these rows have another."),
     "threshold": ("Threshold", "The risk from which to act. It outranks the costs."),
