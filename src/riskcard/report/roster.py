@@ -21,6 +21,7 @@ from riskcard.scorecard.reasons import NO_REASON, main_reasons
 from riskcard.scorecard.scores import has_risk
 from riskcard.workflows.calls import most_urgent
 from riskcard.workflows.changes import Earlier
+from riskcard.workflows.overrides import overridden_bands
 
 # A page lists this many current clients, and as many past rows; fewer where there are many inputs.
 MOST_ROWS = 10_000
@@ -39,6 +40,7 @@ class Roster:
     out_of_fold: Floats | None = None  # [row, class]; NaN where the row was not validated
     reviewed: Ints | None = None  # the rows of a review, which count as current even with an outcome
     given_before: Earlier | None = None  # a review's, which may come from another table
+    ahead: Floats | None = None  # with follow-up times: each row's risk from where it is now, or NaN
 
     @cached_property
     def clients(self) -> Clients:
@@ -105,6 +107,17 @@ class Roster:
 
     @cached_property
     def band(self) -> Ints:
+        return overridden_bands(self.portfolio, self.model_band)
+
+    def override(self, row: int) -> str | None:
+        """Its reason."""
+        places = self.portfolio.overridden
+        return (
+            None if places is None or places[row] < 0 else self.portfolio.spec.overrides[places[row]].reason
+        )
+
+    @cached_property
+    def model_band(self) -> Ints:
         if has_risk(self.fitted):
             return self.scale.place(self.probabilities[:, self.fitted.positive])
         return self.fitted.decide(self.probabilities)
@@ -142,7 +155,11 @@ class Roster:
         if lengths is None:
             return as_text(label)
         when = with_unit(lengths[row], self.portfolio.times.unit if self.portfolio.times else "")
-        return f"event at {when}" if label == self.fitted.classes[self.fitted.positive] else f"none by {when}"
+        return (
+            f"event at {when}"
+            if label == self.fitted.classes[self.fitted.positive]
+            else f"no event by {when}"
+        )
 
     def money(self, value: float) -> str:
         return amount(value, self.portfolio.value_unit)
@@ -170,10 +187,14 @@ class Roster:
     def reasons(self, rows: Ints) -> tuple[Ints, Floats, Ints]:
         """[row, rank]: the inputs that explain the band shown, their pushes and their partners."""
         assert self.fitted.card is not None
-        return main_reasons(self.fitted.card, self.fitted.schema, self.matrix[rows], self.band[rows] == 0)
+        return main_reasons(
+            self.fitted.card, self.fitted.schema, self.matrix[rows], self.model_band[rows] == 0
+        )
 
     def first_reason(self, row: int) -> str | None:
         """In a few words. None in the lowest band."""
+        if reason := self.override(row):
+            return f"Overridden from {self.band_names[self.model_band[row]]}: {reason}"
         if not (self.explains and self.band[row]):
             return None
         inputs, _, partners = self.reasons(np.array([row]))

@@ -14,13 +14,14 @@ from riskcard.evaluation.results import Accuracy, KnowledgeEffect, Validation
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Floats
 from riskcard.report.charts.model_charts import heaviest_first
+from riskcard.report.experts import ExpertRecord, expert_records, judged_sentences
 from riskcard.report.overview import Overview, overview
 from riskcard.report.roster import Roster
 from riskcard.report.words import in_nouns
 from riskcard.schema.text import spoken
 from riskcard.scorecard.scores import has_risk
 from riskcard.scorecard.shares import clear_interactions
-from riskcard.workflows.calls import most_urgent
+from riskcard.workflows.calls import AHEAD, most_urgent
 from riskcard.workflows.changes import Move
 from riskcard.workflows.review import Review
 from riskcard.workflows.study import Study
@@ -47,6 +48,8 @@ class Knowledge:
     disputed: list[str]
     cycles: list[list[str]]
     opposed: tuple[str, ...]  # inputs
+    experts: list[ExpertRecord]  # empty where none is named
+    judged: list[str]  # a sentence on the weight of each factor with no column
 
     @property
     def statements(self) -> int:
@@ -144,7 +147,8 @@ def _roster(result: Study | Review, **more: Any) -> Roster:
         portfolio = replace(
             portfolio, spec=portfolio.spec.model_copy(update={"target": result.saved.spec.target})
         )
-    return Roster(fitted, portfolio, result.matrix, result.scale, result.table["flags"], **more)
+    ahead = result.table[AHEAD].to_numpy() if portfolio.times is not None else None
+    return Roster(fitted, portfolio, result.matrix, result.scale, result.table["flags"], ahead=ahead, **more)
 
 
 def _facts(roster: Roster) -> list[tuple[str, str]]:
@@ -190,9 +194,12 @@ def _interactions(fitted: FittedModel, validation: Validation | None) -> list[In
 def _knowledge(fitted: FittedModel, validation: Validation | None) -> Knowledge | None:
     findings = fitted.predictor.findings() or Findings()
     effect = None if validation is None else validation.knowledge_effect
-    if not (findings.statements or findings.contrary_directions or effect):
+    if not (findings.statements or findings.contrary_directions or findings.judged or effect):
         return None
-    texts = [_with_label(item.statement, fitted) for item in findings.statements]
+    texts = [
+        _with_label(item.statement, fitted) + f" ({item.expert})" * bool(item.expert)
+        for item in findings.statements
+    ]
     agreed = [item.agreed for item in findings.statements]
     return Knowledge(
         effect,
@@ -201,6 +208,8 @@ def _knowledge(fitted: FittedModel, validation: Validation | None) -> Knowledge 
         [text for text, is_agreed in zip(texts, agreed, strict=True) if not is_agreed],
         [[texts[i] for i in cycle] for cycle in findings.cycles],
         findings.contrary_directions,
+        expert_records(findings),
+        judged_sentences(findings, fitted),
     )
 
 

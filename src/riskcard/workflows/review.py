@@ -29,11 +29,12 @@ from riskcard.scorecard.scores import has_risk, score_rows
 from riskcard.tables.outputs import Content, check_outputs, write_outputs
 from riskcard.tables.source import is_path
 from riskcard.views import Displayed, page_of
-from riskcard.workflows.calls import Calls, plan_calls
+from riskcard.workflows.calls import Calls, plan_calls, with_risk_ahead
 from riskcard.workflows.changes import Changes, Earlier, Match, Snapshot, find_changes
 from riskcard.workflows.files import REVIEW_FILES
 from riskcard.workflows.options import file_options
 from riskcard.workflows.outcomes import OutcomeCheck, judge_outcomes
+from riskcard.workflows.overrides import OverrideCheck, judge_overrides
 from riskcard.workflows.results import in_kind
 from riskcard.workflows.scoring import scores_table
 from riskcard.workflows.screening import Lost, Screen
@@ -53,6 +54,8 @@ class Review(Displayed):
         Every input, alerts first.
     outcomes : OutcomeCheck or None
         Accuracy on new outcomes. None until there are some.
+    overrides : tuple of OverrideCheck
+        How each of the model's overrides turned out.
     scores : data frame
         As review.csv, in the kind of frame that came in, or in polars for a file.
 
@@ -79,6 +82,7 @@ class Review(Displayed):
     notes: tuple[Note, ...]
     calls: Calls | None
     earlier: Earlier | None
+    overrides: tuple[OverrideCheck, ...] = ()
     inputs: tuple[object, ...] = ()  # what was read, which `write` must not replace
 
     def write(self, folder: str | PathLike[str]) -> list[Path]:
@@ -152,6 +156,7 @@ class Review(Displayed):
             "ranking_held": outcomes.ranking_held,
             "calibration_held": outcomes.calibration_held,
         }
+        record["overrides"] = [asdict(check) for check in self.overrides]
         return record | {"drift": [asdict(drift) for drift in self.drift], "notes": for_command(self.notes)}
 
     @property
@@ -247,12 +252,20 @@ def run_review(
         notes += Screen(saved, accepted).see(old_matrix, old_lost).passed(f" in {previous.source.name}")
         tables.append((previous, old_matrix))
     outcomes = judge_outcomes(saved, tables, notes)
+    if (
+        outcomes is None
+        and previous is not None
+        and (panel := portfolio.reading.panel)
+        and not panel.is_per_row
+    ):
+        text = "A panel's outcomes are read within each table, so only a whole export can check accuracy."
+        notes.append(Note(text, "split_panel", [str(saved.spec.target)]))
     obstacle = _why_no_changes(saved, [portfolio, previous or portfolio], before)
     match = None if portfolio.ids is None else Match.of(before, now)
     drift = _drift(saved, portfolio, before, now, match, notes)
     notes += [*filter(None, [obstacle]), *flag_notes(count_flags(fitted.schema, now.matrix))]
-    scores = score_rows(fitted, matrix, scale)
-    calls = plan_calls(portfolio, now.rows, scores["risk"].to_numpy(), None)
+    scores = with_risk_ahead(score_rows(fitted, matrix, scale), fitted, portfolio)
+    calls = plan_calls(portfolio, now.rows, scores, None, scale)
     return Review(
         saved,
         portfolio,
@@ -268,6 +281,7 @@ def run_review(
         by_harm(notes),
         calls,
         None if obstacle or match is None else Earlier.between(match),
+        judge_overrides(saved, scale, tables),
     )
 
 
@@ -353,4 +367,5 @@ def _drift(
     ageing = ageing_inputs(schema, before.matrix[pairs[:, 0]], now.matrix[pairs[:, 1]], now.matrix)
     ageing += [column.name for column in portfolio.reading.columns if column.kind == "date"]
     rows = np.arange(len(now.rows))
-    return tuple(find_drift(schema, summary, now.matrix, rows, weights, ageing, saved.derivation.historic))
+    found = find_drift(schema, summary, now.matrix, rows, weights, ageing, saved.derivation.historic)
+    return tuple(drift for drift in found if drift.name not in saved.judgements)
