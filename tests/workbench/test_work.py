@@ -15,6 +15,7 @@ from workbenches import QUICK, serving, write_demo, write_messy
 
 import riskcard
 from riskcard.workbench import run as runs
+from riskcard.workbench.outputs import makers
 from riskcard.workflows.files import STUDY_FILES
 from riskcard.workflows.panel_simulation import simulate_panel
 
@@ -56,7 +57,9 @@ def test_fit_on_the_saved_spec_writes_what_the_page_offers(tmp_path):
         for name in STUDY_FILES:
             assert client.file(name) == bundle.read(name) == (tmp_path / "out" / name).read_bytes(), name
         calls = pl.read_csv(client.file("calls.csv"))
-        assert calls.rows() == pl.read_csv(client.file("scores.csv")).drop_nulls("call").sort("call").rows()
+        scores = pl.read_csv(client.file("scores.csv"), infer_schema_length=None)
+        assert calls.rows() == scores.drop_nulls("call").sort("call").select(calls.columns).rows()
+        assert all(client.file(name) for name in makers(client.bench.run))
         assert len(calls) == 15 and client.file("spec.toml") == spec.read_bytes()
 
 

@@ -26,7 +26,7 @@ Writer = Callable[[Path], object]
 
 @dataclass(frozen=True, eq=False)
 class Made:
-    """A comparison or a review, with its files."""
+    """A comparison, a review or a form, with its files."""
 
     result: Any
     files: dict[str, bytes]
@@ -44,7 +44,10 @@ def _written(write: Writer) -> dict[str, bytes]:
 
 
 def call_list(scores: pl.DataFrame, calls: Calls, name: str = CALLS) -> dict[str, bytes]:
-    return _written(lambda folder: write_outputs({folder / name: scores[calls.rows]}))
+    """The scores of those to call, in order, with the place and the owner in front."""
+    first = [column for column in ("call", "owner") if column in scores.columns]
+    rows = scores[calls.rows].select(*first, pl.exclude(first))
+    return _written(lambda folder: write_outputs({folder / name: rows}))
 
 
 def _card(name: str, export: Callable[[], str | bytes]) -> dict[str, bytes]:

@@ -16,13 +16,15 @@ async function submit(form, button) {
   const dialog = form.closest("dialog");
   dialog?.close();
   await send(form.dataset.act, JSON.parse(typed), form.querySelector("textarea")?.dataset.revision);
-  if (typed !== JSON.stringify(formFields(form))) {
-    // The server's own spelling has come, or the typing has gone on.
-  } else if ("live" in form.dataset) [...form.elements].forEach(settle);
-  else if (!refused() && ("clear" in form.dataset || form.dataset.act === "set")) form.reset();
+  // If the fields differ by now, the server's own spelling has come, or the typing has gone on.
+  if (typed === JSON.stringify(formFields(form))) {
+    if ("live" in form.dataset) [...form.elements].forEach(settle);
+    else if (!refused() && ("clear" in form.dataset || form.dataset.act === "set")) form.reset();
+  }
   if (button?.dataset.then && !refused()) {
-    if (link.revision !== before) link.inside = button.dataset.then;
-    else document.querySelector("iframe")?.contentWindow.location.replace(new URL(button.dataset.then, document.querySelector("iframe").src));
+    const frame = link.revision === before && document.querySelector(".embed[data-version] iframe:last-child");
+    if (frame) frame.contentWindow.location.replace(new URL(button.dataset.then, frame.src));
+    else link.inside = button.dataset.then;
   }
 }
 
@@ -99,7 +101,7 @@ document.addEventListener("keydown", (event) => {
     }
     if (moves) return;
   }
-  if (target.matches("input[type=text], textarea") || event.repeat || document.querySelector("dialog[open]")) return;
+  if (target.matches("input[type=text], input[type=number], textarea") || event.repeat || document.querySelector("dialog[open]")) return;
   const modifiers = [(event.ctrlKey || event.metaKey) && "Control", event.altKey && "Alt", (event.ctrlKey || event.metaKey) && event.shiftKey && "Shift"];
   const shortcut = [...modifiers.filter(Boolean), key.toUpperCase()].join("+");
   const button = [...document.querySelectorAll("[aria-keyshortcuts]")].find((it) => it.getAttribute("aria-keyshortcuts") === shortcut);
