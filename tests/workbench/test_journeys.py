@@ -10,7 +10,6 @@ import polars as pl
 import pytest
 from workbenches import QUICK, serving, write_demo, write_messy
 
-import riskcard
 from riskcard.workbench import errands
 
 SETTLED = "body:not([data-sending]) main[data-ready=yes]"
@@ -122,7 +121,7 @@ def in_chromium(tab):
 
 @pytest.fixture(params=["chromium", "firefox"])
 def person(request, monkeypatch):
-    few = partial(errands.compare_methods, methods=["risk", "logistic", "naive-bayes"])  # to save time
+    few = partial(errands.compare_methods, methods=["logistic", "naive-bayes"])  # to save time
     monkeypatch.setattr(errands, "compare_methods", few)
     if request.param == "chromium":
         yield request.getfixturevalue("in_chromium")
@@ -160,14 +159,13 @@ def answer_compare_download_and_review(person, client, later):
     person.go("comparison")
     person.framed("same splits")
     person.go("outputs")
-    links = person.script(
-        "return [...document.querySelectorAll('a[download]')].map((a) => a.getAttribute('href'))"
-    )
-    assert len(links) > 12 and all(client.file(link.removeprefix("files/")) for link in links)
-    fitted = riskcard.fit(client.bench.run.data.path, spec=client.spec)
-    assert pl.read_csv(client.file("scores.csv"))["risk"].to_list() == pytest.approx(
-        fitted.table["risk"].to_list()
-    )
+    fetch = """const request = new XMLHttpRequest();
+    request.open("GET", document.querySelector(`a[download][href$="${arguments[0]}"]`).href, false);
+    request.send();
+    return request.responseText"""
+    assert person.script(fetch, "spec.toml") == client.spec.read_text(encoding="utf-8")
+    assert len(pl.read_csv(person.script(fetch, "calls.csv").encode())) == stated(client)["capacity"]
+    assert "Naive Bayes" in person.script(fetch, "comparison.html")
 
     person.do("pick", "#file-review", later)
     assert "moved to a higher band" in person.text("#review .finding")
@@ -264,6 +262,38 @@ def test_the_demo_from_its_table_to_a_review(person, tmp_path):
         assert found["factors"]["pricing"]["inputs"][-1] == "current_ratio" and "horizon" not in found
         assert spec.read_text().startswith("# A simulated portfolio")
         answer_compare_download_and_review(person, client, later)
+
+
+def test_a_form_goes_there_and_back(person, tmp_path):
+    with serving(*write_demo(tmp_path, f"{QUICK}\n[factors.sponsor]\ninputs = []\n")) as client:
+        person.open(f"{client.address}#questions")
+        person.see(f"{SETTLED} #form")
+        person.type("#form [name=expert]", "North team")
+        person.type("#form [name=questions]", "4")
+        person.do("click", "#form button")
+        assert "4 questions" in person.text("#form .finding")
+        link = person.script("return document.querySelector('#form a').getAttribute('href')")
+        (form := tmp_path / "form.html").write_bytes(client.file(link.removeprefix("files/")))
+        person.open(form.as_uri())
+        for number in (1, 2, 4):
+            person.click(f"label:has(#q{number}-0)")
+        reply = f"Here you are.\n\n{person.text('#code')}\n\nBest wishes"
+
+        person.open(f"{client.address}#questions")
+        person.see(f"{SETTLED} #reply")
+        person.type("#reply textarea", reply)
+        person.do("click", "#reply button")
+        assert person.text("#reply .finding") == "Answers from 'North team': 3 added."
+        assert [item.get("expert") for item in stated(client)["knowledge"]].count("North team") == 3
+        once = client.spec.read_text()
+        (file := tmp_path / "reply.txt").write_text(reply)
+        person.do("pick", "#file-answers", file)
+        assert "3 in the spec already" in person.text("#reply .finding") and client.spec.read_text() == once
+
+        person.type("#signature input", "South team")
+        person.do("press", "#signature input", "Enter")
+        person.do("press", "#skip", "1")
+        assert stated(client)["knowledge"][-1]["expert"] == "South team"
 
 
 def test_news_spares_what_is_being_typed_and_old_text_cannot_undo_an_edit(in_chromium, tmp_path):

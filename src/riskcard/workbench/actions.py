@@ -4,22 +4,26 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import ConfigDict, validate_call
+from pydantic import ConfigDict, NonNegativeInt, validate_call
 
 from riskcard.errors import RiskcardError, unknown
-from riskcard.schema.spec_file import parse_spec
+from riskcard.schema.spec_file import parse_spec, plain_toml
+from riskcard.schema.text import as_text
 from riskcard.workbench.bench import Bench, Refusal
 from riskcard.workbench.changes import CHANGES, Editor
 from riskcard.workbench.journal import Later, Stage, changed_elsewhere
 from riskcard.workbench.settings import setting_named
 from riskcard.workbench.spec_text import SpecText
+from riskcard.workflows.answer_code import read_reply
+from riskcard.workflows.forms import take_answers
 from riskcard.workflows.simulation import simulate
-from riskcard.workflows.spec_editing import append_statement
+from riskcard.workflows.spec_editing import with_statements
 
 _ACTIONS: dict[str, Callable[..., None]] = {}
-_HARMLESS = ("dismiss", "skip", "compare", "stop")  # to the spec, so a page that lags may ask for them
+# These leave the spec alone, so a page that lags may ask for them.
+_HARMLESS = ("dismiss", "skip", "expert", "form", "compare", "stop")
 
 
 def _offered(function: Callable[..., None]) -> Callable[..., None]:
@@ -45,15 +49,16 @@ def act(bench: Bench, name: str, fields: dict[str, Any], revision: str) -> None:
 
 
 def take_file(bench: Bench, file: Path, name: str, use: str) -> None:
-    """As the table to fit to, or as a later one to review."""
+    """As the table to fit to, a later one to review, or the answers to a form."""
     with bench.lock:
         try:
             bench.look()
-            data = bench.journal.keep(file, name)
-            if use == "review":
-                bench.offer(Later(data))
+            if use == "answers":
+                answers(bench, read_reply(file))
+            elif use == "review":
+                bench.offer(Later(bench.journal.keep(file, name)))
             else:
-                _open(bench, data)
+                _open(bench, bench.journal.keep(file, name))
         except RiskcardError as error:
             bench.refuse(Refusal(error.note))
 
@@ -137,14 +142,34 @@ def demo(bench: Bench) -> None:
 
 
 @_offered
-def answer(bench: Bench, token: str, riskier: Literal[0, 1]) -> None:
-    job = bench.run.jobs.get("question")
-    if job is None or not job.done or (asking := job.value) is None or asking.token != token:
+def answer(bench: Bench, token: str, choice: NonNegativeInt) -> None:
+    job, step = bench.run.jobs.get("question"), bench.journal.step
+    if job is None or not job.done or (asking := job.value) is None or not token or asking.token != token:
         return
-    statement, spec = asking.interview.statement(asking.prompt, riskier), SpecText(bench.journal.step.text)
-    spec.as_file(lambda path: append_statement(path, statement))
-    label = f"{statement.riskier} is riskier than {statement.safer} on {asking.prompt.label}"
-    bench.push(label, spec.text, bench.journal.step.data)
+    if choice < len(asking.prompt.choices):
+        statement = asking.interview.statement(asking.prompt, choice)
+        label = str(replace(statement, factor=asking.prompt.label))
+        bench.push(label, with_statements(plain_toml(step.text), [statement]), step.data)
+
+
+@_offered
+def expert(bench: Bench, value: str) -> None:
+    bench.answer_as(as_text(value))
+
+
+@_offered
+def form(bench: Bench, expert: str, questions: int) -> None:
+    bench.make_form(expert, questions)
+
+
+@_offered
+def answers(bench: Bench, text: str) -> None:
+    """What came back from a form."""
+    if (portfolio := bench.shown("portfolio")) is None:
+        raise RiskcardError("Answers can be taken in once the table has been fitted.")
+    step, bench.taken = bench.journal.step, None
+    bench.taken = taken = take_answers(portfolio, plain_toml(step.text), text)
+    bench.push(taken.summary.rstrip("."), taken.spec_text, step.data)
 
 
 @_offered

@@ -17,6 +17,7 @@ from riskcard.workbench.journal import Journal, Later, Stage, Step
 from riskcard.workbench.outputs import Made
 from riskcard.workbench.pool import Pool
 from riskcard.workbench.run import DataFile, Refit, Run
+from riskcard.workflows.forms import Taken
 from riskcard.workflows.study import Study
 
 _KEPT_RUNS = 4
@@ -51,6 +52,7 @@ class Bench:
         self.asking: errands.Asking | None = None  # the latest, perhaps of an earlier run
         self.skipped: set[str] = set()
         self.comparison: Job | None = None
+        self.taken: Taken | None = None  # the answers that last came in
         self.offered: Later | None = None  # for review, and not yet known to be fit for that
         self.run = Run("", None)
         self._recent: list[Run] = []
@@ -129,8 +131,22 @@ class Bench:
         run = self.run
         if run.refit is not None and (again or "question" not in run.jobs):
             source = self.asking.interview if again and self.asking else run.refit.roster.portfolio
-            work = partial(errands.ask, source, frozenset(self.skipped))
+            work = partial(errands.ask, source, self.journal.record.expert, frozenset(self.skipped))
             run.jobs["question"] = self._errand("Choosing a question", work, self._asked)
+
+    def answer_as(self, expert: str) -> None:
+        """Each expert has questions of their own."""
+        self.journal.record.expert, self.asking, self.skipped = expert, None, set()
+        for run in (self.run, *self._recent):
+            run.forget("question")
+        self._save()
+        self.touch()
+
+    def make_form(self, expert: str, questions: int) -> None:
+        if self.run.portfolio is not None:
+            self.run.forget("form")
+            work = partial(errands.form, self.run.portfolio, expert, questions)
+            self.run.jobs["form"] = self._errand("Choosing questions", work, lambda _: None)
 
     def compare(self) -> None:
         if self.run.portfolio is not None and self.run.study is not None:
@@ -148,8 +164,7 @@ class Bench:
             run.jobs[name] = self._errand("Reviewing", work, partial(self._reviewed, later))
 
     def offer(self, later: Later) -> None:
-        if (job := self.run.jobs.pop("offered", None)) is not None:
-            job.stop()
+        self.run.forget("offered")
         self.offered = later
         self.refuse(None)
         self.review()
@@ -188,10 +203,8 @@ class Bench:
         if job.error is not None:
             self.refuse(Refusal(job.error, later=later))
             return
-        if (earlier := self.run.jobs.get("review")) is not None:
-            earlier.stop()
-        for run in self._recent:
-            run.jobs.pop("review", None)
+        for run in (self.run, *self._recent):
+            run.forget("review")
         old, self.journal.record.later, self.run.jobs["review"] = self.journal.record.later, later, job
         self._save()
         self.journal.discard(old.data if old else None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from riskcard.core.card import CardFactor
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.schema.spec import ROLES, Spec
-from riskcard.schema.text import loose_key, match_names
+from riskcard.schema.text import as_text, is_blank, loose_key, match_names
 from riskcard.tables.reading import ColumnReading
 from riskcard.workbench.changes import INPUT
 from riskcard.workbench.columns import ColumnGlance, Glance
@@ -131,6 +131,12 @@ def boxes(spec: Spec, portfolio: Portfolio) -> list[Box]:
         statements = sum(key in (loose_key(name), loose_key(label)) for key in spoken_of)
         found.append(Box(name, label, rows([real.get(own, own) for own in factor.inputs]), statements))
     return [*found, Box("", "In no factor", rows([name for name in inputs if name not in grouped]), 0)]
+
+
+def owners(portfolio: Portfolio) -> list[str]:
+    """To suggest as experts."""
+    cells = () if portfolio.owners is None else dict.fromkeys(portfolio.owners.tolist())
+    return sorted({as_text(cell) for cell in cells if not is_blank(cell)})[:MOST_COLUMNS]
 
 
 def sureness(refit: Refit, before: Refit | None, spec: Spec) -> list[Sureness]:

@@ -1,4 +1,4 @@
-"""Work that is done only when the page asks: a question, a comparison of methods, and a review."""
+"""Work that is done only when the page asks: a question, a form, a comparison of methods, and a review."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -6,14 +6,16 @@ from pathlib import Path
 
 from riskcard.portfolio.later import read_for_model
 from riskcard.portfolio.portfolio import Portfolio
+from riskcard.report.pages.form import form_page
 from riskcard.workbench.jobs import Job
 from riskcard.workbench.outputs import Made, call_list
 from riskcard.workflows.comparison import compare_methods
+from riskcard.workflows.forms import make_form
 from riskcard.workflows.interview import Interview, Prompt
 from riskcard.workflows.review import review, run_review
 from riskcard.workflows.study import Study
 
-NEW_CALLS = "review-calls.csv"
+NEW_CALLS, FORM = "review-calls.csv", "questions.html"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +29,16 @@ class Asking:
         return "" if self.prompt is None else repr((self.prompt.factor, sorted(self.prompt.clients)))
 
 
-def ask(source: Portfolio | Interview, skipped: Collection[str], job: Job) -> Asking:
-    interview = source if isinstance(source, Interview) else Interview(source)
+def ask(source: Portfolio | Interview, expert: str, skipped: Collection[str], job: Job) -> Asking:
+    interview = source if isinstance(source, Interview) else Interview(source, expert)
     while (asking := Asking(interview, interview.next())).token in skipped:
         job.begin(job.task)
     return asking
+
+
+def form(portfolio: Portfolio, expert: str, questions: int, job: Job) -> Made:
+    made = make_form(portfolio, expert, questions)
+    return Made(made, {FORM: form_page(made).encode()})
 
 
 def compare(portfolio: Portfolio, job: Job) -> Made:

@@ -54,6 +54,7 @@ class _Record:
     position: int = 0
     given: str | None = None  # the table that the command last named
     later: Later | None = None
+    expert: str = ""  # who answers on the page
     tried: dict[str, list[str]] = field(default_factory=dict)  # by outcome: a digest of each validation
 
 

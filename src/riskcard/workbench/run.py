@@ -120,6 +120,10 @@ class Run:
         self.page = pool.run(mended, partial(page_of, study))
         pool.warm(mended)
 
+    def forget(self, name: str) -> None:
+        if (job := self.jobs.pop(name, None)) is not None:
+            job.stop()
+
     def stop(self) -> None:
         """Finished work is kept, in case of an undo."""
         for job in self.jobs.values():

@@ -40,7 +40,7 @@ class _Action(_Seen):
 
 class _Upload(_Seen):
     name: str
-    use: Literal["data", "review"] = "data"
+    use: Literal["data", "review", "answers"] = "data"
 
 
 def _own(*names: str) -> str:
@@ -82,7 +82,7 @@ def application(bench: Bench, key: str, port: int, largest_upload: int = LARGEST
     def download(request: Request) -> Response:
         name = request.path_params["name"]
         with bench.lock:
-            run, made = bench.run, filter(None, map(bench.made, ("comparison", "review")))
+            run, made = bench.run, filter(None, map(bench.made, ("comparison", "review", "form")))
             more = {name: file for item in made for name, file in item.files.items()}
         try:
             content = more.get(name) or outputs.output(run, name, more)

@@ -3,11 +3,9 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -17,7 +15,6 @@ from riskcard.errors import RiskcardError
 from riskcard.schema.spec_file import parse_spec, plain_toml
 from riskcard.schema.text import match_name
 
-Result = TypeVar("Result")
 Place = Sequence[str]  # of an entry: the tables that hold it, and then its key
 
 _COMMENT = re.compile(r"""(?:[^#"']|"(?:\\.|[^"\\])*"|'[^']*')*+(#.*)""")
@@ -48,14 +45,6 @@ class SpecText:
 
     def rewrite(self, text: str) -> None:
         self._text, self._parsed = text, None
-
-    def as_file(self, change: Callable[[Path], Result]) -> Result:
-        """For work that edits a spec on disk."""
-        with TemporaryDirectory(prefix="riskcard-") as folder:
-            (path := Path(folder, "spec.toml")).write_text(self.text, encoding="utf-8")
-            result = change(path)
-            self.rewrite(path.read_text(encoding="utf-8"))
-        return result
 
     def get(self, *place: str) -> Any:
         """As plain data, or None."""
