@@ -4,22 +4,27 @@ A small table's fit is mostly Python, so threads cannot share out its folds, and
 start than they all take to fit. A workbench lasts long enough to start some and keep them.
 """
 
+import gc
 import os
 import signal
 import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
+from dataclasses import replace
 from threading import Thread
 from typing import Any, TypeVar
 
 from joblib import ParallelBackendBase, parallel_config
 from joblib.externals.loky import ProcessPoolExecutor
 
+from riskcard.errors import RiskcardError
+from riskcard.evaluation.workers import Workers
 from riskcard.numerics.threads import thread_count
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.schema.spec import Spec
-from riskcard.workflows.estimators import fit_estimator
+from riskcard.workflows.estimators import plan_of, spec_estimator
 
 Result = TypeVar("Result")
 
@@ -79,7 +84,12 @@ def _start(parent: int, portfolio: Portfolio) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     if os.name == "posix":
         Thread(target=end_with_parent, daemon=True).start()
-    fit_estimator(portfolio)
+    # A short validation loads all that a fold needs, and no search for garbage need look at that again.
+    with suppress(RiskcardError):
+        replace(plan_of(portfolio, Workers()), scheme="repeated", folds=2, repeats=1).validate(
+            spec_estimator(portfolio.spec)
+        )
+    gc.freeze()
 
 
 class _Backend(ParallelBackendBase):
