@@ -54,9 +54,14 @@ _EXPECTED = {
 }
 
 
-def parse_spec(text: str) -> Spec:
+def plain_toml(text: str) -> str:
+    """Without what a word processor, a chat window or Windows has added."""
     text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
-    text = re.sub(r"(?m)^```\w*[ \t]*$", "", text.replace("\xa0", " "))
+    return re.sub(r"(?m)^```\w*[ \t]*$", "", text.replace("\xa0", " "))
+
+
+def parse_spec(text: str) -> Spec:
+    text = plain_toml(text)
     try:
         entries = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

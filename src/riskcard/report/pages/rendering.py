@@ -36,15 +36,15 @@ _CLIENT_SCRIPTS = (
 
 
 @cache
-def _templates(nouns: tuple[str, str]) -> Environment:
-    templates = Environment(
+def templates(nouns: tuple[str, str]) -> Environment:
+    environment = Environment(
         loader=PackageLoader("riskcard.report.pages"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {
+    environment.filters |= {
         "amount": words.amount,
         "counted": counted,
         "figure": words.figure,
@@ -57,7 +57,7 @@ def _templates(nouns: tuple[str, str]) -> Environment:
         "said": partial(words.in_nouns, nouns=nouns),
         "spoken": words.spoken,
     }
-    templates.globals |= {
+    environment.globals |= {
         "METRICS": METRICS,
         "one": nouns[0],
         "many": nouns[1],
@@ -66,7 +66,7 @@ def _templates(nouns: tuple[str, str]) -> Environment:
         "trust_charts": trust_charts,
         "trust": trust,
     }
-    return templates
+    return environment
 
 
 def static(*names: str) -> str:
@@ -79,7 +79,7 @@ def render(template: str, wording: Wording = as_option, **context: Any) -> str:
     """A page words remedies for the command line, and a notebook for Python."""
     nouns = context.get("nouns", ("client", "clients"))
     return (
-        _templates(nouns)
+        templates(nouns)
         .get_template(template)
         .render(context, worded=lambda note: words.in_nouns(note.worded(wording), nouns))
     )
