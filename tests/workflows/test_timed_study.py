@@ -207,3 +207,25 @@ def test_lengths_that_are_missing_for_one_outcome_are_refused():
     table = DATA.table.assign(months=np.where(DATA.ended | (np.arange(240) % 2 == 0), DATA.time, np.nan))
     with pytest.raises(RiskcardError, match="without the event have no length"):
         riskcard.fit(table, "died", time="months")
+
+
+def test_a_group_with_shorter_follow_up_shows_no_gap_and_each_bin_has_its_own_life_table():
+    data, rng = cohort(1200, 5, longest=1e6), np.random.default_rng(0)
+    late = (data.X.ward == "west").to_numpy()
+    lost = np.where(late, rng.uniform(2, 13, 1200), 30.0)
+    time, ended = np.minimum(data.event_time, lost), data.event_time <= lost
+    table = data.X.assign(site=np.where(late, "new", "old"), months=time, died=ended)
+    options = {"time": "months", "horizon": HORIZON, "protected": ["site"], "method": "points", **QUICK}
+    tables = riskcard.fit(table, "died", **options).tables
+    times, alive = kaplan_meier_estimator(ended[late], time[late])
+    risk = 1 - alive[times <= HORIZON][-1]
+    assert tables["fairness"].set_index("group").observed["new"] == pytest.approx(risk)
+    assert tables["points"].set_index("bin").event_share["west"] == pytest.approx(risk)
+
+
+def test_the_dossiers_spec_names_no_level_that_its_tables_withhold():
+    table = DATA.table.assign(ward=["c/o Mrs Wexford"] * 2 + [*DATA.X.ward[2:]]).drop(columns="months")
+    bins = {"ward": [["west", "c/o Mrs Wexford"], ["east"]]}
+    files = riskcard.fit(table, "died", method="points", bins=bins, **QUICK).files("")
+    (dossier,) = (text for path, text in files.items() if path.name == "dossier.html")
+    assert "Wexford" not in dossier and "east" in dossier

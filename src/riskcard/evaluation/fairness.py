@@ -41,8 +41,11 @@ def audit(
     if not columns:
         return []
     first = outcomes[0][0]
+    weighed = [[[side.weighed_within(c.codes) for side in sides] for sides in outcomes] for c in columns]
     groups = [column.within(first) for column in columns]
-    compared = [[compare_groups(held, own) for held, _ in outcomes] for own in groups]
+    compared = [
+        [compare_groups(held, own) for held, _ in sides] for own, sides in zip(groups, weighed, strict=True)
+    ]
     level = clear_level([item for column in compared for items in column for item in items])
     return [
         Audit(
@@ -53,11 +56,11 @@ def audit(
                     items,
                     [item for item in items if item.p_value < level],
                 )
-                for (held, ranked), items in zip(outcomes, by_outcome, strict=True)
+                for (held, ranked), items in zip(sides, by_outcome, strict=True)
             ],
             inputs,
         )
-        for column, own, by_outcome, inputs in zip(
-            columns, groups, compared, stand_ins(first, schema, matrix, groups), strict=True
+        for column, sides, own, by_outcome, inputs in zip(
+            columns, weighed, groups, compared, stand_ins(first, schema, matrix, groups), strict=True
         )
     ]

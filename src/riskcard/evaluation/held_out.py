@@ -45,6 +45,13 @@ class HeldOut:
             _followed=replace(self, survival=survival),
         )
 
+    def weighed_within(self, groups: Ints) -> "HeldOut":
+        """For comparing groups, given for each row of the table: censoring is allowed for in each apart."""
+        if (survival := self.followed.survival) is None:
+            return self
+        own = survival.weights * survival.censoring_weights_within(groups[self.followed.rows])
+        return replace(self, sample_weights=own[survival.censoring_weights > 0]) if own.any() else self
+
     @property
     def followed(self) -> "HeldOut":
         """Every row that was scored, censored or not."""

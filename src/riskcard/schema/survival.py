@@ -74,6 +74,18 @@ class Survival:
         chances = followed[times.searchsorted(np.minimum(self.times, self.horizon))]
         return (self.happened | self.survived) / chances.clip(1e-300)
 
+    def censoring_weights_within(self, groups: Ints) -> Floats:
+        """From each group's own follow-up, which may be shorter than another's.
+
+        A group of which no row outlasts the horizon, though some might have, tells nothing of it.
+        """
+        weights = np.zeros(len(groups))
+        for group in np.unique(groups):
+            own = self.take(rows := groups == group)
+            if own.survived.any() or own.happened.all():
+                weights[rows] = own.censoring_weights
+        return weights
+
     def check(self) -> None:
         """Refuse a horizon of which the rows tell nothing."""
         counts = self.weights > 0

@@ -12,10 +12,15 @@ from riskcard.evaluation.slips import LEAST_ROWS, Slip, find_slips, refuse_slips
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Flags, Floats
-from riskcard.schema.columns import Schema
+from riskcard.schema.columns import Column, Schema
 from riskcard.schema.text import match_name
 
 _MOST_CELLS, _LEAST_ROWS = 1_000_000, 1_000  # kept of a long table
+
+
+def _unlearnt(column: Column) -> list[float]:
+    """Codes with no value of their own, where others have one or none was declared."""
+    return [*column.stray_codes, *(column.blank_codes if column.codes else ())]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +35,9 @@ class Lost:
         cls, schema: Schema, inputs: pl.DataFrame, unreadable: Mapping[str, pl.Series], matrix: Floats
     ) -> "Lost":
         found = {
-            column.name: inputs[column.name].is_in(column.stray_codes).fill_null(False)
+            column.name: inputs[column.name].is_in(_unlearnt(column)).fill_null(False)
             for column, some in zip(schema.columns, np.isnan(matrix.sum(axis=0)), strict=False)
-            if some and column.stray_codes and inputs[column.name].dtype == pl.Float64
+            if some and _unlearnt(column) and inputs[column.name].dtype == pl.Float64
         }
         return cls(unreadable, {name: cells for name, cells in found.items() if cells.any()})
 

@@ -75,7 +75,7 @@ def _cut(column: Column, entry: Any) -> float:
     if isinstance(entry, str) and column.unit == DURATION and ":" in entry:
         hours, minutes, seconds = map(float, entry.split(":"))
         return (3600 * hours + 60 * minutes + seconds) / 86_400
-    if isinstance(entry, str) and column.unit == "%" and entry.endswith("%"):
+    if isinstance(entry, str) and entry.endswith("%") and (column.unit == "%" or abs(column.typical) <= 1):
         return float(f"{entry[:-1].strip()}e-2")
     return float(entry) + 0.0
 

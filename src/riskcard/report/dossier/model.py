@@ -62,7 +62,9 @@ def model_section(subject: Subject, view: ModelView) -> Section:
         )
     if fitted.base_rate is not None:
         blocks.append(
-            f"Its risks are corrected to a base rate of {100 * fitted.base_rate:g}%, as is all that follows."
+            f"Its risks are corrected to a base rate of {100 * fitted.base_rate:g}%. "
+            "So are the figures from validation. Those that describe the rows, "
+            "such as a bin's share of events, are not."
         )
     if card is not None:
         blocks += _effects(subject, card, view)

@@ -72,7 +72,12 @@ def _input(subject: Subject, card: Card, own: Binned) -> tuple[list[Row], float]
     cases, columns, j = subject.cases, subject.schema.columns, own.column
     bins, places = own.bins(columns[j]), own.place(cases.matrix[:, j])
     counts, people = cases.count(places, len(bins))
-    evidence = weigh_bins(places, cases.labels == subject.fitted.positive, cases.weights, len(bins))
+    if (survival := subject.survival) is None:
+        evidence = weigh_bins(places, cases.labels == subject.fitted.positive, cases.weights, len(bins))
+    else:
+        every = own.place(subject.study.matrix[subject.used, j])
+        weights = survival.weights * survival.censoring_weights_within(every)
+        evidence = weigh_bins(every, survival.happened, weights, len(bins))
     members = np.full(len(bins), np.nan)  # a value from each bin
     members[places] = cases.matrix[:, j]
     ratios = odds_ratios(card, columns, [(j, members[counts.argmax()], member) for member in members])

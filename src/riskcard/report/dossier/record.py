@@ -13,6 +13,7 @@ from riskcard.report.dossier.blocks import Block, Points, Prompt, Section, Sheet
 from riskcard.report.dossier.subject import Subject
 from riskcard.schema.factors import factor_named, judged_factors
 from riskcard.schema.knowledge import KnownLevel, Riskier, about_columns
+from riskcard.schema.text import text_key
 
 _KINDS = {Riskier: "One client is riskier than another", KnownLevel: "A client is at a level"}
 _OF_CLIENTS = ("knowledge", "overrides", "states")  # keys of a spec or of its settings
@@ -148,6 +149,9 @@ def record_section(subject: Subject) -> Section:
     stated = portfolio.stated.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
     stated["ignore"] = [name for name in stated.get("ignore", ()) if name not in portfolio.stated.protected]
     withheld: list[str] = []
+    stated["bins"] = {
+        name: _nameless(subject, name, own) for name, own in stated.get("bins", {}).items()
+    } or []
     text = tomlkit.dumps(
         _shareable({key: value for key, value in stated.items() if value != []}, withheld)
     ).strip()
@@ -167,6 +171,22 @@ def record_section(subject: Subject) -> Section:
     ]
     digest = f", on data whose digest begins {portfolio.digest[1][:12]}" if portfolio.digest else ""
     return Section("Record", f"Written by {ours}{digest}.", blocks)
+
+
+def _nameless(subject: Subject, name: str, entry: Any) -> Any:
+    """Without the levels that the tables leave unnamed, or that the model never saw."""
+    shown = next((column for column in subject.candidates if column.name == name), None)
+    if not isinstance(entry, list) or shown is None or shown.kind != "category":
+        return entry
+    named = set(map(text_key, shown.levels))
+    return [
+        _nameless(subject, name, item)
+        if isinstance(item, list)
+        else item
+        if text_key(item) in named
+        else "(unnamed)"
+        for item in entry
+    ]
 
 
 def _shareable(value: Any, withheld: list[str], depth: int = 0) -> Any:

@@ -1,5 +1,7 @@
 """Whether accuracy and the risks given held from one period to the next."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from riskcard.errors import listing
@@ -26,7 +28,8 @@ def stability_section(subject: Subject) -> Section:
         )
         text = f"Not measured: {lack}."
         return Section(_TITLE, text, [f"{text} Nothing here shows that the model holds over time.", _PROMPT])
-    compared = [compare_groups(event.held, periods, ["observed"]) for event in subject.events]
+    events = [_weighed(subject, event, periods) for event in subject.events]
+    compared = [compare_groups(event.held, periods, ["observed"]) for event in events]
     level = clear_level([item for items in compared for item in items])
     apart = [item for items in compared for item in items if item.p_value < level]
     if apart and len(subject.events) > 1:
@@ -51,7 +54,7 @@ def stability_section(subject: Subject) -> Section:
     )
     blocks: list[Block] = [
         finding + mixed,
-        *(_sheet(subject, event, periods) for event in subject.events),
+        *(_sheet(subject, event, periods) for event in events),
         _PROMPT,
     ]
     return Section(_TITLE, finding, blocks, bool(apart))
@@ -79,6 +82,15 @@ def _periods(subject: Subject) -> dict[str, Flags]:
         names = dict.fromkeys(as_text(labels[held.rows[dated[firsts[k]]]]) for k in (first, last))
         found[" to ".join(names)] = (times >= starts[first]) & (times <= starts[last])
     return found
+
+
+def _weighed(subject: Subject, event: Event, periods: dict[str, Flags]) -> Event:
+    """Later periods have been followed for less long."""
+    times = subject.portfolio.clients.times
+    assert times is not None
+    starts = [times[event.held.rows[chosen]].min() for chosen in periods.values()]
+    blocks = np.searchsorted(starts[1:], times, side="right")
+    return replace(event, held=event.held.weighed_within(blocks), ranked=event.ranked.weighed_within(blocks))
 
 
 def _sheet(subject: Subject, event: Event, periods: dict[str, Flags]) -> Sheet:

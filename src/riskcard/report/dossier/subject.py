@@ -146,6 +146,8 @@ class Subject:
         hidden = (self.cases.count(cells, size + 1)[1][:size] < FEWEST_FOR_A_NAME) | self._may_name_clients(
             column
         )
+        if self.portfolio.ids is not None:  # a number may be both a level and an id by chance
+            hidden |= [not name.isdigit() and name in self.portfolio.clients for name in column.levels]
         numbers = np.cumsum(hidden)
         levels = (f"(unnamed {numbers[k]})" if hidden[k] else name for k, name in enumerate(column.levels))
         return replace(column, levels=tuple(levels))
