@@ -68,6 +68,32 @@ value = 0.2
 """
 INPUTS = ["revenue_growth", "debt_to_equity", "overall_satisfaction", "cash_flow_growth", "prior_rescoping"]
 FEW_TREES = ("bagging", "forest", "adaboost")
+# Specs for what a model file holds beyond its method: keys for the top of SPEC, and tables for its end.
+CASES = {
+    "follow-up": ('time = "months"\nhorizon = 12\n', "[settings]\ninteractions = false\n"),
+    "panel": (
+        'horizon = 2\nhistory = ["revenue_growth"]\n',
+        '[derived]\ngeared_growth = "revenue_growth * debt_to_equity"\n[codes]\noverall_satisfaction = [-9]\n',
+    ),
+    "bedside": ('method = "points"\n', "[points]\nrules = 4\n[bins]\noverall_satisfaction = [5, 7]\n"),
+    "experts": (
+        'capacity = 5\nnoun = "account"\nprotected = ["region"]\n',
+        """[factors.sponsor]
+inputs = []
+[[knowledge]]
+expert = "north team"
+factor = "sponsor"
+client = "Larch Media"
+level = "High"
+[[overrides]]
+client = "Rowan Foods"
+band = "Act"
+reason = "Their sponsor has left"
+[settings]
+interactions = false
+""",
+    ),
+}
 
 
 def clients():
@@ -77,6 +103,8 @@ def clients():
         overall_satisfaction=pl.when(row % 11 > 0).then("overall_satisfaction"),
         sector=pl.col("client").str.split(" ").list.last(),
         cases=1 + row % 2,
+        months=1 + row * 7 % 24,
+        region=pl.when(row % 3 == 0).then(pl.lit("north")).otherwise(pl.lit("south")),
     )
 
 
@@ -85,12 +113,11 @@ def write(folder):
     clients().write_csv(folder / "clients.csv")
     (folder / "spec.toml").write_text(SPEC)
     expected = {}
-    for method in METHODS:
+    cases = {m: (f'method = "{m}"\n', "[settings]\nn_estimators = 4\n" * (m in FEW_TREES)) for m in METHODS}
+    for method, (top, end) in (cases | CASES).items():
         with TemporaryDirectory() as scratch:
-            spec = Path(scratch, "spec.toml")
-            spec.write_text(
-                f'method = "{method}"\n{SPEC}' + "[settings]\nn_estimators = 4\n" * (method in FEW_TREES)
-            )
+            spec = Path(folder if method in CASES else scratch, f"{method}.toml")
+            spec.write_text(top + SPEC + end)
             if main(["fit", str(folder / "clients.csv"), "--spec", str(spec), "--out", scratch]):
                 raise SystemExit(f"{method} did not fit")
             (folder / f"{method}.json").write_bytes(Path(scratch, "model.json").read_bytes())

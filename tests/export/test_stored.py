@@ -18,7 +18,7 @@ MODELS = [folder / f"{method}.json" for folder, methods in EXPECTED.items() for 
 
 
 def test_every_method_has_a_stored_model():
-    assert {path.stem for path in MODELS} == set(METHODS)
+    assert {path.stem for path in MODELS} >= set(METHODS)
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
@@ -31,7 +31,19 @@ def test_a_stored_model_scores_as_it_did(path, tmp_path):
         assert scores[name].to_list() == pytest.approx(expected[name], abs=1e-9)
     assert load(path).base_rate == 0.3
     saved = read_model(path)
-    assert saved.spec.knowledge == read_spec(path.parent / "spec.toml").knowledge
+    stated = read_spec(own if (own := path.with_suffix(".toml")).exists() else path.parent / "spec.toml")
+    for key in (
+        "knowledge",
+        "overrides",
+        "time",
+        "horizon",
+        "history",
+        "derived",
+        "bins",
+        "points",
+        "protected",
+    ):
+        assert getattr(saved.spec, key) == getattr(stated, key)
     assert saved.summary and saved.reading and saved.accuracy
 
 

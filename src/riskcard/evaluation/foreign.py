@@ -58,9 +58,8 @@ class Foreign:
         if isinstance(inner, Classifier):
             model.set_params(**{path: inner.for_fold(names, rows, speakable)})
             if inner.statements:
-                arguments |= {
-                    key: value for key, value in vars(names.take(rows)).items() if value is not None
-                }
+                own = names.take(rows)
+                arguments |= {"ids": own.ids} | ({} if own.periods is None else {"periods": own.periods})
         if not hasattr(model, "predict_proba"):
             from sklearn.calibration import CalibratedClassifierCV
 

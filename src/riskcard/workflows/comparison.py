@@ -18,6 +18,8 @@ from riskcard.workflows.challenges import challenge
 from riskcard.workflows.estimators import plan_of, shared_arguments, with_able_method
 from riskcard.workflows.files import COMPARISON_FILES
 
+_LONG_TABLE, _FEW_FOLDS = 5_000, 5  # with so many rows, more folds would only take longer
+
 
 @dataclass(frozen=True, eq=False)
 class MethodStudy:
@@ -44,6 +46,9 @@ def compare_methods(
     pool = Workers.of(**workers)
     usual = portfolio.spec.model_fields_set - {"method", "settings"}
     plain = Spec.model_construct(**{name: getattr(portfolio.spec, name) for name in usual})
+    options = plain.validation
+    if options.folds is None and options.scheme != "forward" and (~portfolio.awaiting).sum() > _LONG_TABLE:
+        plain = plain.model_copy(update={"validation": options.model_copy(update={"folds": _FEW_FOLDS})})
     tested = challenge(replace(with_able_method(replace(portfolio, spec=plain)), notes=portfolio.notes), pool)
     portfolio = tested.portfolio
     return MethodStudy(
