@@ -73,7 +73,7 @@ CASES = {
     "follow-up": ('time = "months"\nhorizon = 12\n', "[settings]\ninteractions = false\n"),
     "panel": (
         'horizon = 2\nhistory = ["revenue_growth"]\n',
-        '[derived]\ngeared_growth = "revenue_growth * debt_to_equity"\n[codes]\noverall_satisfaction = [-9]\n',
+        '[derived]\ngeared = "revenue_growth * debt_to_equity"\n[codes]\noverall_satisfaction = [-9]\n',
     ),
     "bedside": ('method = "points"\n', "[points]\nrules = 4\n[bins]\noverall_satisfaction = [5, 7]\n"),
     "experts": (

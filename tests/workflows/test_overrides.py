@@ -53,6 +53,11 @@ def test_only_the_band_changes_and_the_models_stays_beside_it(plain, study, name
     assert as_before.equals(plain.scores.drop("call")) and study.to_dict() == plain.to_dict()
 
 
+def test_a_client_raised_to_the_top_band_leads_the_call_list(study):
+    raised = study.scores.filter(pl.col("band") == "High", pl.col("model_band") != "High")
+    assert sorted(raised["call"]) == [*range(1, len(raised) + 1)] != []
+
+
 def test_the_call_list_follows_the_override(study, names):
     called = set(study.scores.drop_nulls("call")["client"])
     assert names[0] in called and names[2] not in called and len(called) == 15

@@ -37,6 +37,8 @@ def remedy_words(setting: Setting, value: Any) -> str:
         return f"Leave out {listing(value, 3)}"
     if setting.name == "types":
         return "; ".join(f"Read {name!r} as a {kind}" for name, kind in [*value.items()][:3])
+    if setting.name == "codes" and isinstance(value, Mapping) and not any(value.values()):
+        return f"Read every value of {listing(value, 3)} as an amount"
     if isinstance(value, Mapping) or (setting.kind == "list" and setting.names_columns):
         return f"{setting.title}: {listing(value, 3)}"
     return f"{setting.title}: {setting.choices.get(shown := setting.show(value), shown) or 'not set'}"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,11 +16,12 @@ from riskcard.export.sql import DIALECTS, card_sql
 from riskcard.export.workbook import card_workbook
 from riskcard.tables.outputs import write_outputs
 from riskcard.workbench.run import Run
-from riskcard.workflows.calls import Calls
+from riskcard.workflows.calls import AHEAD, Calls
 from riskcard.workflows.files import STUDY_FILES
 
 CALLS, EVERYTHING = "calls.csv", "results.zip"
 QUERIES = {dialect: f"card-{dialect}.sql" for dialect in DIALECTS}
+_REASONS = ("reason_1", "reason_2", "reason_3", "flags", "line")
 
 Writer = Callable[[Path], object]
 
@@ -44,9 +46,11 @@ def _written(write: Writer) -> dict[str, bytes]:
 
 
 def call_list(scores: pl.DataFrame, calls: Calls, name: str = CALLS) -> dict[str, bytes]:
-    """The scores of those to call, in order, with the place and the owner in front."""
-    first = [column for column in ("call", "owner") if column in scores.columns]
-    rows = scores[calls.rows].select(*first, pl.exclude(first))
+    """Each owner's clients together, with only what a caller needs. scores.csv has the rest."""
+    whose = scores.columns[: scores.columns.index("risk")]
+    wanted = ("owner", "call", *whose, "risk", AHEAD, "band", "value_at_risk", "override", *_REASONS)
+    rows = scores[[*chain(*calls.by_owner.values())]].select(c for c in wanted if c in scores.columns)
+    rows = rows.with_columns(pl.col("^risk(_ahead)?$").round(3), pl.col("^value_at_risk$").round(2))
     return _written(lambda folder: write_outputs({folder / name: rows}))
 
 
@@ -82,10 +86,10 @@ def output(run: Run, name: str, more: dict[str, bytes]) -> bytes | None:
 
 
 def _archive(run: Run, more: dict[str, bytes]) -> bytes:
-    """All that `fit` writes, the spec, the call list, and `more`."""
+    """All that the run offers, and `more`."""
     content = BytesIO()
     with ZipFile(content, "w", ZIP_DEFLATED, compresslevel=1) as bundle:
-        for name in (*STUDY_FILES, "spec.toml", CALLS, *more):
+        for name in dict.fromkeys([*makers(run), *more]):
             if (file := more.get(name) or output(run, name, more)) is not None:
                 bundle.writestr(name, file)
     return content.getvalue()

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from functools import cache
 from math import isfinite
@@ -26,6 +27,11 @@ _KEYED_FREELY = ("derived", "settings")  # any other table has a column for each
 _WORDS = {
     "target": ("Outcome", "What happened. Leave it blank for the clients to score."),
     "event": ("The event", "The outcome whose risk you want."),
+    "pending": (
+        "Outcomes that mean “not known yet”",
+        "Such as Current. Those rows are scored, not trained on.",
+    ),
+    "skip_absent": ("Set aside what names a missing client", "Statements and overrides, that is."),
     "id": ("Client's name", ""),
     "group": ("Parent or group", ""),
     "period": ("Period", ""),
@@ -111,7 +117,12 @@ class Setting:
         if len(self.place) > 1:
             return False
         if self.kind == "list":
-            return self.item is not None and self.item.kind == "text" and not self.item.choices
+            return (
+                self.item is not None
+                and self.item.kind == "text"
+                and not self.item.choices
+                and self.name != "pending"
+            )
         return self.name in ROLES or (self.kind == "table" and self.name not in _KEYED_FREELY)
 
     def read(self, typed: str) -> Any:
@@ -154,7 +165,8 @@ def _parts(typed: str, numbers: bool) -> list[str]:
 
 def _number(typed: str, is_share: bool) -> int | float:
     """A share may be 0.2, 20 or 20%. A comma before three digits could be either mark, so it is refused."""
-    text = re.sub(r",(?!\d{3}$)", ".", typed.strip().replace("−", "-"))
+    text = "".join(letter for letter in typed if unicodedata.category(letter) != "Sc").strip()
+    text = re.sub(r",(?!\d{3}$)", ".", text.replace("−", "-"))
     try:
         number = float(text.removesuffix("%") if is_share else text)
     except ValueError:

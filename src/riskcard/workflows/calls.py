@@ -79,7 +79,11 @@ def plan_calls(
         risks, held = scores[AHEAD].fill_null(scores["risk"]).to_numpy(), None
     if not len(current) or np.isnan(risks).any() or (capacity is None and portfolio.owners is None):
         return None
-    rows = most_urgent(current, as_overridden(portfolio, risks, scale), portfolio.values)[:capacity]
+    rows = most_urgent(current, ranked := as_overridden(portfolio, risks, scale), portfolio.values)
+    if scale is not None:  # whoever raised a client to the top band wants it called
+        raised = (ranked > risks) & (ranked >= scale.cuts[-1])
+        rows = rows[np.argsort(~raised[rows], kind="stable")]
+    rows = rows[:capacity]
     names: dict[str, str] = {}
     by_owner: dict[str, list[int]] = {}
     for row in rows.tolist():
