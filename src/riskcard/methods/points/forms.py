@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import nnls
 
 from riskcard.core.points import Binned, PointsTable, Rule, Scale
 from riskcard.methods.points.grid import Grid
@@ -12,6 +11,7 @@ from riskcard.methods.points.objective import Objective, objective
 from riskcard.methods.points.selection import NO_STEP, Candidates, Limits, Question, bins_of, signed_rows
 from riskcard.numerics.arrays import Floats, Ints, logit, plain, sigmoid
 from riskcard.numerics.newton import newton
+from riskcard.numerics.nonnegative import nonnegative_least_squares
 
 _TABLE_LIMITS = Limits(questions=60, inputs=15, steps=5, least_gain=0.0007)
 _LEAST_RULE_GAIN = 0.001
@@ -107,11 +107,9 @@ def _with_bins_of_their_own(chosen: Sequence[Question], grids: Sequence[Grid]) -
 
 def _signed_least_squares(rows: Floats, goal: Objective) -> Floats:
     """Coefficients of 0 or more. A trace of ridge settles which of two opposite moves is made."""
-    if not len(rows):
-        return np.zeros(0)
     gram = rows @ goal.gram @ rows.T
-    lower = np.linalg.cholesky(gram + np.diag(1e-6 * gram.diagonal().clip(0) + 1e-12))
-    return nnls(lower.T, np.linalg.solve(lower, rows @ goal.target), maxiter=30 * len(rows))[0]
+    ridge = np.diag(1e-6 * gram.diagonal().clip(0) + 1e-12)
+    return nonnegative_least_squares(gram + ridge, rows @ goal.target)
 
 
 def _whole_points(values: Floats, grid: Grid) -> Ints:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh, pinvh
-from scipy.optimize import brentq
 
 from riskcard.errors import RiskcardError
 from riskcard.methods.linear.logistic.maximum import Problem, spanning_basis
@@ -74,15 +73,15 @@ def _by_root_search(
     problem: Problem, coef: Floats, bends: Floats, best: Floats, room: float
 ) -> tuple[Floats, float]:
     """At a fixed λ the Lagrangian is a ridge fit, and its state error falls as λ rises."""
+    from scipy.optimize import brentq  # slow to import, and needed only where the constraint binds
+
     rows = (problem.design, problem.events, problem.weights)
 
     def excess(log_multiplier: float) -> float:
         nonlocal coef
         held = 2 * np.exp(log_multiplier) * bends
-        precision, natural_mean = (
-            plain(problem.precision + np.diag(held + _TETHER)),
-            held * best + _TETHER * coef,
-        )
+        precision = plain(problem.precision + np.diag(held + _TETHER))
+        natural_mean = held * best + _TETHER * coef
         coef = newton(*rows, precision, natural_mean, coef, 1e-15, 100)[0]
         return float(np.log(bends @ (coef - best) ** 2 / room + 1e-300))
 
