@@ -86,7 +86,7 @@ def test_with_no_rows_a_curve_is_the_typical_clients_risk():
     price, visits, region, _ = model_charts.curves(fitted.card, fitted.schema, None)
     effect = 0.4 * (price.ribbon.x - 5)
     assert price.ribbon.y == pytest.approx(1 / (1 + np.exp(0.3 - effect)))
-    assert price.ribbon.high == pytest.approx(1 / (1 + np.exp(0.3 - effect - 0.16448536 * np.abs(effect))))
+    assert price.ribbon.high == pytest.approx(1 / (1 + np.exp(0.3 - effect - 0.1645 * np.abs(effect))))
     assert "When blank: 63% risk" in visits.caption and "It depends on visits" in price.caption
     assert [(entry.name, entry.text) for entry in region.entries] == [("south", "60%"), ("north", "45%")]
 

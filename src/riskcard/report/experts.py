@@ -7,8 +7,8 @@ from math import log
 from riskcard.core.findings import Findings
 from riskcard.core.fitted import FittedModel
 from riskcard.errors import counted
-from riskcard.report.words import heading, odds
-from riskcard.schema.text import text_key
+from riskcard.report.words import odds
+from riskcard.schema.text import heading, text_key
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from riskcard.report.charts import model_charts, trust_charts
 from riskcard.report.charts.exhibit_charts import exhibit_charts
 from riskcard.report.charts.painting import paint, paint_tree
 from riskcard.report.charts.shapes import Plot, Ranking
+from riskcard.report.charts.weight_charts import factor_weights
 from riskcard.scorecard.influence import factor_influence
 
 _MOST_CHARTS = 24
@@ -114,13 +115,7 @@ def importances(model: Any, X: Any = None) -> Figure:
     if fitted_of(model).card is None:
         return _paint(_exhibits(model, Bars), "importances")
     fitted, card, matrix = _card(model, X)
-    return paint(
-        [
-            model_charts.factor_weights(
-                card, None if matrix is None else factor_influence(fitted, card, matrix)
-            )
-        ]
-    )
+    return paint([factor_weights(card, None if matrix is None else factor_influence(fitted, card, matrix))])
 
 
 def densities(model: Any) -> Figure:

@@ -120,7 +120,19 @@ def meaning(roster: Roster) -> str:
 def _common_reasons(roster: Roster, rows: Ints) -> Ranking | None:
     if not roster.explains:
         return None
+    counts = _count_reasons(roster, rows)
+    entries = [Entry(name, count, f"{count:,}") for name, count in counts.most_common(_MOST_REASONS)]
+    if entries and (rest := len(rows) - sum(int(entry.value) for entry in entries)):
+        entries.append(Entry("Other reasons", rest, f"{rest:,}", series=GUIDE))
+    caption = f"Clients in the “{roster.band_names[-1]}” band, by their main reason."
+    return bars("Why they are at risk", caption, entries) if entries else None
+
+
+def _count_reasons(roster: Roster, rows: Ints) -> Counter[str]:
+    """How many of the rows have each main reason."""
     columns, (inputs, _, partners) = roster.fitted.schema.columns, roster.reasons(rows)
+    if (words := roster.points_reasons(rows, inputs[:, 0])) is not None:
+        return Counter(words.drop_nulls().sort())  # points are lost against the best bin, not the typical one
 
     def state(j: int, values: Floats, middle: str) -> Floats:
         """A value on the same side, which names it; what has no side is named by itself."""
@@ -134,8 +146,4 @@ def _common_reasons(roster: Roster, rows: Ints) -> Ranking | None:
         for values, size in Counter(zip(*(side.tolist() for side in states), strict=True)).items():
             names = (reason_name(columns[i], value) for i, value in zip((j, k), values, strict=False))
             counts[" + ".join(sorted(names))] += size
-    entries = [Entry(name, count, f"{count:,}") for name, count in counts.most_common(_MOST_REASONS)]
-    if entries and (rest := len(rows) - sum(int(entry.value) for entry in entries)):
-        entries.append(Entry("Other reasons", rest, f"{rest:,}", series=GUIDE))
-    caption = f"Clients in the “{roster.band_names[-1]}” band, by their main reason."
-    return bars("Why they are at risk", caption, entries) if entries else None
+    return counts

@@ -116,16 +116,21 @@ class Roster:
             None if places is None or places[row] < 0 else self.portfolio.spec.overrides[places[row]].reason
         )
 
+    def placed(self, probabilities: Floats) -> tuple[Floats, Ints]:
+        """Each row's risk, and its band before any override."""
+        if has_risk(self.fitted):
+            risks = probabilities[:, self.fitted.positive].copy()
+            return risks, self.scale.place(risks)
+        decided = self.fitted.decide(probabilities)
+        return probabilities[np.arange(len(decided)), decided], decided
+
     @cached_property
     def model_band(self) -> Ints:
-        if has_risk(self.fitted):
-            return self.scale.place(self.probabilities[:, self.fitted.positive])
-        return self.fitted.decide(self.probabilities)
+        return self.placed(self.probabilities)[1]
 
     @cached_property
     def risk(self) -> Floats:
-        column = self.fitted.positive if has_risk(self.fitted) else self.band
-        return self.probabilities[np.arange(len(self.matrix)), column]
+        return self.placed(self.probabilities)[0]
 
     @property
     def limit(self) -> int:
@@ -191,6 +196,12 @@ class Roster:
             self.fitted.card, self.fitted.schema, self.matrix[rows], self.model_band[rows] == 0
         )
 
+    def points_reasons(self, rows: Ints, inputs: Ints) -> pl.Series | None:
+        """A points card's words for each row's chosen input, with no full stop; None for any other model."""
+        if (card := self.fitted.card) is None or card.points is None:
+            return None
+        return word_points(card.points, self.fitted.schema, self.matrix[rows], inputs).str.strip_suffix(".")
+
     def first_reason(self, row: int) -> str | None:
         """In a few words. None in the lowest band."""
         if reason := self.override(row):
@@ -201,8 +212,8 @@ class Roster:
         columns, values, j, other = self.fitted.schema.columns, self.matrix[row], inputs[0, 0], partners[0, 0]
         if j == NO_REASON:
             return None
-        if (card := self.fitted.card) is not None and card.points is not None:
-            return str(word_points(card.points, self.fitted.schema, values[None], inputs[:, 0])[0])[:-1]
+        if (words := self.points_reasons(np.array([row]), inputs[:, 0])) is not None:
+            return str(words[0])
         context = (
             ""
             if other == NO_REASON

@@ -13,7 +13,7 @@ from riskcard.evaluation.drift import Drift
 from riskcard.evaluation.results import Accuracy, KnowledgeEffect, Validation
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Floats
-from riskcard.report.charts.model_charts import heaviest_first
+from riskcard.report.charts.weight_charts import heaviest_first
 from riskcard.report.experts import ExpertRecord, expert_records, judged_sentences
 from riskcard.report.overview import Overview, overview
 from riskcard.report.roster import Roster

@@ -1,20 +1,13 @@
-"""What `fit`, `compare` and `review` print. Users' text is never read as markup."""
+"""What `fit`, `compare` and `review` print."""
 
-from collections.abc import Iterable, Sequence
 from math import isnan
-from typing import Any
-
-from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
 
 from riskcard.errors import counted, listing
 from riskcard.evaluation.results import METRICS
 from riskcard.evaluation.standings import Comparison
 from riskcard.messages import as_option
-from riskcard.report.console import printable
 from riskcard.report.points_card import PrintedCard, printed_card
+from riskcard.report.screen import MOST_ROWS, Screen
 from riskcard.report.summary import Knowledge, ReviewSummary, Summary, summarise_review, summarise_study
 from riskcard.report.trust import plain_figures, rarely_decides
 from riskcard.report.words import in_nouns, odds, odds_interval
@@ -25,8 +18,6 @@ from riskcard.workflows.overrides import overrides_verdict
 from riskcard.workflows.review import Review
 from riskcard.workflows.study import Study
 
-_MOST_ROWS = 10
-_PIPED_WIDTH = 110
 _MEANINGS = {
     "auc": "0.5 is chance, 1 is perfect",
     "log_loss": "lower is better",
@@ -35,54 +26,8 @@ _MEANINGS = {
 }
 
 
-class _Screen:
-    def __init__(self, nouns: tuple[str, str] = ("client", "clients")) -> None:
-        self.console, self.nouns = Console(), nouns
-        if not self.console.is_terminal:
-            self.console.width = _PIPED_WIDTH
-
-    def _show(self, content: Any, indent: int) -> None:
-        with self.console.capture() as captured:
-            self.console.print(Padding.indent(content, indent))
-        print(*map(str.rstrip, captured.get().splitlines()), sep="\n", flush=True)
-
-    def line(self, text: str, indent: int = 2, style: str = "") -> None:
-        if self.console.is_terminal:
-            self._show(Text(printable(text), style), indent)
-        else:  # whole lines are easier to search
-            print(" " * indent + printable(text), flush=True)
-
-    def say(self, text: str, indent: int = 2, style: str = "") -> None:
-        """A line in our own words."""
-        self.line(in_nouns(text, self.nouns), indent, style)
-
-    def headline(self, text: str) -> None:
-        self.say(text, 0, "bold")
-
-    def heading(self, text: str) -> None:
-        print()
-        self.headline(text)
-
-    def lines(self, texts: Sequence[str]) -> None:
-        for text in texts[:_MOST_ROWS]:
-            self.line(text)
-        self.more(len(texts))
-
-    def more(self, count: int) -> None:
-        if count > _MOST_ROWS:
-            self.line(f"... and {count - _MOST_ROWS:,} more")
-
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        table = Table(box=None, header_style="dim", pad_edge=False, show_header=any(header))
-        for name in header:
-            table.add_column(Text(printable(name)), overflow="fold")
-        for row in rows:
-            table.add_row(*(Text("" if cell is None else printable(cell)) for cell in row))
-        self._show(table, 2)
-
-
 def print_study(study: Study) -> None:
-    screen, summary = _Screen(study.portfolio.spec.nouns), summarise_study(study)
+    screen, summary = Screen(study.portfolio.spec.nouns), summarise_study(study)
     screen.headline(summary.verdict.worded(as_option))
     print()
     screen.line(summary.title, 0, "bold")
@@ -117,7 +62,7 @@ def print_study(study: Study) -> None:
         _print_riskiest(screen, summary)
 
 
-def _print_accuracy(screen: _Screen, summary: Summary) -> None:
+def _print_accuracy(screen: Screen, summary: Summary) -> None:
     estimates = {} if summary.accuracy is None else summary.accuracy.estimates
     rows = [(METRICS[name], f"{value}", _MEANINGS[name]) for name, value in estimates.items()]
     if summary.accuracy is not None and rarely_decides(summary.accuracy):
@@ -126,7 +71,7 @@ def _print_accuracy(screen: _Screen, summary: Summary) -> None:
     screen.table(["", "", ""], rows)
 
 
-def _print_model(screen: _Screen, summary: Summary) -> None:
+def _print_model(screen: Screen, summary: Summary) -> None:
     if card := printed_card(summary.roster.fitted, summary.roster.scale):
         _print_points(screen, card)
     elif summary.factors:
@@ -139,7 +84,7 @@ def _print_model(screen: _Screen, summary: Summary) -> None:
                 else "no evidence" + " on its own" * bool(summary.interactions),
                 odds_interval(f),
             )
-            for f in summary.factors[:_MOST_ROWS]
+            for f in summary.factors[:MOST_ROWS]
         ]
         screen.table(["Factor", "One standard deviation worse", "Plausibly"], effects)
         screen.more(len(summary.factors))
@@ -152,22 +97,23 @@ def _print_model(screen: _Screen, summary: Summary) -> None:
         screen.lines(found or ["None found."])
 
 
-def _print_points(screen: _Screen, card: PrintedCard) -> None:
+def _print_points(screen: Screen, card: PrintedCard) -> None:
     screen.heading(f"The card. {card.lead}")
     screen.line(card.instructions)
-    lines = [(block.title * (k == 0), *line) for block in card.blocks for k, line in enumerate(block.lines)]
     if card.by_rules:
         screen.table(["Rule", "Points"], card.blocks[0].lines)
     else:
+        lines = [(own.title * (k == 0), *line) for own in card.blocks for k, line in enumerate(own.lines)]
         screen.table(["Input", "Bin", "Points"], lines)
     print()
     screen.table(["Total", "Risk", "Band"], card.risks)
     screen.lines([card.footnote] * bool(card.footnote))
 
 
-def _print_knowledge(screen: _Screen, knowledge: Knowledge) -> None:
+def _print_knowledge(screen: Screen, knowledge: Knowledge) -> None:
     screen.heading("Expert knowledge")
-    screen.line(str(knowledge.effect))
+    if knowledge.effect is not None:
+        screen.line(str(knowledge.effect))
     if total := knowledge.statements:
         trust = (
             "" if knowledge.trust is None else f", and gives them {knowledge.trust:.0%} of their face value"
@@ -175,14 +121,14 @@ def _print_knowledge(screen: _Screen, knowledge: Knowledge) -> None:
         screen.line(
             f"The model agrees with {len(knowledge.upheld):,} of {counted(total, 'statement')}{trust}."
         )
-    screen.lines([*map(str, knowledge.experts), *knowledge.judged])
+    screen.lines([*map(str, knowledge.experts), *(in_nouns(text, screen.nouns) for text in knowledge.judged)])
     screen.lines([f"Disputed: {statement}" for statement in knowledge.disputed])
     screen.lines([f"A cycle, which cannot all be true: {'; '.join(cycle)}" for cycle in knowledge.cycles])
     if knowledge.opposed:
         screen.line(f"The data oppose the stated direction of {listing(knowledge.opposed)}.")
 
 
-def _print_riskiest(screen: _Screen, summary: Summary) -> None:
+def _print_riskiest(screen: Screen, summary: Summary) -> None:
     bands = ", ".join(f"{band.clients:,} {band.name}" for band in summary.overview.bands)
     order = "Riskiest" if summary.overview.value is None else "Most value at risk,"
     screen.heading(f"{order} of {counted(summary.overview.clients, 'current client')} ({bands})")
@@ -209,7 +155,7 @@ def _print_riskiest(screen: _Screen, summary: Summary) -> None:
     )
 
 
-def _print_calls(screen: _Screen, summary: Summary, calls: Calls) -> None:
+def _print_calls(screen: Screen, summary: Summary, calls: Calls) -> None:
     roster = summary.roster
     screen.heading(f"Whom to call. {calls.promise}")
     if summary.warning:
@@ -227,7 +173,7 @@ def _print_calls(screen: _Screen, summary: Summary, calls: Calls) -> None:
                 if values is None or isnan(values[row])
                 else roster.money(values[row] * calls.risks[row]),
             )
-            for row in rows[:_MOST_ROWS]
+            for row in rows[:MOST_ROWS]
         ]
         print()
         screen.table(
@@ -243,7 +189,7 @@ def _print_calls(screen: _Screen, summary: Summary, calls: Calls) -> None:
 
 
 def print_comparison(comparison: Comparison) -> None:
-    screen, metric = _Screen(), comparison.metric
+    screen, metric = Screen(), comparison.metric
     screen.headline(comparison.verdict)
     print()
     others = [name for name in METRICS if name not in (metric, "brier")]
@@ -268,7 +214,7 @@ def print_comparison(comparison: Comparison) -> None:
 
 
 def print_review(review: Review) -> None:
-    screen, summary = _Screen(review.portfolio.spec.nouns), summarise_review(review)
+    screen, summary = Screen(review.portfolio.spec.nouns), summarise_review(review)
     screen.headline(summary.verdict.worded(as_option))
     if review.changes is not None:
         _print_changes(screen, summary, review.new_clients, review.changes)
@@ -287,13 +233,13 @@ def print_review(review: Review) -> None:
         _print_accuracy(screen, summary)
 
 
-def _print_changes(screen: _Screen, summary: ReviewSummary, new: list[str], changes: Changes) -> None:
+def _print_changes(screen: Screen, summary: ReviewSummary, new: list[str], changes: Changes) -> None:
     for title, moves in (("Moved to a higher band", summary.rises), ("Moved to a lower band", summary.falls)):
         if moves:
             screen.heading(title)
             rows = [
                 (m.client, f"{m.band_before} to {m.band}", f"{m.risk_before:.0%} to {m.risk:.0%}", m.driver)
-                for m in moves[:_MOST_ROWS]
+                for m in moves[:MOST_ROWS]
             ]
             screen.table([screen.nouns[0].capitalize(), "Band", "Risk", "Moved most by"], rows)
             screen.more(len(moves))
@@ -301,4 +247,4 @@ def _print_changes(screen: _Screen, summary: ReviewSummary, new: list[str], chan
     for kind, names in (("new", new), ("departed", departed)):
         if names:
             screen.heading(counted(len(names), f"{kind} client"))
-            screen.line(listing(names, _MOST_ROWS))
+            screen.line(listing(names, MOST_ROWS))

@@ -55,7 +55,7 @@ def band_outcomes(accuracy: Accuracy, scale: BandScale, time_title: str = "Time"
     held = accuracy.held_out
     if held.followed.survival is not None:
         return band_courses(held.followed, scale, time_title)
-    bands, entries = scale.place(held.risks.ravel()).reshape(held.risks.shape), []
+    bands, entries = scale.place(held.risks), []
     for band in np.unique(bands[:, held.weights > 0])[::-1]:
         rows = (bands == band) & (held.weights > 0)
         share = observed_among(held, rows)

@@ -33,7 +33,7 @@ class BandScale:
 
     def ranges(self) -> list[str]:
         """Each band's risks in words."""
-        cuts = [f"{100 * cut:.3g}%" for cut in self.cuts]
+        cuts = [*map(fine_percent, self.cuts)]
         between = [f"{low} to {high}" for low, high in pairwise(cuts)]
         return [f"under {cuts[0]}", *between, f"{cuts[-1]} or more"]
 
@@ -66,6 +66,11 @@ def _tidy(log_odds: Floats) -> tuple[float, ...]:
     """Risks with two significant digits in their distance from 0 or 1, as a person would choose them."""
     digits = 1 - np.floor(np.log10(sigmoid(-np.abs(log_odds)))).astype(np.int64)
     return tuple(map(round, sigmoid(log_odds).tolist(), digits.tolist()))
+
+
+def fine_percent(share: float) -> str:
+    """Three digits, for a cut or a threshold."""
+    return f"{100 * share:.3g}%"
 
 
 def percent(share: float) -> str:

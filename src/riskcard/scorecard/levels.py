@@ -17,9 +17,8 @@ def level_scale(factor: CardFactor) -> tuple[tuple[str, ...], tuple[float, ...]]
         return (NO_EVIDENCE,), ()
     if factor.cuts:
         return factor.levels, factor.cuts
-    return _OF_RISK if factor.levels == LEVELS else factor.levels, tuple(
-        cut * factor.spread for cut in level_cuts(len(factor.levels))
-    )
+    words = _OF_RISK if factor.levels == LEVELS else factor.levels
+    return words, tuple(cut * factor.spread for cut in level_cuts(len(words)))
 
 
 def place_levels(factor: CardFactor, scores: Floats) -> Ints:

@@ -101,11 +101,8 @@ def _word_numbers(values: Floats) -> pl.Series:
     numbers = pl.Series(values + 0.0, nan_to_null=True)
     rounded = numbers.round_sig_figs(4)
     # polars and Python round a value such as 102.35 different ways, so near ties are left to Python.
-    if len(
-        ties := (
-            (numbers * (1 - 1e-12)).round_sig_figs(4) != (numbers * (1 + 1e-12)).round_sig_figs(4)
-        ).arg_true()
-    ):
+    below, above = ((numbers * nudge).round_sig_figs(4) for nudge in (1 - 1e-12, 1 + 1e-12))
+    if len(ties := (below != above).arg_true()):
         distinct, places = np.unique(values[ties.to_numpy()], return_inverse=True)
         rounded = rounded.scatter(ties, np.array([float(f"{value:.4g}") for value in distinct])[places])
     shown = rounded.cast(pl.String).str.strip_suffix(".0").fill_null("blank")

@@ -31,10 +31,8 @@ def whole_factors(card: Card) -> tuple[CardFactor, ...]:
     An interaction is all but uncorrelated with the rest, and a clear one is evidence.
     """
     shares = interaction_shares(card)
-    joint, clear = (
-        np.square([*map(_spread, card.products)]) @ shares**2,
-        clear_interactions(card) @ shares > 0,
-    )
+    joint = np.square([*map(_spread, card.products)]) @ shares**2
+    clear = clear_interactions(card) @ shares > 0
     return tuple(
         replace(
             factor,

@@ -186,11 +186,8 @@ def _descend(
             slope = np.where(worth, drop, 0.0) / np.maximum(extra, _HAIR) ** 0.999
             pick = slope.argmax(axis=1)
             won = slope[each, pick] > steepest
-            steepest[won], state[rows[won]], spent[:, rows[won]] = (
-                slope[each, pick][won],
-                here[won],
-                so_far[:, won],
-            )
+            steepest[won] = slope[each, pick][won]
+            state[rows[won]], spent[:, rows[won]] = here[won], so_far[:, won]
             lever.set(state, rows[won], lever.choices[0, pick[won]])
             spent[k, rows[won]] = distance[each, pick][won]
         rows = rows[steepest > 0]

@@ -239,6 +239,5 @@ def _normal(values: Floats, counts: Floats, overall: Floats) -> tuple[Floats, Fl
     known = counts.sum() - blank
     spreads = spreads * np.sqrt(known.clip(min=2.0) / (known.clip(min=2.0) - 1))
     has_values = known > 1e-9
-    return np.where(has_values, means, overall[0]), np.where(
-        has_values & (spreads > _NO_SPREAD * overall[1]), spreads, overall[1]
-    )
+    varies = has_values & (spreads > _NO_SPREAD * overall[1])
+    return np.where(has_values, means, overall[0]), np.where(varies, spreads, overall[1])

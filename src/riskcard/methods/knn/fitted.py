@@ -42,9 +42,8 @@ class KNNFit(Predictor):
         points = self.points(self.rows)
         order = box_order(points, self.scales, LEAF_ROWS)
         n_classes = int(self.labels.max()) + 1
-        return Neighbours(
-            points[order], self.labels[order], self.weights[order], n_classes, self.scales
-        ), order
+        found = Neighbours(points[order], self.labels[order], self.weights[order], n_classes, self.scales)
+        return found, order
 
     def probabilities(self, matrix: Floats) -> Floats:
         k = min(self.k, int(self.weights.clip(1, self.k).sum()) + 1)

@@ -59,11 +59,8 @@ def gower_distances(
     for name in asymmetric:
         if (j := schema.position(name)) is not None:
             rare[j] = True
-    columns, scales, rows = (
-        plain(schema.encode(reference).T),
-        gower_scales(schema),
-        schema.encode(as_frame(X)),
-    )
+    columns, scales = plain(schema.encode(reference).T), gower_scales(schema)
+    rows = schema.encode(as_frame(X))
     # A new level differs wholly from every known one, in an ordered column too.
     rows = np.where((rows == UNSEEN) & (schema.level_counts > 0), -np.inf, rows)
     distances = np.empty((len(rows), len(reference)))

@@ -125,7 +125,8 @@ class Coding:
         for g, group in enumerate(groups):
             first = start
             for j in group.columns:
-                own = coef[start : (start := start + self.bases[j].shape[1])]
+                own = coef[start : start + self.bases[j].shape[1]]
+                start += len(own)
                 terms.append(
                     Term(g, self.table(j, own, self._spread([j], own, design, weights)), self.bases[j])
                 )
@@ -159,8 +160,6 @@ def _margin(spread: float, coef: Floats, covariance: Floats) -> float | None:
         wald, critical = coef[0] ** 2 / (covariance[0, 0] or np.inf), _EVIDENT_SQUARE
     else:
         lower = cholesky(plain(covariance))
-        wald, critical = (
-            coef @ solve(lower, coef),
-            chdtri(np.count_nonzero(lower.diagonal() < np.inf), _EVIDENCE_LEVEL),
-        )
+        wald = coef @ solve(lower, coef)
+        critical = chdtri(np.count_nonzero(lower.diagonal() < np.inf), _EVIDENCE_LEVEL)
     return float(spread * np.sqrt(critical / wald)) if wald > 0 else None

@@ -27,9 +27,8 @@ def objective(grids: Sequence[Grid], log_odds: Floats, weights: Floats, imagined
     starts = np.cumsum([0, *(len(grid.shares) for grid in grids)])
     imagined = imagined_rows / (imagined_rows + weights.sum())
     risks = sigmoid(log_odds)
-    weights = weights * (
-        risks * (1 - risks) + _LEAST_CURVATURE
-    )  # as the log loss weighs an error in each row
+    # As the log loss weighs an error in each row.
+    weights = weights * (risks * (1 - risks) + _LEAST_CURVATURE)
     weights /= weights.sum()
     centred = log_odds - weights @ log_odds
     places = (

@@ -150,27 +150,14 @@ class SVM(Classifier):
         corpus = self._corpus(frame)
         fitted = super().fit(corpus, y, sample_weight, ids, periods).fitted_
         # As far as flags and reports go, the column has one level, and any text is that level.
-        column = Column(
-            corpus.names[0],
-            "category",
-            ("any text",),
-            0.0,
-            0.0,
-            0.0,
-            0.0,
-            0.0,
-            corpus.texts.count("") / len(corpus),
-        )
+        blank_share = corpus.texts.count("") / len(corpus)
+        column = Column(corpus.names[0], "category", ("any text",), 0.0, 0.0, 0.0, 0.0, 0.0, blank_share)
         schema = Schema((column,), frame.names, frame.named)
-        others = [name for name in frame.names if name != column.name]
-        unused = (
-            Note(
-                f"Left out {listing(others)}: a {self.kernel} kernel reads only {column.name!r}.",
-                "unused_columns",
-                others,
-            ),
-        )
-        return self.adopt(replace(fitted, schema=schema, notes=fitted.notes + unused * bool(others)))
+        notes = fitted.notes
+        if others := [name for name in frame.names if name != column.name]:
+            text = f"Left out {listing(others)}: a {self.kernel} kernel reads only {column.name!r}."
+            notes += (Note(text, "unused_columns", others),)
+        return self.adopt(replace(fitted, schema=schema, notes=notes))
 
     def _check_settings(self) -> None:
         self._check_choice("kernel", *_SOLVER_NAMES)

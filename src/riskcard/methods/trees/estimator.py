@@ -53,10 +53,7 @@ class ReadableClassifier(TreeClassifier):
         """
         fitted, lines = self._fitted, []
         rules = cast(ReadableFit, fitted.predictor).rules(fitted.schema)
-        probabilities = np.array([rule.probabilities for rule in rules])
-        if fitted.base_rate is not None:
-            probabilities[:, fitted.positive] *= np.exp(fitted.shift)
-            probabilities /= probabilities.sum(axis=1, keepdims=True)
+        probabilities = fitted.corrected(np.array([rule.probabilities for rule in rules]))
         for rule, shares, decided in zip(rules, probabilities, fitted.decide(probabilities), strict=True):
             tree = f"tree {rule.tree + 1}: " if rules[-1].tree else ""
             opening = (

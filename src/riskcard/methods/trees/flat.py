@@ -32,9 +32,8 @@ class Trees:
     blanks: Ints  # per split: the branch when none is answered, or STAY or SPREAD
     questions: Questions
     inclusive: bool = False  # whether a value on a cut counts as below it
-    counts: Floats = field(
-        default_factory=lambda: np.empty(0)
-    )  # [node, class] in training, where it is drawn
+    # [node, class] in training, for a tree that is drawn
+    counts: Floats = field(default_factory=lambda: np.empty(0))
 
     @classmethod
     def joined(cls, parts: Sequence["Trees"], shared_values: int = 0) -> "Trees":

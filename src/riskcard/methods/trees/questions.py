@@ -77,8 +77,10 @@ class Questions:
         return np.where(self._in_ranges(), bounds_of(self.keys, inclusive), self.keys)
 
     def level_bits(self, width: int) -> tuple[NDArray[np.uint64], NDArray[np.uint64], Flags]:
-        """Per question: a bit for each level listed, one for each sent to branch 1, and whether so many
-        bits can tell all that. A cut lists no level."""
+        """Per question: a bit for each level listed, one for each sent to branch 1, and whether they all fit.
+
+        A cut lists no level.
+        """
         listed, second = np.zeros((2, len(self.cuts)), dtype=np.uint64)
         fits, tabled, firsts = ~np.isnan(self.cuts), np.isnan(self.cuts), starts(self.table_sizes)[:-1]
         is_level = ~self._in_ranges() & (self.keys < width)

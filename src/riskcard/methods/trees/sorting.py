@@ -32,8 +32,7 @@ class Sorted:
 
 
 def sort_rows(data: Training, leftmost_wins: bool = False) -> Sorted:
-    """Unless the leftmost wins, the column with more distinct values wins a tie, then the one whose
-    ranks follow the outcome more closely."""
+    """Unless the leftmost wins, a tie goes to more distinct values, then to a closer link to the outcome."""
     # Two levels part in one way only, so whether their names suggest an order must not matter.
     values, is_category = plain(data.matrix.T), data.schema.is_category | (data.schema.level_counts == 2)
     n_columns, n_rows = values.shape

@@ -1,13 +1,12 @@
-"""What a card has learnt, as charts: each input's curve, the interactions, and the factors' weights."""
+"""What a card has learnt, as charts: each input's curve, and the interactions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from riskcard.core.card import Card, Joint, Table
 from riskcard.core.wording import describe_product, subject_and_context
-from riskcard.numerics.arrays import Floats, sigmoid
+from riskcard.numerics.arrays import Z_90, Floats, sigmoid
 from riskcard.report.charts.shapes import (
     GUIDE,
     Axis,
@@ -16,26 +15,23 @@ from riskcard.report.charts.shapes import (
     Plot,
     Ranking,
     Spread,
-    bars,
     number_axis,
     share_axis,
 )
+from riskcard.report.charts.weight_charts import heaviest_first
 from riskcard.report.words import spoken_schema
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.text import heading
 from riskcard.schema.units import DATE, DURATION, affixes, with_unit
 from riskcard.scorecard.bands import percent
 from riskcard.scorecard.influence import sample_rows
-from riskcard.scorecard.levels import NO_EVIDENCE
 from riskcard.scorecard.reasons import input_effect
 from riskcard.scorecard.shares import whole_factors
 from riskcard.scorecard.whatif import step_size
 
-_POINTS, _Z = 41, 1.6448536  # for 90%
+_POINTS = 41
 _MOST_LEVELS = 16  # rows of one chart
 _MOST_LINES = 4
-_MOST_FACTORS = 12
-_SWING = "How far a client's risk moves, on average, if it is given another's values."
 
 
 def usual_range(column: Column, values: Floats | None) -> tuple[float, float]:
@@ -52,11 +48,9 @@ def usual_range(column: Column, values: Floats | None) -> tuple[float, float]:
 def _grid(column: Column, values: Floats | None) -> Floats:
     if column.levels:
         return np.arange(float(len(column.levels)))
-    if values is not None and set(np.unique(values[~np.isnan(column.amounts(values))])) == {
-        column.low,
-        column.high,
-    }:
-        return np.unique([column.low, column.high])
+    ends = np.unique([column.low, column.high])
+    if values is not None and np.array_equal(np.unique(values[~np.isnan(column.amounts(values))]), ends):
+        return ends
     return np.unique(np.linspace(*usual_range(column, values), _POINTS))
 
 
@@ -137,7 +131,7 @@ def curves(card: Card, schema: Schema, matrix: Floats | None) -> list[Plot | Ran
         if len(x) > 2:
             x = np.unique(np.concatenate([x, *(t.table.corners for t in alone.terms)]).clip(x[0], x[-1]))
         x = np.append(x, [*column.codes, *[np.nan] * (column.blank_share > 0)])
-        margin = _Z * alone.standard_errors(np.broadcast_to(x[:, None], (len(x), len(schema.columns))))
+        margin = Z_90 * alone.standard_errors(np.broadcast_to(x[:, None], (len(x), len(schema.columns))))
         spreads.append(Spread(x, *(crowd.risks(j, x, side * margin) for side in (0, -1, 1))))
     # One strong input would flatten all the rest, so only the weaker half share a scale.
     tops = [_top(spread, column) for column, spread in zip(schema.columns, spreads, strict=True)]
@@ -165,10 +159,8 @@ def _with_partner(
     chart = replace(chart, caption=f"{chart.caption} It depends on {schema.names[other]}.")
     if isinstance(chart, Ranking):
         return chart
-    x, table = (
-        chart.lines[-1].x,
-        next(side for side in (product.layers[0].left, product.layers[0].right) if side.column == other),
-    )
+    x, layer = chart.lines[-1].x, product.layers[0]
+    table = layer.left if layer.left.column == other else layer.right
     settings = [
         *enumerate(_settings(schema.columns[other], table, None if matrix is None else matrix[:, other]), 1)
     ]
@@ -274,47 +266,3 @@ def _spanning(levels: Floats, effects: Floats) -> Floats:
     """A few levels, from the lowest effect to the highest, in their own order."""
     picks = np.linspace(0, len(levels) - 1, min(len(levels), _MOST_LINES)).round().astype(np.int64)
     return levels[np.sort(np.argsort(effects, kind="stable")[picks])]
-
-
-def factor_weights(card: Card, influence: Floats | None) -> Ranking:
-    """By `factor_influence` or, with no rows to measure that on, by the spread of each one's score."""
-    factors = whole_factors(card)
-    sizes = np.array([factor.spread for factor in factors]) if influence is None else influence
-    texts = [percent(size / (sizes.sum() or 1.0)) if influence is None else _points(size) for size in sizes]
-    entries = [
-        Entry(heading(factors[f].label), sizes[f], texts[f])
-        if factors[f].has_evidence
-        else Entry(heading(factors[f].label), sizes[f], NO_EVIDENCE, series=GUIDE)
-        for f in heaviest_first(card, influence)
-    ]
-    caption = (
-        "Each factor's share of what moves the risk."
-        if influence is None
-        else f"{_SWING} What only cancels another factor is left out."
-    )
-    return _heaviest(entries, caption)
-
-
-def input_weights(names: Sequence[str], moves: Floats) -> Ranking:
-    """For a method that is no card, by `swings`."""
-    return _heaviest(
-        [Entry(heading(names[j]), moves[j], _points(moves[j])) for j in np.argsort(-moves, kind="stable")],
-        _SWING,
-    )
-
-
-def _heaviest(entries: list[Entry], caption: str) -> Ranking:
-    if len(entries) > _MOST_FACTORS:
-        caption += f" The first {_MOST_FACTORS} of {len(entries):,}."
-    return bars("What matters most", caption, entries[:_MOST_FACTORS])
-
-
-def _points(move: float) -> str:
-    return f"{100 * move:.{int(move < 0.0995)}f} points"
-
-
-def heaviest_first(card: Card, influence: Floats | None) -> list[int]:
-    """The factors' positions. Those with no evidence come last."""
-    factors = whole_factors(card)
-    sizes = [factor.spread for factor in factors] if influence is None else influence.tolist()
-    return sorted(range(len(factors)), key=lambda f: (not factors[f].has_evidence, -sizes[f]))

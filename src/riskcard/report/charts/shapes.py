@@ -9,6 +9,7 @@ import numpy as np
 
 from riskcard.numerics.arrays import Floats
 from riskcard.report.words import amount
+from riskcard.scorecard.bands import fine_percent
 
 GUIDE = -1  # the series of a line that is there to be compared with, such as chance
 
@@ -106,7 +107,7 @@ def share_axis(label: str, high: float = 1.0) -> Axis:
     """Percents from 0 up to at least `high`."""
     if high > 0.8:
         return Axis(label, 0.0, 1.0, tuple((k / 4, f"{25 * k}%") for k in range(5)))
-    return number_axis(label, 0.0, max(high, 1e-4), widen=True, show=lambda share: f"{100 * share:.3g}%")
+    return number_axis(label, 0.0, max(high, 1e-4), widen=True, show=fine_percent)
 
 
 def bars(title: str, caption: str, entries: Sequence[Entry]) -> Ranking:

@@ -16,7 +16,7 @@ def band_courses(followed: HeldOut, scale: BandScale, time_title: str) -> Plot:
     """A row counts in each band by the share of repeats that put it there."""
     survival, lines = followed.survival, list[Line]()
     assert survival is not None
-    bands = scale.place(followed.risks.ravel()).reshape(followed.risks.shape)
+    bands = scale.place(followed.risks)
     for band in np.unique(bands)[::-1]:
         shares = (bands == band).mean(axis=0)
         own = replace(survival, weights=survival.weights * shares).take(shares > 0)

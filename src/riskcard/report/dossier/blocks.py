@@ -134,9 +134,7 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Points:
-    """A list."""
-
+class Bullets:
     items: Sequence[str]
 
 
@@ -155,10 +153,10 @@ class Verbatim:
 @dataclass(frozen=True, eq=False)
 class Figures:
     charts: Sequence[Plot | Ranking]
-    layout: str = "pair"  # or "gallery"
+    layout: str = "pair"  # or "single" or "gallery"
 
 
-Block = str | Heading | Points | Prompt | Verbatim | Sheet | Figures
+Block = str | Heading | Bullets | Prompt | Verbatim | Sheet | Figures
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,15 +6,7 @@ import numpy as np
 
 from riskcard.errors import counted
 from riskcard.numerics.arrays import Floats
-from riskcard.report.dossier.blocks import (
-    Block,
-    Heading,
-    Points,
-    Prompt,
-    Section,
-    Sheet,
-    number,
-)
+from riskcard.report.dossier.blocks import Block, Bullets, Heading, Prompt, Section, Sheet, number
 from riskcard.report.dossier.inputs import inputs_sheet
 from riskcard.report.dossier.subject import Subject
 from riskcard.report.overview import meaning
@@ -120,11 +112,10 @@ def _finding(subject: Subject, used: int, totals: Floats) -> str:
     whose += f" They stand for {totals.sum():,.0f} cases." * cases.counted
     outcome = f"The outcome has {len(totals)} classes"
     if len(totals) == 2:
-        outcome = f"The outcome was “{subject.events[0].name}” in {totals[event]:,.0f}"
-        outcome = outcome.replace("The", "At the horizon, the", subject.survival is not None)
-        outcome += f" rows, of {counted(cases.clients(cases.labels == event), 'client')}" * bool(
-            clients < used
-        )
+        opening = "The" if subject.survival is None else "At the horizon, the"
+        outcome = f"{opening} outcome was “{subject.events[0].name}” in {totals[event]:,.0f}"
+        if clients < used:
+            outcome += f" rows, of {counted(cases.clients(cases.labels == event), 'client')}"
     inputs = counted(len(subject.candidates), "input")
     kept = "all" if used == read else f"{used:,}"
     return f"Of {counted(read, 'row')} read, {kept} were used, with {inputs}.{whose} {outcome}."
@@ -198,4 +189,4 @@ def _notes(subject: Subject) -> Iterator[Block]:
             f"Further notes may quote single rows, and are in validation.json. Their kinds: {listed}."
         )
     if items:
-        yield from (Heading("Notes from reading and fitting"), Points(items))
+        yield from (Heading("Notes from reading and fitting"), Bullets(items))

@@ -123,10 +123,8 @@ def _tables(subject: Subject, item: Audit) -> Iterator[Block]:
                 "p_value": "p",
             }
             caption = "Each p is of one comparison. These are the ones that pass Holm's correction for all."
-            title, about = (
-                f"Gaps by {item.column}{subject.of_event(event)}",
-                {"column": item.column, "outcome": event.name},
-            )
+            title = f"Gaps by {item.column}{subject.of_event(event)}"
+            about = {"column": item.column, "outcome": event.name}
             yield Sheet("gaps", title, caption, header, [*map(_gap, outcome.gaps)], about)
     alone = "Several inputs together may give a group away where none does alone."
     if not item.stand_ins:

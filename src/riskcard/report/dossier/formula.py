@@ -25,13 +25,13 @@ _MOST_LINES = 2_000
 
 
 @dataclass(frozen=True, eq=False)
-class PrintedCard:
+class RoundedCard:
     intercept: float
     tables: tuple[Table, ...]  # one for each input that has any
     joints: tuple[Joint, ...]
 
     @classmethod
-    def of(cls, card: Card, schema: Schema) -> "PrintedCard":
+    def of(cls, card: Card, schema: Schema) -> "RoundedCard":
         by_input: dict[int, list[Table]] = {}
         for term in card.terms:
             by_input.setdefault(term.table.column, []).append(term.table)
@@ -136,7 +136,7 @@ def _lines(table: Table, column: Column, name: str) -> Iterator[list[Cell]]:
     return ([name, label, cell] for label, cell in zip(_labels(table, column), cells, strict=True))
 
 
-def term_sheet(card: PrintedCard, schema: Schema, title: str, about: Mapping[str, str]) -> Sheet:
+def term_sheet(card: RoundedCard, schema: Schema, title: str, about: Mapping[str, str]) -> Sheet:
     start = Shown("everyone", {"": "everyone"}, is_number=False)
     rows: list[list[Cell]] = [["(intercept)", start, number(card.intercept, f".{_DECIMALS}f")]]
     for table in card.tables:

@@ -8,12 +8,7 @@ import numpy as np
 from riskcard.evaluation.groups import FEWEST_OF_AN_OUTCOME, SMALL_CELL
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.numerics.rounding import quantiles, to_within
-from riskcard.report.dossier.blocks import (
-    TOO_FEW,
-    Cell,
-    Sheet,
-    Shown,
-)
+from riskcard.report.dossier.blocks import TOO_FEW, Cell, Sheet, Shown
 from riskcard.report.dossier.subject import Cases, Subject
 from riskcard.schema.columns import Column
 from riskcard.schema.units import with_unit

@@ -11,14 +11,14 @@ from riskcard.methods.linear.logistic.fitted import LogisticFit
 from riskcard.report.charts.model_charts import ranked_curves
 from riskcard.report.charts.shapes import Ranking
 from riskcard.report.dossier.blocks import Block, Figures, Heading, Prompt, Section, Sheet, signed
-from riskcard.report.dossier.formula import TO_RISK, PrintedCard, joint_sheet, term_sheet
+from riskcard.report.dossier.formula import TO_RISK, RoundedCard, joint_sheet, term_sheet
 from riskcard.report.dossier.odds import as_ratio, odds_sheet, weightiest
 from riskcard.report.dossier.points import points_blocks
 from riskcard.report.dossier.rules import rule_blocks
 from riskcard.report.dossier.subject import FEWEST_FOR_A_NAME, Subject
 from riskcard.report.pages.model_view import ModelView
-from riskcard.report.words import heading
 from riskcard.schema.spec import Spec
+from riskcard.schema.text import heading
 
 _ABOUT = {
     "risk": (
@@ -36,8 +36,8 @@ _BETWEEN = "Between two listed numbers, interpolate along a straight line; beyon
 _ALONG = "Where a table says “each … more”, it is a straight line without end."
 _COUPLED = (
     "Each table gives r(i, j), the chance of its first class against its second, and r(j, i) is 1 less "
-    "that. The classes' probabilities p sum to 1 and minimise the sum over pairs of (r(j, i) p(i) − r(i, "
-    "j) p(j))²."
+    "that. The classes' probabilities p sum to 1 and minimise the sum over pairs of "
+    "(r(j, i) p(i) − r(i, j) p(j))²."
 )
 _MOST_CURVES, _MOST_CONTESTS = 6, 10
 
@@ -152,14 +152,14 @@ def _card(subject: Subject, card: Card) -> tuple[bool, list[Block]]:
     """Whether it is printed whole, and what is."""
     if card.points is not None:
         return True, points_blocks(subject, card, card.points)
-    printed = PrintedCard.of(card, subject.schema)
+    printed = RoundedCard.of(card, subject.schema)
     if not printed.fits:
         return False, []
     return True, [_instructions(subject, [(card, printed)]), *_tables(subject, card, printed, "")]
 
 
 def _contests(subject: Subject, fit: LogisticFit) -> tuple[bool, list[Block]]:
-    cards = [(contest.card, PrintedCard.of(contest.card, subject.schema)) for contest in fit.contests]
+    cards = [(contest.card, RoundedCard.of(contest.card, subject.schema)) for contest in fit.contests]
     if not all(printed.fits for _, printed in cards):
         return False, []
     scaled = "Divide each class's risk by the sum of all, to give its probability."
@@ -176,7 +176,7 @@ def _contests(subject: Subject, fit: LogisticFit) -> tuple[bool, list[Block]]:
     return True, blocks
 
 
-def _instructions(subject: Subject, cards: list[tuple[Card, PrintedCard]]) -> str:
+def _instructions(subject: Subject, cards: list[tuple[Card, RoundedCard]]) -> str:
     tables = [table for _, printed in cards for table in printed.tables]
     error = max(printed.largest_error(card, subject.study.matrix[subject.used]) for card, printed in cards)
     sentences = [
@@ -190,7 +190,7 @@ def _instructions(subject: Subject, cards: list[tuple[Card, PrintedCard]]) -> st
     return " ".join(filter(None, sentences))
 
 
-def _tables(subject: Subject, card: Card, printed: PrintedCard, title: str) -> Iterator[Sheet]:
+def _tables(subject: Subject, card: Card, printed: RoundedCard, title: str) -> Iterator[Sheet]:
     about, schema = {"model": title} if title else {}, subject.schema
     yield term_sheet(printed, schema, "Log-odds by input" + f": {title}" * bool(title), about)
     for k, (joint, pair) in enumerate(zip(printed.joints, card.product_names(schema), strict=True), 1):

@@ -27,7 +27,7 @@ from riskcard.report.dossier.blocks import (
     share,
 )
 from riskcard.report.dossier.subject import Subject
-from riskcard.scorecard.bands import percent
+from riskcard.scorecard.bands import fine_percent, percent
 from riskcard.scorecard.scores import has_risk
 
 _THRESHOLDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8)
@@ -50,14 +50,8 @@ def performance_section(subject: Subject) -> Section:
         blocks += [_by_class(subject, lines), _confusion(subject)]
     for event in events:
         charts = [("ROC curve", trust_charts.roc), ("Calibration", trust_charts.calibration)]
-        blocks.append(
-            Figures(
-                [
-                    replace(draw(event.accuracy), title=title + subject.of_event(event))
-                    for title, draw in charts
-                ]
-            )
-        )
+        drawn = [replace(draw(event.accuracy), title=name + subject.of_event(event)) for name, draw in charts]
+        blocks.append(Figures(drawn))
     blocks += _bands(subject) if has_risk(subject.fitted) else []
     blocks += [Heading("Net benefit"), *_benefit(subject), Heading("Challenges"), _challenges(subject)]
     blocks.append(
@@ -161,7 +155,7 @@ def _confusion(subject: Subject) -> Sheet:
 
 def _bands(subject: Subject) -> Iterator[Sheet]:
     held, scale = subject.events[0].held, subject.study.scale
-    places, rows = scale.place(held.risks.ravel()).reshape(held.risks.shape), []
+    places, rows = scale.place(held.risks), []
     for band, (name, span) in enumerate(zip(scale.names, scale.ranges(), strict=True)):
         chosen = places == band
         weights = chosen * held.weights
@@ -197,13 +191,11 @@ def _benefit(subject: Subject) -> Iterator[Block]:
     usual = [t for t in _THRESHOLDS if top / 25 <= t <= top + 1e-12]
     rows = []
     for threshold in sorted({*usual, *filter(None, [subject.threshold])}):
-        own, everyone = (
-            metrics.net_benefit(held, threshold),
-            metrics.net_benefit(held, threshold, everyone=True),
-        )
+        own = metrics.net_benefit(held, threshold)
+        everyone = metrics.net_benefit(held, threshold, everyone=True)
         gain = own - everyone if everyone.value > 0 else own
         cells = ranged(own.plain(), ".3f"), number(everyone.value, ".3f"), ranged(gain.plain(), ".3f")
-        rows.append((number(threshold, lambda t: f"{100 * t:.3g}%"), *cells))
+        rows.append((number(threshold, fine_percent), *cells))
     yield (
         "Net benefit is the events caught per row, less the false alarms weighed by the odds of the "
         "threshold. The model is worth using at a threshold where it beats both defaults: acting on "

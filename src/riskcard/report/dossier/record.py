@@ -9,7 +9,7 @@ import tomlkit
 
 from riskcard.core.findings import Findings
 from riskcard.errors import counted
-from riskcard.report.dossier.blocks import Block, Points, Prompt, Section, Sheet, Verbatim, number, signed
+from riskcard.report.dossier.blocks import Block, Bullets, Prompt, Section, Sheet, Verbatim, number, signed
 from riskcard.report.dossier.subject import Subject
 from riskcard.schema.factors import factor_named, judged_factors
 from riskcard.schema.knowledge import KnownLevel, Riskier, about_columns
@@ -52,7 +52,7 @@ def knowledge_section(subject: Subject) -> Section:
             f"{counted(said, 'statement')} gave the scores of {counted(len(findings.judged), 'factor')} "
             "with no column."
         )
-        blocks.append(Points(knowledge.judged))
+        blocks.append(Bullets(knowledge.judged))
     if spec.overrides:
         parts.append(
             f"The spec has {counted(len(spec.overrides), 'override')} of a band, which no figure here "
@@ -102,9 +102,8 @@ def _statements(subject: Subject, findings: Findings) -> Sheet:
     for item in subject.spec.knowledge:
         if str(item) in agreed:
             factor = labels.get(factor_named(item.factor, subject.spec.factors) or "", item.factor)
-            counts.setdefault(
-                (factor, subject.said(_KINDS.get(type(item), "A client has a score"))), Counter()
-            )[agreed[str(item)]] += 1
+            kind = subject.said(_KINDS.get(type(item), "A client has a score"))
+            counts.setdefault((factor, kind), Counter())[agreed[str(item)]] += 1
     rows = [
         (*key, number(own.total()), number(own[True]), number(own[False]))
         for key, own in sorted(counts.items())
@@ -137,7 +136,7 @@ def limits_section(subject: Subject, earlier: list[Section]) -> Section:
     items += [f"{section.title}: {section.finding}" for section in earlier if section.alert]
     prompt = Prompt(["Limits that the table cannot show, such as who is missing from it, and what follows."])
     finding = "Validated only on its own table. It shows association, not cause."
-    return Section("Limits", finding, [Points(items), prompt])
+    return Section("Limits", finding, [Bullets(items), prompt])
 
 
 def record_section(subject: Subject) -> Section:
@@ -149,12 +148,10 @@ def record_section(subject: Subject) -> Section:
     stated = portfolio.stated.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
     stated["ignore"] = [name for name in stated.get("ignore", ()) if name not in portfolio.stated.protected]
     withheld: list[str] = []
-    stated["bins"] = {
-        name: _nameless(subject, name, own) for name, own in stated.get("bins", {}).items()
-    } or []
-    text = tomlkit.dumps(
-        _shareable({key: value for key, value in stated.items() if value != []}, withheld)
-    ).strip()
+    if "bins" in stated:
+        stated["bins"] = {name: _nameless(subject, name, own) for name, own in stated["bins"].items()}
+    stated = {key: value for key, value in stated.items() if value != []}
+    text = tomlkit.dumps(_shareable(stated, withheld)).strip()
     blocks: list[Block] = [
         Sheet("record", "What was run", "", {"item": "Item", "value": "Value"}, rows),
         "The spec, with the options given. With all of it, the same data and versions give the same results."
@@ -179,14 +176,13 @@ def _nameless(subject: Subject, name: str, entry: Any) -> Any:
     if not isinstance(entry, list) or shown is None or shown.kind != "category":
         return entry
     named = set(map(text_key, shown.levels))
-    return [
-        _nameless(subject, name, item)
-        if isinstance(item, list)
-        else item
-        if text_key(item) in named
-        else "(unnamed)"
-        for item in entry
-    ]
+
+    def masked(item: Any) -> Any:
+        if isinstance(item, list):
+            return [*map(masked, item)]
+        return item if text_key(item) in named else "(unnamed)"
+
+    return masked(entry)
 
 
 def _shareable(value: Any, withheld: list[str], depth: int = 0) -> Any:

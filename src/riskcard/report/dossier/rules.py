@@ -21,9 +21,8 @@ def rule_blocks(subject: Subject) -> tuple[bool, list[Block]]:
     if not isinstance(tree, ReadableFit) or len(tree.trees.roots) > 1:
         return False, []
     rules = replace(tree, trees=_with_round_cuts(tree.trees, subject)).rules(subject.schema)
-    least = (
-        SMALL_CELL * tree.trees.weights[0] / subject.cases.clients() - 1e-9
-    )  # what so many weigh, on average
+    # What so many clients weigh, on average.
+    least = SMALL_CELL * tree.trees.weights[0] / subject.cases.clients() - 1e-9
     shown = sorted((rule for rule in rules if rule.rows >= least), key=lambda rule: -rule.rows)[:_MOST_RULES]
     rows: list[Row] = [
         (

@@ -62,11 +62,8 @@ def stability_section(subject: Subject) -> Section:
 
 def _periods(subject: Subject) -> dict[str, Flags]:
     """The validated rows of each, in time order. Where they are many or thin, neighbours are joined."""
-    held, labels, times = (
-        subject.validation.held_out,
-        subject.portfolio.periods,
-        subject.portfolio.clients.times,
-    )
+    held = subject.validation.held_out
+    labels, times = subject.portfolio.periods, subject.portfolio.clients.times
     if labels is None or times is None:
         return {}
     times = np.where(held.weights > 0, times[held.rows], np.nan)
@@ -115,8 +112,9 @@ def _sheet(subject: Subject, event: Event, periods: dict[str, Flags]) -> Sheet:
         "predicted": "Mean risk",
         "observed": "Had the event",
         "auc": "AUC",
+        "psi": "PSI",
+        "psi_by_chance": "By chance",
     }
-    header |= {"psi": "PSI", "psi_by_chance": "By chance"}
     caption = (
         "PSI is the population stability index of the period's risks against all the others'. Beside it is "
         "what it reads on average, for so many clients, when nothing has moved."

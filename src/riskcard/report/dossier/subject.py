@@ -19,6 +19,7 @@ from riskcard.schema.columns import Column, Schema
 from riskcard.schema.learn import learn_schema
 from riskcard.schema.spec import Spec
 from riskcard.schema.survival import Survival
+from riskcard.scorecard.bands import fine_percent
 from riskcard.workflows.study import Study
 
 FEWEST_FOR_A_NAME = 3  # clients; a level that fewer have may be the name of one
@@ -143,9 +144,8 @@ class Subject:
             return column
         size = len(column.levels)
         cells = np.nan_to_num(values, nan=size).astype(np.int64) % (size + 1)  # a new level is −1
-        hidden = (self.cases.count(cells, size + 1)[1][:size] < FEWEST_FOR_A_NAME) | self._may_name_clients(
-            column
-        )
+        people = self.cases.count(cells, size + 1)[1][:size]
+        hidden = (people < FEWEST_FOR_A_NAME) | self._may_name_clients(column)
         if self.portfolio.ids is not None:  # a number may be both a level and an id by chance
             hidden |= [not name.isdigit() and name in self.portfolio.clients for name in column.levels]
         numbers = np.cumsum(hidden)
@@ -203,4 +203,4 @@ class Subject:
             return "A row is flagged when the model decides for that class."
         top = self.threshold != self.validation.threshold
         why = f", where the “{self.study.scale.names[-1]}” band begins" * top
-        return f"A row is flagged from a risk of {100 * self.threshold:.3g}%{why}."
+        return f"A row is flagged from a risk of {fine_percent(self.threshold)}{why}."

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from riskcard.core.card import Card, Table
-from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.report.charts.model_charts import usual_range
 from riskcard.report.charts.shapes import number_axis
 from riskcard.report.overview import band_tones
@@ -129,6 +129,7 @@ def _course(roster: Roster) -> dict[str, Any] | None:
 
 def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
     values, several = roster.portfolio.values, len(roster.fitted.classes) > 2
+    overridden = roster.portfolio.overridden is not None
     return {
         "link": list(roster.links.values()),
         "name": list(map(roster.name, rows.tolist())),
@@ -141,10 +142,8 @@ def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
         "flags": roster.flags.gather(rows).to_list(),
         "risk": roster.risk[rows],
         "band": roster.band[rows],
-        "modelBand": None if roster.portfolio.overridden is None else roster.model_band[rows],
-        "override": None
-        if roster.portfolio.overridden is None
-        else list(map(roster.override, rows.tolist())),
+        "modelBand": roster.model_band[rows] if overridden else None,
+        "override": list(map(roster.override, rows.tolist())) if overridden else None,
         "value": None if values is None else values[rows],
         "probabilities": roster.probabilities[rows].round(6) if several else None,
     }
@@ -175,11 +174,16 @@ def _explanations(roster: Roster, rows: Ints) -> dict[str, Any]:
     if actionable := roster.portfolio.spec.actionable:
         ties, wide = ties_of(roster, rows[:_MOST_ADVISED])
         changed = lower_band(roster.fitted, wide, roster.scale, actionable, ties)[0]
-        moved = (changed != wide) & ~(np.isnan(wide) & np.isnan(changed))
+        moved = _differ(changed, wide)
         columns["changes"] = [
             [(j, row[j]) for j in np.flatnonzero(m)] for row, m in zip(changed, moved, strict=True)
         ]
     return columns
+
+
+def _differ(first: Floats, second: Floats) -> Flags:
+    """Two blanks do not."""
+    return (first != second) & ~(np.isnan(first) & np.isnan(second))
 
 
 def _earlier(roster: Roster) -> dict[int, list[Any]]:
@@ -189,7 +193,7 @@ def _earlier(roster: Roster) -> dict[int, list[Any]]:
     if not has_risk(roster.fitted) or not len(shown := np.flatnonzero(places[earlier.rows] >= 0)):
         return {}
     rows, old, event = earlier.rows[shown], earlier.matrix[shown], roster.fitted.positive
-    moved = (old != roster.matrix[rows]) & ~(np.isnan(old) & np.isnan(roster.matrix[rows]))
+    moved = _differ(old, roster.matrix[rows])
     risks = np.column_stack([roster.fitted.probabilities(old)[:, event], roster.final[rows, event]])
     effects = (
         {} if roster.fitted.card else _undone(roster, rows, old, np.flatnonzero(places[rows] < _MOST_UNDONE))
@@ -221,13 +225,7 @@ def _undone(roster: Roster, rows: Ints, old: Floats, chosen: Ints) -> dict[int, 
 
 def _history(roster: Roster) -> dict[int, list[Any]]:
     """The last rows of each client that has several: period, final risk, band, outcome and link."""
-    fitted = roster.fitted
-    bands = (
-        roster.scale.place(roster.final[:, fitted.positive])
-        if has_risk(fitted)
-        else fitted.decide(roster.final)
-    )
-    risks = roster.final[np.arange(len(bands)), fitted.positive if has_risk(fitted) else bands]
+    risks, bands = roster.placed(roster.final)
     codes, times = roster.clients.codes, roster.clients.times
     rows = np.lexsort((~roster.known, codes if times is None else times, codes))
     rows = rows[np.isin(codes[rows], codes[roster.listed]) & (np.bincount(codes) > 1)[codes[rows]]]

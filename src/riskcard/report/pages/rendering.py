@@ -15,6 +15,7 @@ from riskcard.messages import Wording, as_option
 from riskcard.report import trust, words
 from riskcard.report.charts import trust_charts
 from riskcard.report.charts.shapes import trace
+from riskcard.schema.text import heading, spoken
 from riskcard.scorecard.bands import percent
 
 COMPONENT_STYLES = ("base.css", "charts.css", "tree.css", "scorecard.css", "points.css")
@@ -48,14 +49,14 @@ def templates(nouns: tuple[str, str]) -> Environment:
         "amount": words.amount,
         "counted": counted,
         "figure": words.figure,
-        "heading": words.heading,
+        "heading": heading,
         "kind": lambda thing: type(thing).__name__,
         "link": lambda text: f"#client/{quote(text)}",
         "odds": words.odds,
         "odds_interval": words.odds_interval,
         "percent": percent,
         "said": partial(words.in_nouns, nouns=nouns),
-        "spoken": words.spoken,
+        "spoken": spoken,
     }
     environment.globals |= {
         "METRICS": METRICS,

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import nnls
 
 from riskcard.core.card import Card
 from riskcard.core.findings import Agreement, Findings, find_cycles
@@ -92,6 +91,8 @@ def _bounds(
 
 def _least_change(matrix: Floats, shortfall: Floats, weights: Floats) -> Floats:
     """The smallest d with matrix @ d ≥ shortfall. Its dual is a non-negative least-squares problem."""
+    from scipy.optimize import nnls  # slow to import, and needed only with statements
+
     moves = matrix * (weights.mean() / weights)
     overlap = moves @ matrix.T
     # Light rows make large entries, beside which a fixed slack would be lost in rounding.
@@ -110,7 +111,6 @@ def judge(placed: list[Placed], card: Card, scores: Floats) -> Findings:
         )
         allowance = _VALUE_AGREEMENT * factor.spread if isinstance(item.statement, KnownValue) else 0.0
         bounds = _bounds(item, len(factor.levels), factor.spread, margin=0.0, inset=0.0)
-        verdicts.append(
-            Agreement(str(item.statement), all(s * (value - b) + allowance > 0 for s, b in bounds))
-        )
+        agreed = all(sign * (value - bound) + allowance > 0 for sign, bound in bounds)
+        verdicts.append(Agreement.of(item.statement, agreed))
     return Findings(statements=tuple(verdicts), cycles=find_cycles(placed))

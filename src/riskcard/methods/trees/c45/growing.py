@@ -54,11 +54,8 @@ class TreeMaker:
         return few | ~few.any()
 
     def _grow(self, weights: Floats) -> tuple[Records, Floats]:
-        sample, n_classes, level_counts = (
-            self.table.sample,
-            self.data.n_classes,
-            self.data.schema.level_counts,
-        )
+        sample, n_classes = self.table.sample, self.data.n_classes
+        level_counts = self.data.schema.level_counts
         mass, marks = np.empty(len(weights)), np.zeros(len(weights), dtype=np.uint8)
         tests: list[tuple[int, int, int, float, float]] = [_LEAF]
         counts = {}

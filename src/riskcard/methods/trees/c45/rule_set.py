@@ -78,10 +78,8 @@ def _candidates(
         meeting[i].view(np.uint8)[: len(packed)] = packed
     rules = {}
     for path, label in paths:
-        conditions, kept = (
-            np.array([numbers[condition] for condition in path]),
-            np.ones(len(path), dtype=np.bool_),
-        )
+        conditions = np.array([numbers[condition] for condition in path])
+        kept = np.ones(len(path), dtype=np.bool_)
         generalise(meeting, conditions, kept, sample.labels, weights, label, confidence)
         covered = np.bitwise_and.reduce(meeting[conditions[kept]]).view(np.uint8)
         rows = np.flatnonzero(np.unpackbits(covered, bitorder="little").view(np.bool_))

@@ -115,8 +115,10 @@ class AdaBoost(TreeClassifier):
 
 
 def _folds(data: Training, keys: Floats) -> Ints:
-    """Clients are dealt out in turn, without chance. Clients with equal rows share a fold, so that a
-    weight of 2 acts as a repeated row."""
+    """Clients are dealt out in turn, without chance.
+
+    Clients with equal rows share a fold, so that a weight of 2 acts as a repeated row.
+    """
     codes = data.client_codes
     weights = totals(codes, data.weights)
     outcomes, inputs = (totals(codes, data.weights * part) / weights for part in (data.labels, keys))

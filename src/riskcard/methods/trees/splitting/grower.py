@@ -85,8 +85,10 @@ class Grower:
         )
 
     def run(self, fill: Callable[[Work, Grown], bool]) -> Growth:
-        """The trees that `fill` grows, valid until the next run. It fails if the tables of levels
-        outgrow their room, and is then run again with more."""
+        """The trees that `fill` grows, valid until the next run.
+
+        It fails if the tables of levels outgrow their room, and is then run again with more.
+        """
         while True:
             self._grown.used[:] = 0
             if fill(self.work, self._grown):

@@ -23,7 +23,7 @@ const totalText = (values) => (pointsCard ? `A total of ${wholePoints(totalOf(va
 function pointsReason(j, row) {
   const own = pointsCard.inputs.find(({ input }) => input === j);
   const wording = own.wordings[cellOf(own, inputs[j].values[row], own.groups.length || own.edges.length + 1)];
-  return wording[rows.band[row] ? "reason" : "strength"].slice(0, -1);
+  return wording[modelBand(row) ? "reason" : "strength"].slice(0, -1);
 }
 
 function pointsPanel(row) {
@@ -38,7 +38,7 @@ function pointsPanel(row) {
 }
 
 function pointsReasonPanel(row) {
-  const [title, measure, against] = rows.band[row] ? ["Main reasons", pointsCard.slope < 0 ? "Points lost" : "Points added", "best"] : ["What keeps the risk low", pointsCard.slope < 0 ? "Points gained" : "Points spared", "worst"];
+  const [title, measure, against] = modelBand(row) ? ["Main reasons", pointsCard.slope < 0 ? "Points lost" : "Points added", "best"] : ["What keeps the risk low", pointsCard.slope < 0 ? "Points gained" : "Points spared", "worst"];
   const lines = explanationOf(row).map(({ label, value, push }) =>
     [rowHead(label), numberCell(value), numberCell(String(Math.round(Math.abs(push / pointsCard.slope))))]);
   if (!lines.length) return panel(title, `Every input is at its ${against}.`);
