@@ -9,7 +9,7 @@ from riskcard.evaluation.intervals import Estimate, Measure, wilson
 from riskcard.numerics.arrays import Flags, Floats, logit, sigmoid
 
 _GRID = np.linspace(0.0, 1.0, 101)
-_NEWTON_STEPS = 12
+_NEWTON_STEPS, _MOST_STEPS = 12, 100
 _CLIENTS_A_BIN, _MOST_BINS = 15, 10
 
 
@@ -124,20 +124,24 @@ def calibration_intercept(held: HeldOut) -> Measure | None:
 
 def _correction(held: HeldOut, terms: Floats) -> Measure:
     """The coefficient of the last of these [term, repeat, row], when all are added to the log-odds given."""
-    from scipy.optimize import minimize
-
     repeats = len(held.risks)
     given, design = _log_odds(held).ravel(), terms.reshape(len(terms), -1)
     events, weights = np.tile(held.events, repeats), np.tile(held.weights, repeats) / repeats
 
-    def loss(line: Floats) -> tuple[float, Floats]:
+    def loss(line: Floats) -> float:
         fitted = given + line @ design
-        misses = weights * (sigmoid(fitted) - events)
-        return float(weights @ (np.logaddexp(0, fitted) - events * fitted)), design @ misses
+        return float(weights @ (np.logaddexp(0, fitted) - events * fitted))
 
-    line = minimize(loss, np.zeros(len(design)), jac=True, tol=1e-8).x
-    chances = sigmoid(given + line @ design)
-    hessian = (design * (weights * chances * (1 - chances))) @ design.T
+    line = np.zeros(len(design))
+    for _ in range(_MOST_STEPS):
+        chances = sigmoid(given + line @ design)
+        hessian = (design * (weights * chances * (1 - chances))) @ design.T
+        step, before = np.linalg.pinv(hessian) @ (design @ (weights * (events - chances))), loss(line)
+        while loss(line + step) > before + 1e-14:  # risks that are far too bold make a full step overshoot
+            step = step / 2
+        line = line + step
+        if np.abs(step).max() < 1e-9:
+            break
     influence = np.linalg.pinv(hessian)[-1] @ design * weights * (events - chances)
     by_client = np.bincount(np.tile(held.clients, repeats), influence).astype(np.float64)
     return Measure(float(line[-1]), by_client, held.widening)

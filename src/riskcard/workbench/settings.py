@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from riskcard.core.registry import METHODS
 from riskcard.errors import RiskcardError, unknown
-from riskcard.report.words import heading
+from riskcard.schema.text import heading
 from riskcard.schema.spec import ROLES, Spec
 from riskcard.schema.text import as_text
 
