@@ -20,8 +20,6 @@ OTHER_SPACES = (
     0x205F,
     0x3000,
 )
-
-
 # The commonest failed calculations, which count as blank.
 _FAILURES = {
     "#div/0!",
@@ -51,14 +49,17 @@ def number_words(column: Column) -> dict[str, float]:
     return ({} if column.unit else truths) | {text_key(text): value for text, value in column.limits}
 
 
+def unread_flag(name: str) -> str:
+    return f"unreadable cell in {name}"
+
+
 def require_card(saved: SavedModel) -> Card:
     fitted = saved.fitted
     for column in () if saved.reading is None else saved.reading.by_name.values():
         if column.short_clock and column.name in (*fitted.schema.names, *saved.derivation.columns):
             raise RiskcardError(
-                f"{column.name!r} has 4:05 for minutes and seconds, "
-                "which a database or a spreadsheet takes for "
-                "hours and minutes. Write it as 0:04:05, and fit again.",
+                f"{column.name!r} has 4:05 for minutes and seconds, which a database or a spreadsheet takes "
+                "for hours and minutes. Write it as 0:04:05, and fit again.",
                 "no_card",
                 [column.name],
             )

@@ -144,12 +144,9 @@ class SavedModel:
     @property
     def notice(self) -> Note | None:
         """What whoever passes the file on should know."""
-        holds_rows = self.fitted.predictor.holds_rows
-        return (
-            Note(HOLDS_ROWS.format(METHODS[self.fitted.method].class_name), "holds_rows")
-            if holds_rows
-            else None
-        )
+        if not self.fitted.predictor.holds_rows:
+            return None
+        return Note(HOLDS_ROWS.format(METHODS[self.fitted.method].class_name), "holds_rows")
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:

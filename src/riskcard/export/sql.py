@@ -14,11 +14,11 @@ from riskcard.core.points import Binned
 from riskcard.errors import RiskcardError, unknown
 from riskcard.export.cards import require_card
 from riskcard.export.model_file import SavedModel
-from riskcard.export.sql_clients import remarks, with_judged
+from riskcard.export.sql_clients import remarks
 from riskcard.export.sql_inputs import level_keys
 from riskcard.export.sql_stages import Stage, stage_name
 from riskcard.export.sql_terms import Sql, call, case, is_null, joined, number, text, total
-from riskcard.export.sql_values import input_stages, pair_parts
+from riskcard.export.sql_values import flagged, input_stages, pair_parts
 from riskcard.schema.columns import Schema
 from riskcard.schema.text import text_key
 from riskcard.scorecard.bands import BandScale, band_scale
@@ -30,8 +30,7 @@ from riskcard.tables.reading import Reading
 
 DIALECTS = ("duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake")
 
-# By whether the model is supported. The verdict itself may quote the user's text, which no comment can hold
-# safely.
+# By whether the model is supported. The verdict may quote the user's text, which no comment holds safely.
 _WARNINGS = {
     False: "-- The data did not support this model. Do not act on its risks.\n",
     True: "-- This model's verdict has a caveat. Read it in model.json before you act on its risks.\n",
@@ -84,7 +83,7 @@ def card_sql(
         inputs = dict.fromkeys(parts.get(name, (name, 0))[0] for name in names if spec.id is None)
         keep = [*dict.fromkeys([*filter(None, (spec.id, spec.period, spec.subperiod)), *inputs])]
     carried = {f"keep_{i}": _source(name, dialect) for i, name in enumerate(keep)}
-    first = input_stages(saved, dialect, with_judged(saved, partial(_source, dialect=dialect)))
+    first = input_stages(saved, dialect, partial(_source, dialect=dialect))
     stages = {stage_name(k): stage for k, stage in enumerate(first)}
     stages |= {"riskcard_points": _points(card, schema), "riskcard_risk": _risk(card)}
     source, query = _table(table, dialect).as_("source"), exp.Select()
@@ -99,12 +98,8 @@ def card_sql(
         *(value.as_(alias) for alias, value in zip(aliases, results.values(), strict=True)), copy=False
     )
     warning = "" if saved.warning is None else _WARNINGS[saved.supported]
-    return (
-        warning
-        + remarks(saved)
-        + query.from_(source, copy=False).sql(dialect, pretty=True, max_text_width=110)
-        + "\n"
-    )
+    body = query.from_(source, copy=False).sql(dialect, pretty=True, max_text_width=110)
+    return f"{warning}{remarks(saved)}{body}\n"
 
 
 def _identifier(name: str, dialect: str) -> exp.Identifier:
@@ -114,10 +109,7 @@ def _identifier(name: str, dialect: str) -> exp.Identifier:
 
 
 def _aliases(names: Sequence[str], dialect: str) -> list[exp.Identifier]:
-    """The results' names as the engine can hold them.
-
-    One that must be cut keeps its ending, and gains a number.
-    """
+    """The results' names within the engine's limits. One that is cut keeps its ending and gains a number."""
     most, aliases = _LONGEST_NAMES.get(dialect), list[str]()
     for name in names:
         alias = name = re.sub(r"[^A-Za-z0-9_]", "_", name) if dialect == "bigquery" else name
@@ -208,7 +200,7 @@ def _points(card: Card, schema: Schema) -> Stage:
         parts = [_lookup(_in_points(tables_of[own.column], own), schema) for own in card.points.inputs]
         summed = exp.cast(total([number(card.points.base), *parts]), "BIGINT")
         stage[POINTS] = case([(exp.column("unread").eq(text("")), summed)])
-    flags = [case([(_broken(rule), text(SEPARATOR + rule.text))], text("")) for rule in flag_rules(schema)]
+    flags = [flagged(_broken(rule), rule.text) for rule in flag_rules(schema)]
     return stage | {"flags": joined([exp.column("unread"), exp.column("lacking"), *flags])}
 
 

@@ -1,10 +1,8 @@
 """What a query does about particular clients: it looks up judgements by id, and leaves overrides out."""
 
-from collections.abc import Callable
-
-from sqlglot import exp
-
 from riskcard.export.model_file import SavedModel
+from riskcard.export.sql_inputs import client_key
+from riskcard.export.sql_stages import Stages
 from riskcard.export.sql_terms import Sql, call, case, text
 
 _JUDGED = (
@@ -14,19 +12,17 @@ _JUDGED = (
 _OVERRIDES = "-- The band is the model's own: this query applies no overrides.\n"
 
 
-def with_judged(saved: SavedModel, source: Callable[[str], Sql]) -> Callable[[str], Sql]:
-    """`source` gives the table's columns. This also gives one for each factor that has none."""
-
-    def key(name: Sql) -> Sql:
-        return name if saved.by_case else call("LOWER", name)
-
-    cells = {}
-    for name, spells in saved.judgements.items():
-        latest = {spell.client: spell.value for spell in spells}
-        known = [(key(text(client)), text(value)) for client, value in latest.items() if value is not None]
-        client = key(call("TRIM", exp.cast(source(saved.spec.id or ""), "TEXT")))
-        cells[name] = case(known, text(""), of=client) if known else text("")
-    return lambda name: cells[name].copy() if name in cells else source(name)
+def judged_level(stages: Stages, saved: SavedModel, name: str, id_cell: Sql, dialect: str) -> Sql:
+    """What stands in for the cell of a factor that has no column. It is empty for a client not judged."""
+    latest = {spell.client: spell.value for spell in saved.judgements[name]}
+    known = [
+        (text(client) if saved.by_case else call("LOWER", text(client)), text(value))
+        for client, value in latest.items()
+        if value is not None
+    ]
+    if not known:
+        return text("")
+    return case(known, text(""), of=client_key(stages, id_cell, saved.by_case, dialect))
 
 
 def remarks(saved: SavedModel) -> str:

@@ -28,10 +28,8 @@ _ESCAPES = {
 
 def level_keys(column: Column) -> dict[str, int]:
     """Each level's position by the key that `reading_steps` gives it."""
-    known, position = (
-        level_spellings(column.levels, column.kind == "ordered")[0],
-        {level: i for i, level in enumerate(column.levels)},
-    )
+    known = level_spellings(column.levels, column.kind == "ordered")[0]
+    position = {level: i for i, level in enumerate(column.levels)}
     return {
         unicodedata.normalize(form, key).replace("ς", "σ"): position[level]
         for form in ("NFD", "NFC")
@@ -123,6 +121,5 @@ def _capitals(column: Column) -> dict[str, str]:
 @cache
 def _all_capitals() -> dict[str, str]:
     """Sigma has two small forms, by its place in the word; keys use one."""
-    return {letter: letter.lower() for letter in map(chr, range(0x1F000)) if letter.lower() != letter} | {
-        "ς": "σ"
-    }
+    capitals = {letter: letter.lower() for letter in map(chr, range(0x1F000)) if letter.lower() != letter}
+    return capitals | {"ς": "σ"}

@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import exp
 
 from riskcard.export.cards import blank_words, number_words
-from riskcard.export.sql_terms import Sql, call, case, found_in, joined, number, text
+from riskcard.export.sql_terms import Sql, call, case, found_in, is_null, joined, number, text
 from riskcard.schema.columns import Column
 from riskcard.schema.units import DATE, DURATION, affixes
 from riskcard.tables.reading import ColumnReading
@@ -103,9 +103,8 @@ def _stored(column: Column, reading: ColumnReading, dialect: str, cell: Sql, wor
     value = tried(cell if direct else words, dialect)
     if column.unit == "%":  # a bare 30 may be 30%
         return case([(call("ABS", value.copy()) <= number(max(1, *map(abs, column.plausible))), value)])
-    if (
-        reading.decimal == "," and (stored := is_text(cell, dialect)) is not None
-    ):  # the text 1.234 is over a thousand
+    if reading.decimal == "," and (stored := is_text(cell, dialect)) is not None:
+        # The text 1.234 is over a thousand.
         return case([(stored.and_(_like(words, "%.___")).not_(), value)])
     return value
 
@@ -144,7 +143,7 @@ def _part(words: Sql, part: int, dialect: str) -> Sql:
         tried(call("TRIM", piece), dialect)
         for piece in (_piece(words, 1, slash - 1), _piece(words, slash + 1))
     ]
-    both = case([(parts[1 - part].is_(exp.null()).not_(), parts[part])])
+    both = case([(is_null(parts[1 - part]).not_(), parts[part])])
     return case([(_like(words, "%_/_%"), both)])
 
 

@@ -1,12 +1,12 @@
 """The first stages of a card's query: from a table's cells to the model's inputs."""
 
 from collections.abc import Callable
-from functools import partial
 
 from sqlglot import exp
 
-from riskcard.export.cards import blank_words
+from riskcard.export.cards import blank_words, unread_flag
 from riskcard.export.model_file import SavedModel
+from riskcard.export.sql_clients import judged_level
 from riskcard.export.sql_formulas import formula_sql
 from riskcard.export.sql_history import Windows
 from riskcard.export.sql_inputs import MERGED, alike_as_numbers, client_key, level_keys, reading_steps
@@ -47,7 +47,7 @@ class _Inputs:
         values = {c.name: self._value(c) for c in columns if c.name not in derivation.made}
         operands, unusable = self._operands()
         values |= {c.name: _as_input(c, operands[c.name]) for c in columns if c.name in derivation.made}
-        unread = {f"unreadable cell in {name}": test for name, test in self._unread.items()} | unusable
+        unread = {unread_flag(name): test for name, test in self._unread.items()} | unusable
         lacking = {
             no_earlier_flag(name): is_null(operands[before]).and_(is_null(operands[name]).not_())
             for name, before in derivation.earlier.items()
@@ -58,7 +58,7 @@ class _Inputs:
     def _value(self, column: Column) -> Sql:
         name, part = pair_parts(self._reading).get(column.name, (column.name, None))
         if column.levels:
-            x = self._stages.chained(self._cell(name), reading_steps(column, self._dialect))
+            x = self._stages.chained(self._level_cell(name), reading_steps(column, self._dialect))
             if alike_as_numbers(column):
                 self._unread[column.name] = x.eq(text(MERGED))
             return case([(found_in(blank_words(column), x), text(""))], x.copy())
@@ -66,13 +66,18 @@ class _Inputs:
             x = self._time()
         else:
             stored = self._reading.by_name.get(column.name, ColumnReading(column.name, "number"))
-            read = partial(as_number, column, stored, self._dialect, part=part)
-            x = self._stages.named(read(self._cell(name)))
+            x = self._stages.named(as_number(column, stored, self._dialect, self._cell(name), part))
         self._unread[column.name] = x.eq(number(UNREAD))
         usable = call("ABS", x.copy()) < number(LARGEST)
         if blank := [*column.blank_codes, *column.stray_codes]:
             usable = usable.and_(x.isin(*map(number, blank)).not_())
         return case([(usable, x.copy())])
+
+    def _level_cell(self, name: str) -> Sql:
+        if name not in self._saved.judgements:
+            return self._cell(name)
+        id_cell = self._cell(str(self._saved.spec.id))
+        return judged_level(self._stages, self._saved, name, id_cell, self._dialect)
 
     def _time(self) -> Sql:
         spec = self._saved.spec
@@ -99,9 +104,13 @@ class _Inputs:
         return operands, unusable
 
 
+def flagged(test: Sql, flag: str) -> Sql:
+    """The flag after a separator where the test holds, and else empty text."""
+    return case([(test, text(SEPARATOR + flag))], text(""))
+
+
 def _flags(tests: dict[str, Sql]) -> Sql:
-    raised = (case([(test, text(SEPARATOR + flag))], text("")) for flag, test in tests.items())
-    return joined([text(""), *raised])
+    return joined([text(""), *(flagged(test, flag) for flag, test in tests.items())])
 
 
 def _as_operand(column: Column, value: Sql) -> Sql:

@@ -10,15 +10,14 @@ import xlsxwriter
 from riskcard.core.card import Pair, Table
 from riskcard.core.points import PointsTable
 from riskcard.core.wording import describe_product
-from riskcard.export.cards import require_card
+from riskcard.export.cards import require_card, unread_flag
 from riskcard.export.model_file import SavedModel
 from riskcard.export.sheets import Formula, Sheet
 from riskcard.export.workbook_entries import Entries
-from riskcard.export.workbook_inputs import EXCEL_1970, in_sheet, unit_style
+from riskcard.export.workbook_inputs import in_sheet, in_sheet_at, unit_style
 from riskcard.export.workbook_pairs import PairSheet
 from riskcard.export.workbook_points import PointsSheet
 from riskcard.numerics.arrays import sigmoid
-from riskcard.schema.units import DATE
 from riskcard.scorecard.bands import band_scale
 from riskcard.scorecard.flags import SEPARATOR, flag_rules
 from riskcard.scorecard.levels import level_scale
@@ -149,7 +148,7 @@ class _Workbook:
         """List the table, and return the address of the client's entry in it."""
         column, x = self.schema.columns[table.column], self.values[table.column]
         first, size = self.points.row, len(table.values)
-        at = f"({x}+{EXCEL_1970})" if column.unit == DATE else x
+        at = in_sheet_at(column, x)
         for label, value in zip(column.levels or table.knots, table.values, strict=True):
             shown = (
                 (label, "value") if column.levels else (in_sheet(column, float(label)), unit_style(column))
@@ -238,9 +237,7 @@ class _Workbook:
     def _write_flags(self) -> tuple[Formula, str]:
         """Also the address of those that leave the client with no risk."""
         entries = self.entries.by_name
-        tests = {
-            f"unreadable cell in {name}": entry.unread for name, entry in entries.items() if entry.unread
-        }
+        tests = {unread_flag(name): entry.unread for name, entry in entries.items() if entry.unread}
         unread = self._flagged('""', tests)
         so_far = self._flagged(unread, self.entries.lacking)
         by_input: dict[str, list[str]] = {name: [] for name in entries}

@@ -16,7 +16,13 @@ _WIDE = {plain: wide for wide, plain in FULL_WIDTH.items()}
 
 
 def in_sheet(column: Column, value: float) -> float:
+    """A date counts its days as a spreadsheet does."""
     return value + EXCEL_1970 * (column.unit == DATE)
+
+
+def in_sheet_at(column: Column, address: str) -> str:
+    """Likewise, as a formula of the value at this address."""
+    return f"({address}+{EXCEL_1970})" if column.unit == DATE else address
 
 
 def unit_style(column: Column) -> str:
@@ -41,9 +47,7 @@ def write_reading(working: Sheet, column: Column, entry: str) -> tuple[str, str 
         working.add(f"{column.name}, as read", Formula(f"IF(ISNUMBER({entry}),{entry},{text})", start)), 1
     )
     usable = f"ISNUMBER({read})"
-    if codes := ",".join(
-        map(repr, [*column.blank_codes, *column.stray_codes] if column.unit != DATE else [])
-    ):
+    if column.unit != DATE and (codes := ",".join(map(repr, [*column.blank_codes, *column.stray_codes]))):
         usable = f"AND({usable},ISNA(MATCH({read},{{{codes}}},0)))"
     value = f'IF({usable},{read}{f"-{EXCEL_1970}" * (column.unit == DATE)},"")'
     return working.at(working.add(column.name, Formula(value, column.typical)), 1), read

@@ -7,9 +7,8 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from riskcard.core.card import Pair, Table
 from riskcard.export.sheets import Formula, Sheet
-from riskcard.export.workbook_inputs import EXCEL_1970, in_sheet, unit_style
+from riskcard.export.workbook_inputs import in_sheet, in_sheet_at, unit_style
 from riskcard.schema.columns import Column, Schema
-from riskcard.schema.units import DATE
 
 
 class PairSheet:
@@ -53,7 +52,7 @@ class PairSheet:
         `corner` is the sum of the sheet's row and column numbers where the two lines of labels meet.
         """
         column, x, count = self.schema.columns[table.column], self.values[table.column], len(table.values)
-        at = f"({x}+{EXCEL_1970})" if column.unit == DATE else x
+        at = in_sheet_at(column, x)
         i, along = self.working.at(self.working.row, 1), "0"
         if column.levels:  # MATCH and its like would take * and ? for wildcards
             cell = f"SUMPRODUCT(EXACT(LOWER({labels}),{x})*(ROW({labels})+COLUMN({labels})-{corner}))"

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -11,17 +12,13 @@ import polars as pl
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Ints
-from riskcard.portfolio.by_client import overridden_rows
 from riskcard.portfolio.lookback import Past, looked_back, whole_operands, with_operands
 from riskcard.portfolio.replay import Replay, expected_columns
-from riskcard.portfolio.role_values import names_in, period_labels
 from riskcard.schema.derivation import Derivation, Operands
-from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import Spec
 from riskcard.tables.notes import Notes
 from riskcard.tables.raw import RawTable, whole_table
 from riskcard.tables.read import read_batches
-from riskcard.tables.reading import Reading
 from riskcard.tables.source import Source
 from riskcard.tables.typed import Typed
 
@@ -60,10 +57,9 @@ def typed_batches(
         operands, found = looked_back(derivation, reader.past(), other, accepted)
         for note in found:
             notes.add(note)
-        start = waiting.seek(0)
-        for size in sizes:
-            rows = slice(start, start := start + size)
-            yield pickle.load(waiting).given(derivation, {name: x[rows] for name, x in operands.items()})
+        waiting.seek(0)
+        for start, end in pairwise(accumulate(sizes, initial=0)):
+            yield pickle.load(waiting).given(derivation, {name: x[start:end] for name, x in operands.items()})
 
 
 def _past_of(previous: Any, saved: SavedModel, chosen: Spec, notes: Notes) -> Past:
@@ -80,28 +76,28 @@ class _Reader:
     """Of one table. For a model with history it keeps each row's id, period and sources."""
 
     def __init__(self, saved: SavedModel, chosen: Spec, notes: Notes) -> None:
-        self._saved, self._chosen, self._notes, self._spec = saved, chosen, notes, chosen
+        self._saved, self._chosen, self._notes = saved, chosen, notes
+        self._replay: Replay | None = None
         self._roles: list[RawTable] = []
         self._sources: list[Operands] = []
 
     def batches(self, data: Any) -> Iterator[Batch]:
-        replay, is_file, options = None, Source.of(data).is_file, self._chosen.file
+        is_file, options = Source.of(data).is_file, self._chosen.file
         keeps = bool(self._saved.derivation.earlier)
         for table in read_batches(data, options, expected_columns(self._saved), self._notes):
-            replay = replay or Replay(self._saved, table, options, self._notes, self._chosen)
+            replay = self._replay = self._replay or Replay(
+                self._saved, table, options, self._notes, self._chosen
+            )
             typed, sources = replay.inputs(table)
             if keeps:
-                spec = self._spec = replay.spec
-                names = filter(None, (spec.id, spec.period, spec.subperiod))
+                names = filter(None, (replay.spec.id, replay.spec.period, replay.spec.subperiod))
                 self._roles.append(replace(table, cells=pl.DataFrame([*map(table.column, names)])))
                 self._sources.append(sources)
             lines = table.lines if is_file else None
-            overridden = overridden_rows(self._saved, replay.clients(table), len(table.lines))
+            overridden = replay.overridden(table)
             yield Batch(typed, sources, replay.carried(table), lines, replay.values(table), overridden)
 
     def past(self) -> Past:
-        table, usual = whole_table(self._roles), (self._saved.reading or Reading()).date_order
-        ids = names_in(table, self._spec.id)
-        assert ids is not None
-        periods = period_labels(table, self._spec, self._chosen.file.date_order, usual)[0]
-        return Past(Clients(ids, periods), whole_operands(self._sources))
+        """Once the batches are read."""
+        assert self._replay is not None
+        return Past(self._replay.clients(whole_table(self._roles)), whole_operands(self._sources))

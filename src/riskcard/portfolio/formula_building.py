@@ -13,7 +13,7 @@ from riskcard.portfolio.roles import made_inputs
 from riskcard.schema.columns import Column
 from riskcard.schema.derivation import Derivation
 from riskcard.schema.formulas import EARLIER, NAMED, Formula, Step, earlier_name, evaluate, run
-from riskcard.schema.frame import Frame, as_frame, code_text
+from riskcard.schema.frame import as_frame, code_text
 from riskcard.schema.history import Timeline, change_steps, changes_in_percent
 from riskcard.schema.learn import learn_schema
 from riskcard.schema.spec import ROLES
@@ -34,8 +34,8 @@ class FormulaBuilder:
 
     def __init__(self, portfolio: Portfolio, table: RawTable, notes: Notes) -> None:
         self._portfolio, self._spec, self._table, self._notes = portfolio, portfolio.spec, table, notes
-        known = np.not_equal(portfolio.outcome, None)  # type: ignore[call-overload]
-        self._weights = known * (1.0 if portfolio.weights is None else portfolio.weights)
+        weights = 1.0 if portfolio.weights is None else portfolio.weights
+        self._weights: Floats = np.where(portfolio.awaiting, 0.0, weights)
         self._changes = {name: of for name, of in made_inputs(self._spec).items() if of is not None}
         self._names = [*table.cells.columns, *made_inputs(self._spec)]
         self._open: list[str] = []
@@ -66,6 +66,9 @@ class FormulaBuilder:
             else:
                 self._source(name)
             self._open.pop()
+        return self._built(name)
+
+    def _built(self, name: str) -> Column:
         return self._sources.get(name) or self._formulas[name].column
 
     def earlier(self, name: str) -> Column:
@@ -115,8 +118,9 @@ class FormulaBuilder:
     def _change(self, name: str, of: str) -> None:
         self.earlier(of)
         column = self.column(of)
-        in_percent = changes_in_percent(self.operands[of][self._weights > 0], column.unit)
-        steps = change_steps(of, in_percent := in_percent and not column.levels)
+        trained = self.operands[of][self._weights > 0]
+        in_percent = not column.levels and changes_in_percent(trained, column.unit)
+        steps = change_steps(of, in_percent)
         form = "in percent" if in_percent else "in levels" if column.levels else "as a difference"
         text = f"{of} against its earlier value, {form}"
         self._add(name, text, steps, "%" if in_percent else self._unit(steps))
@@ -127,7 +131,7 @@ class FormulaBuilder:
 
     def _unit(self, steps: tuple[Step, ...]) -> str:
         def named(name: str) -> str | None:
-            return (self._sources.get(name) or self._formulas[name].column).unit
+            return self._built(name).unit
 
         return run(steps, named, lambda _: None, _unit_after) or ""
 
@@ -171,7 +175,7 @@ class FormulaBuilder:
     def _numbers(self, name: str, values: Floats, unit: str, codes: tuple[float, ...] | None = ()) -> Column:
         """As the rows with an outcome have it. Where `codes` are None they are looked for."""
         rows = self._weights > 0
-        frame: Frame = as_frame(pl.DataFrame({name: values[rows]}))
+        frame = as_frame(pl.DataFrame({name: values[rows]}))
         stated = None if codes is None else {name: codes}
         schema, notes = learn_schema(frame, self._weights[rows], codes=stated)
         if name not in self._portfolio.inputs.columns:  # an input's codes are told of by the fit

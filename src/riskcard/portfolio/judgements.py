@@ -8,14 +8,14 @@ import polars as pl
 
 from riskcard.errors import RiskcardError, counted
 from riskcard.messages import Note, Remedy
-from riskcard.numerics.arrays import Flags, Ints
+from riskcard.numerics.arrays import Ints
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.schema.factors import Factor, Group, factor_named, judged_factors
 from riskcard.schema.judged import judged_steps, steps_of
 from riskcard.schema.knowledge import Clients, Placed, place_statements
 from riskcard.schema.spec import Spec
 from riskcard.schema.spells import Spell, spells_in_force
-from riskcard.schema.text import as_text, is_blank, match_name, match_names
+from riskcard.schema.text import match_name, match_names
 
 
 def without_ignored_factors(spec: Spec) -> Spec:
@@ -53,7 +53,7 @@ def with_judgements(portfolio: Portfolio, columns: Sequence[str]) -> Portfolio:
 
 
 def _with_column(portfolio: Portfolio, name: str, factor: Factor, placed: list[Placed]) -> Portfolio:
-    clients, known = portfolio.clients, _known(portfolio)
+    clients, known = portfolio.clients, ~portfolio.awaiting
     beforehand = [item for item in placed if item.statement.beforehand]
     # Otherwise it would slide to each client's last row, and that row has an outcome only for those who left.
     undated = (item for item in beforehand if item.statement.period is None)
@@ -63,9 +63,8 @@ def _with_column(portfolio: Portfolio, name: str, factor: Factor, placed: list[P
     words = [*steps_of(factor)]
     cells = pl.Series(name, [*words, None], dtype=pl.Enum(words)).gather(steps)
     portfolio = replace(portfolio, inputs=portfolio.inputs.with_columns(cells))
-    if late := sum(
-        not item.statement.beforehand and bool(known[np.concatenate(item.rows)].any()) for item in placed
-    ):
+    afterward = [item for item in placed if not item.statement.beforehand]
+    if late := sum(bool(known[np.concatenate(item.rows)].any()) for item in afterward):
         text = (
             f"{counted(late, 'statement')} on {name!r} may have been made knowing the outcome, and so had "
             "no part in its weight or in validation. Add beforehand = true only to those that were not."
@@ -77,19 +76,10 @@ def _with_column(portfolio: Portfolio, name: str, factor: Factor, placed: list[P
     return portfolio
 
 
-def _known(portfolio: Portfolio) -> Flags:
-    return np.array([outcome is not None for outcome in portfolio.outcome.tolist()], dtype=np.bool_)
-
-
-def _spell(clients: Clients, row: int, value: str | None) -> Spell:
-    period = None if clients.periods is None else clients.periods[row]
-    return Spell(as_text(clients.ids[row]), None if is_blank(period) else as_text(period), value)
-
-
 def _row_steps(factor: Factor, placed: list[Placed], clients: Clients) -> Ints:
     """−1 for a row that no statement reaches. A judgement stands until the next, and never looks back."""
     steps = judged_steps(factor, placed)
-    in_force = spells_in_force([_spell(clients, row, None) for row in steps], clients)
+    in_force = spells_in_force([Spell.at(clients, row, None) for row in steps], clients)
     if clients.times is not None:  # a row with no period could be from before the judgement
         in_force[np.isnan(clients.times) & ~np.isin(np.arange(len(in_force)), [*steps])] = -1
     return np.array([*steps.values(), -1])[in_force]
@@ -101,9 +91,9 @@ def judgement_spells(portfolio: Portfolio) -> dict[str, tuple[Spell, ...]]:
     for name in judged_factors(portfolio.spec.factors):
         cells, spells, latest = portfolio.inputs[name].to_list(), [], dict[int, str | None]()
         times = np.zeros(len(cells)) if clients.times is None else np.nan_to_num(clients.times, nan=-np.inf)
-        for row in np.lexsort((~_known(portfolio), times, clients.codes)).tolist():
+        for row in np.lexsort((portfolio.awaiting, times, clients.codes)).tolist():
             if latest.get(code := int(clients.codes[row])) != cells[row]:
                 latest[code] = cells[row]
-                spells.append(_spell(clients, row, cells[row]))
+                spells.append(Spell.at(clients, row, cells[row]))
         found[name] = tuple(spells)
     return found

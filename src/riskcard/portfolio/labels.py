@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.messages import Note
+from riskcard.numerics.arrays import Flags
 from riskcard.schema.outcome import event_needed, find_event
 from riskcard.schema.text import BLANKS, TRUTHS, WIDER_BLANKS, as_text, no_and_yes, text_key
 from riskcard.tables.levels import level_text, recode
@@ -21,6 +22,10 @@ from riskcard.tables.typed import check_calculated
 
 MOST_CLASSES = 50
 _RARE = 2  # rows; a third label this rare beside two common ones is a slip
+
+
+def is_known(outcome: NDArray[Any]) -> Flags:
+    return np.not_equal(outcome, None)  # type: ignore[call-overload]
 
 
 def training_outcome(table: RawTable, target: str, event: Any, notes: Notes) -> tuple[NDArray[Any], Any]:

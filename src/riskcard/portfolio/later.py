@@ -1,5 +1,6 @@
 """A later table, made into a portfolio for a saved model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +10,14 @@ from riskcard.export.model_file import SavedModel
 from riskcard.portfolio.by_client import overridden_rows
 from riskcard.portfolio.lookback import whole_operands, with_operands
 from riskcard.portfolio.portfolio import Portfolio
-from riskcard.portfolio.replay import Replay, carried_columns, expected_columns, read_schema
-from riskcard.portfolio.role_values import amount_readings, names_in, period_labels, row_weights
+from riskcard.portfolio.replay import Replay, expected_columns, read_schema
+from riskcard.portfolio.role_values import (
+    amount_readings,
+    carried_columns,
+    names_in,
+    period_labels,
+    row_weights,
+)
 from riskcard.portfolio.row_outcomes import later_outcomes, later_times
 from riskcard.schema.history import Timeline
 from riskcard.schema.knowledge import Clients
@@ -21,7 +28,7 @@ from riskcard.tables.raw import whole_table
 from riskcard.tables.read import read_batches
 from riskcard.tables.reading import Reading
 from riskcard.tables.source import Source
-from riskcard.tables.typed import Typist
+from riskcard.tables.typed import Typed, Typist
 
 
 def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = None) -> Portfolio:
@@ -36,7 +43,7 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
     ids = names_in(table, spec.id)
     periods = period_labels(table, spec, options.date_order, reading.date_order)[0]
     if reading.panel is not None or saved.spec.timed:
-        classes.append(classes.pop(saved.fitted.positive))
+        classes.append(classes.pop(saved.fitted.positive))  # these readers take the event last
     clients = None if ids is None else Clients(ids, periods)
     timeline = Timeline.of(clients) if clients and derivation.earlier else None
     operands = derivation.worked_out(whole_operands(sources), timeline)
@@ -63,13 +70,7 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
         reading=replace(reading, derivation=derivation),
         notes=tuple(notes),
         carried=carried_columns(table, spec),
-        unreadable={
-            name: pl.concat(
-                b.unreadable.get(name, pl.repeat(False, len(b.values), eager=True)).alias(name) for b in typed
-            )
-            for name in read_schema(saved).names
-            if any(name in batch.unreadable for batch in typed)
-        },
+        unreadable=_whole_unreadable(typed, read_schema(saved).names),
         read=clients,
         live=rows.live,
         times=rows.times,
@@ -78,3 +79,14 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
         operands=operands,
         overridden=overridden_rows(saved, clients, len(table.lines)),
     )
+
+
+def _whole_unreadable(batches: Sequence[Typed], names: Sequence[str]) -> dict[str, pl.Series]:
+    def cells(batch: Typed, name: str) -> pl.Series:
+        return batch.unreadable.get(name, pl.repeat(False, len(batch.values), eager=True)).alias(name)
+
+    return {
+        name: pl.concat(cells(batch, name) for batch in batches)
+        for name in names
+        if any(name in batch.unreadable for batch in batches)
+    }

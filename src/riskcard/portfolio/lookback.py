@@ -82,9 +82,8 @@ def with_history(
         inputs = with_operands(table.inputs, derivation, operands)
         return replace(table, inputs=inputs, operands=operands).with_notes(*notes)
 
-    return mended(portfolio, previous, accepted), previous and mended(
-        previous, portfolio, derivation.historic
-    )
+    latest = mended(portfolio, previous, accepted)
+    return latest, None if previous is None else mended(previous, portfolio, derivation.historic)
 
 
 def looked_back(
@@ -126,9 +125,7 @@ def _skipped(derivation: Derivation, clients: Clients) -> Note | None:
         return None
     times, firsts = np.unique(clients.times, return_index=True)
     labels = clients.periods[firsts[~np.isnan(times)]]
-    steps = (
-        Steps.of(Clients(np.zeros(len(labels)), labels), derivation.period_length) if len(labels) else None
-    )
+    steps = Steps.of(Clients(np.zeros(len(labels)), labels), derivation.period_length)
     if steps is None or not len(gaps := np.flatnonzero(np.diff(steps.step) > 1)):
         return None
     before, after = labels[gaps[-1] : gaps[-1] + 2]
@@ -139,7 +136,7 @@ def _skipped(derivation: Derivation, clients: Clients) -> Note | None:
 def _joined(derivation: Derivation, own: Past, other: Past) -> Past:
     """The rows of `own` come first. A client's period that both have is taken from `own` alone."""
     assert own.clients.periods is not None and other.clients.periods is not None
-    ids = np.array([*_comparable([own.clients.ids.tolist(), other.clients.ids.tolist()])], dtype=object)
+    ids = np.array(_comparable([own.clients.ids.tolist(), other.clients.ids.tolist()]), dtype=object)
     clients = Clients(ids, np.concatenate([own.clients.periods, other.clients.periods]))
     places = np.unique(np.asarray(clients.times), return_inverse=True)[1]
     keys, rows = clients.codes * (places.max() + 1) + places, len(own.clients.ids)

@@ -10,7 +10,8 @@ from riskcard.portfolio.by_client import override_places
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.schema.periods import unambiguous
 from riskcard.schema.spec import Override
-from riskcard.schema.text import as_text, is_blank, match_name
+from riskcard.schema.spells import Spell
+from riskcard.schema.text import match_name
 
 
 def with_overrides(portfolio: Portfolio) -> Portfolio:
@@ -27,7 +28,8 @@ def with_overrides(portfolio: Portfolio) -> Portfolio:
     overrides = tuple(by_row.values())
     places = override_places(overrides, portfolio.clients)
     portfolio = replace(portfolio, spec=spec.model_copy(update={"overrides": overrides}), overridden=places)
-    live = set(portfolio.clients.codes[portfolio.current].tolist())
+    there = portfolio.current if portfolio.times is None else portfolio.current | portfolio.times.ongoing
+    live = set(portfolio.clients.codes[there].tolist())
     if gone := [own.client for row, own in by_row.items() if portfolio.clients.codes[row] not in live]:
         text = f"{counted(len(gone), 'override')} can reach no current client: {listing(gone)}."
         portfolio = portfolio.with_notes(Note(text, "past_overrides"))
@@ -46,7 +48,5 @@ def _pinned(override: Override, portfolio: Portfolio) -> tuple[int, Override]:
     except RiskcardError as error:
         raise RiskcardError(error.note.text.replace("A statement", "An override", 1), error.code) from None
     row = int(np.max(rows))
-    period = (
-        None if clients.periods is None or is_blank(clients.periods[row]) else as_text(clients.periods[row])
-    )
-    return row, Override(client=as_text(clients.ids[row]), band=band, reason=override.reason, period=period)
+    spell = Spell.at(clients, row, band)
+    return row, Override(client=spell.client, band=band, reason=override.reason, period=spell.since)

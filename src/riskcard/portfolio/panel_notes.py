@@ -23,18 +23,19 @@ _LAYOUTS = {
 _GAP_THAT_MATTERS = 0.015  # in the mean risk
 
 
-def event_words(spec: Spec, event: Any) -> str:
+def event_words(spec: Spec, event: Any, dated: bool) -> str:
     """A yes or a 1 needs no naming."""
+    if dated:
+        return f"{spec.target!r} falls"
     plain = TRUTHS.get(text_key(event))
     return f"{spec.target!r} happens" if plain else f"{spec.target!r} becomes {event!r}"
 
 
 def meaning(reading: PanelReading, spec: Spec, event: Any) -> str:
-    what = f"{spec.target!r} falls" if reading.layout == "date" else event_words(spec, event)
-    span = f"{reading.horizon:,} {reading.unit}s, the row's own included"
-    return (
-        f"The risk is the chance that {what} within {span if reading.horizon > 1 else f'one {reading.unit}'}."
-    )
+    what = event_words(spec, event, reading.layout == "date")
+    several = f"{reading.horizon:,} {reading.unit}s, the row's own included"
+    span = several if reading.horizon > 1 else f"one {reading.unit}"
+    return f"The risk is the chance that {what} within {span}."
 
 
 def note_reading(

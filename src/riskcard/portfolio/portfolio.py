@@ -14,6 +14,7 @@ from riskcard.evaluation.groups import Grouping
 from riskcard.evaluation.sample import Sample, gather, timed
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.portfolio.labels import is_known
 from riskcard.portfolio.timeline import superseded
 from riskcard.portfolio.times import Times
 from riskcard.schema.frame import Frame, as_frame
@@ -56,14 +57,11 @@ class Portfolio:
     @cached_property
     def awaiting(self) -> Flags:
         """The rows with no outcome."""
-        return np.equal(self.outcome, None)  # type: ignore[call-overload]
+        return ~is_known(self.outcome)
 
     @cached_property
     def current(self) -> Flags:
-        """The rows that await an outcome and that no later row of their client replaces.
-
-        It may have two in a period.
-        """
+        """The rows that await an outcome, and that no row of their client in a later period replaces."""
         blank = self.awaiting
         return blank & (~superseded(self.clients, np.ones_like(blank)) if self.live is None else self.live)
 
@@ -112,15 +110,13 @@ class Portfolio:
 
     def with_clients_from(self, name: str) -> "Portfolio":
         """With an input as the id or, if there is one already, as the group."""
-        labels = id_text(
-            self.inputs[name].cast(pl.String) if self.inputs[name].dtype == pl.Enum else self.inputs[name]
-        )
+        column = self.inputs[name]
+        labels = id_text(column.cast(pl.String) if column.dtype == pl.Enum else column)
         cells = np.array(labels.to_list(), dtype=object)
+        grouped = self.grouped(Clients(cells).codes)
         if self.spec.id is not None:
-            return self.grouped(Clients(cells).codes)._lacking(
-                [name], self.spec.model_copy(update={"group": name})
-            )
-        named = replace(self.grouped(Clients(cells).codes), ids=cells, carried={name: labels, **self.carried})
+            return grouped._lacking([name], self.spec.model_copy(update={"group": name}))
+        named = replace(grouped, ids=cells, carried={name: labels, **self.carried})
         return named._lacking([name], self.spec.model_copy(update={"id": name}))
 
     def grouped(self, groups: Ints) -> "Portfolio":

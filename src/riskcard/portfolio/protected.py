@@ -26,7 +26,8 @@ from riskcard.tables.typed import Typist
 
 # No value can show that a column of 1s and 2s means race, so here the header has to.
 _TOPIC = re.compile(
-    r"\b(?:races?|racial|rasse|ra[zç]a|et(?:h)?n[iy]\w*|(?:race)?eth|h?[ie]spani[ck]\w*|religi\w*|konfession|faith|creed|caste)\b"
+    r"\b(?:races?|racial|rasse|ra[zç]a|et(?:h)?n[iy]\w*|(?:race)?eth|h?[ie]spani[ck]\w*"
+    r"|religi\w*|konfession|faith|creed|caste)\b"
 )
 _GROUPS = re.compile(
     r"afam|(?:african|native)[ -]?american|caucasian|cauc|hisp(?:anic)?|latin[oax]|asian|"

@@ -9,10 +9,11 @@ import polars as pl
 from riskcard.errors import RiskcardError, listing
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note
-from riskcard.portfolio.by_client import judged_cells, needs_clients, without_judged
-from riskcard.portfolio.detection import find_ids
+from riskcard.numerics.arrays import Ints
+from riskcard.portfolio.by_client import judged_cells, needs_clients, overridden_rows, without_judged
+from riskcard.portfolio.id_columns import find_ids
 from riskcard.portfolio.lookback import lost_cells
-from riskcard.portfolio.role_values import amount_readings, names_in, period_labels
+from riskcard.portfolio.role_values import amount_readings, carried_columns, names_in, period_labels
 from riskcard.portfolio.roles import find_column, role_columns
 from riskcard.schema.columns import Column, Schema
 from riskcard.schema.derivation import Operands
@@ -21,7 +22,6 @@ from riskcard.schema.spec import ROLES, FileOptions, Spec
 from riskcard.schema.text import match_name, match_names
 from riskcard.schema.units import DURATION
 from riskcard.tables.infer import infer_columns
-from riskcard.tables.levels import id_text
 from riskcard.tables.notes import Notes
 from riskcard.tables.pairs import split_pairs
 from riskcard.tables.raw import RawTable
@@ -58,14 +58,14 @@ class Replay:
         chosen: Spec | None = None,
     ) -> None:
         """`chosen` may name the file's id and period, where they differ from training's."""
-        self._schema, self._derivation, schema = saved.fitted.schema, saved.derivation, read_schema(saved)
-        self._notes = notes
-        pairs = match_names((saved.reading or Reading()).pairs, first.cells.columns)
+        self._saved, self._notes, self._date_order = saved, notes, options.date_order
+        self._schema, self._derivation = saved.fitted.schema, saved.derivation
+        self._reading, schema = saved.reading or Reading(), read_schema(saved)
+        pairs = match_names(self._reading.pairs, first.cells.columns)
         self._pairs = {found: trained for trained, found in pairs.items()}
         first = split_pairs(first, self._pairs)
         self._sources = _sources(schema, first.cells.columns)
         self.spec = _roles_present(saved.spec, chosen or Spec(), first, [*self._sources.values()], notes)
-        self._saved, self._date_order = saved, options.date_order
         self._by_client = needs_clients(saved, self.spec, notes)
         if self._derivation.earlier:
             _check_followed(saved.spec, self.spec, [*self._derivation.earlier])
@@ -75,7 +75,7 @@ class Replay:
             if (found := getattr(self.spec, role)) and (trained := getattr(saved.spec, role))
             if match_name(trained, first.cells.columns) == found
         }
-        stored = (saved.reading or Reading()).by_name
+        stored = self._reading.by_name
         readings = [
             replace(_reading(column, stored.get(column.name)), name=self._sources[column.name])
             for column in schema.columns
@@ -91,18 +91,22 @@ class Replay:
         cells = {name: typed.values[source] for name, source in self._sources.items()}
         lost = {n: typed.unreadable[s] for n, s in self._sources.items() if s in typed.unreadable}
         lost = lost_cells(self._derivation, cells, lost, self._schema.names, table.lines, self._notes)
-        cells |= judged_cells(self._saved, self.clients(table))
+        cells |= judged_cells(self._saved, self._to_match(table))
         values = pl.DataFrame({name: cells.get(name, blank) for name in self._schema.names_in})
         sources = pl.DataFrame({name: cells[name] for name in self._derivation.schema.names})
         return Typed(values, lost), self._derivation.read(sources)
 
-    def clients(self, table: RawTable) -> Clients | None:
-        """None unless the model knows something of particular clients."""
-        if not self._by_client:
-            return None
-        trained = (self._saved.reading or Reading()).date_order
-        periods = period_labels(table, self.spec, self._date_order, trained)[0]
+    def clients(self, table: RawTable) -> Clients:
+        """Of a table that has the id."""
+        periods = period_labels(table, self.spec, self._date_order, self._reading.date_order)[0]
         return Clients(np.asarray(names_in(table, self.spec.id)), periods)
+
+    def overridden(self, table: RawTable) -> Ints | None:
+        return overridden_rows(self._saved, self._to_match(table), len(table.lines))
+
+    def _to_match(self, table: RawTable) -> Clients | None:
+        """None unless the model knows something of particular clients."""
+        return self.clients(table) if self._by_client else None
 
     def values(self, table: RawTable) -> pl.Series | None:
         """What each row is worth, where the table still says."""
@@ -111,15 +115,6 @@ class Replay:
     def carried(self, table: RawTable) -> dict[str, pl.Series]:
         """The id and period, headed as in training, so that each period's scores have the same columns."""
         return {self._spellings.get(n, n): cells for n, cells in carried_columns(table, self.spec).items()}
-
-
-def carried_columns(table: RawTable, spec: Spec) -> dict[str, pl.Series]:
-    """The id and the period as the file spells them."""
-    return {
-        name: id_text(table.column(name))
-        for name in (spec.id, spec.period, spec.subperiod)
-        if name is not None
-    }
 
 
 def _check_followed(trained: Spec, found: Spec, names: Sequence[str]) -> None:

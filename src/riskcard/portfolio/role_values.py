@@ -109,3 +109,9 @@ def period_labels(
                 [spec.period],
             )
     return np.array(recode(labels, lambda label: unambiguous(label, order)).to_list(), dtype=object), order
+
+
+def carried_columns(table: RawTable, spec: Spec) -> dict[str, pl.Series]:
+    """The id and the period as the file spells them."""
+    names = (spec.id, spec.period, spec.subperiod)
+    return {name: id_text(table.column(name)) for name in names if name is not None}

@@ -87,7 +87,9 @@ def with_parts(spec: Spec, parts: Mapping[str, Sequence[str]]) -> Spec:
     def each(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(part for name in names for part in parts.get(name, [name]))
 
-    update: dict[str, object] = {"actionable": each(spec.actionable), "history": each(spec.history)}
+    update: dict[str, object] = {
+        key: each(getattr(spec, key)) for key in ("actionable", "accept_shift", "history")
+    }
     update["factors"] = {
         name: replace(factor, inputs=each(factor.inputs)) for name, factor in spec.factors.items()
     }
@@ -127,10 +129,8 @@ def _check_roles(spec: Spec) -> None:
                 f"{name!r} is the {role_of[name]}, so it cannot be an input of a factor.", "roles", [name]
             )
     sources = (spec.value, spec.owner) if made_inputs(spec) else ()  # a formula may read them
-    for name in (
-        *spec.directions,
-        *(name for name in (*spec.codes, *spec.bins, *spec.actionable) if name not in sources),
-    ):
+    others = [name for name in (*spec.codes, *spec.actionable) if name not in sources]
+    for name in (*spec.directions, *spec.bins, *others):
         if name in role_of and name not in _factor_inputs(spec):
             raise RiskcardError(
                 f"{name!r} is the {role_of[name]} and no input: take it out of the lists of inputs.",
@@ -149,13 +149,13 @@ def _without_ignored(spec: Spec) -> Spec:
                 f"Every input of the factor {name!r} is ignored or protected. Remove the factor too.", "spec"
             )
         factors[name] = replace(factor, inputs=kept)
-    directions = {name: sign for name, sign in spec.directions.items() if name not in spec.ignore}
-    # A formula may read an ignored column, so `with_derived` settles these two.
+    # A formula may read an ignored column, so `with_derived` settles its codes, and whether to act on it.
     unread = made_inputs(spec).keys() & spec.ignore if made_inputs(spec) else spec.ignore
-    codes = {name: own for name, own in spec.codes.items() if name not in unread}
-    actionable = tuple(name for name in spec.actionable if name not in unread)
-    bins = {name: own for name, own in spec.bins.items() if name not in spec.ignore}
-    return spec.model_copy(
-        update={"factors": factors, "directions": directions, "codes": codes, "actionable": actionable}
-        | {"bins": bins}
-    )
+    update = {
+        "factors": factors,
+        "directions": {name: sign for name, sign in spec.directions.items() if name not in spec.ignore},
+        "bins": {name: own for name, own in spec.bins.items() if name not in spec.ignore},
+        "codes": {name: own for name, own in spec.codes.items() if name not in unread},
+        "actionable": tuple(name for name in spec.actionable if name not in unread),
+    }
+    return spec.model_copy(update=update)

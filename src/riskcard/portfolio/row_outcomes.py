@@ -11,7 +11,7 @@ from riskcard.errors import RiskcardError, counted, listing
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Flags, Floats
 from riskcard.portfolio.end_dates import holds_dates
-from riskcard.portfolio.labels import later_outcome
+from riskcard.portfolio.labels import is_known, later_outcome
 from riskcard.portfolio.layouts import find_layout, layout_doubt
 from riskcard.portfolio.panel import DATE_CLASSES, Panel, dated_panel, marked_panel
 from riskcard.portfolio.panel_notes import meaning, note_reading
@@ -38,7 +38,7 @@ class RowOutcomes:
 
     @property
     def known(self) -> Flags:
-        return np.not_equal(self.outcome, None)  # type: ignore[call-overload]
+        return is_known(self.outcome)
 
     @property
     def live(self) -> Flags | None:
@@ -90,7 +90,7 @@ def training_outcomes(
             raise RiskcardError(text, "event_needed", [target], SAY_EVENT)
         return RowOutcomes(written)
     else:
-        events, known = written == classes[1], RowOutcomes(written).known
+        events, known = written == classes[1], is_known(written)
         layout = spec.outcome_as or find_layout(steps, events, known)
         if layout == "written" and spec.outcome_as is None:
             if doubt := layout_doubt(steps, events, known, target):
@@ -118,9 +118,8 @@ def training_times(table: RawTable, spec: Spec, written: NDArray[Any] | None, no
     times = read_times(table, spec, written, classes, notes)
     if any(note.code == "merged_classes" for note in notes):
         text = (
-            "Every other end counts as censoring, "
-            f"so the risk is that of {classes[1]!r} if nothing else could "
-            "end follow-up first. Where something often does, fewer will really have the event."
+            f"Every other end counts as censoring, so the risk is that of {classes[1]!r} if nothing else "
+            "could end follow-up first. Where something often does, fewer will really have the event."
         )
         notes.add(Note(text, "competing_risks", [target]))
     return RowOutcomes(times.outcome, times=replace(times, unit=time_unit(spec, times.unit)))
@@ -132,9 +131,8 @@ def later_times(
     """As training read them, but up to the later table's own last day. `classes` end with the event."""
     dated = trained.outcome_as == "date"
     rows = RowOutcomes(np.full(len(table.lines), None, dtype=object))
-    if lacking := [
-        name for role in ("time", "start") if (name := getattr(trained, role)) and not getattr(spec, role)
-    ]:
+    roles = (trained.time, spec.time), (trained.start, spec.start)
+    if lacking := [name for name, found in roles if name and not found]:
         if spec.target is not None:
             text = f"Without {listing(lacking)}, {spec.target!r} gives no row an outcome."
             notes.add(Note(text, "no_time", lacking, level="warning"))
@@ -171,8 +169,8 @@ def later_outcomes(
     if reading.layout == "date":
         panel = dated_panel(table, spec, steps, reading)
     else:
-        written = RowOutcomes(later_outcome(table, spec.target, classes, notes))
-        panel = marked_panel(table, spec, steps, reading, written.outcome == classes[1], written.known)
+        written = later_outcome(table, spec.target, classes, notes)
+        panel = marked_panel(table, spec, steps, reading, written == classes[1], is_known(written))
     note_reading(panel, table, spec, classes[1], last_period(clients), notes, usual=True)
     return RowOutcomes(panel.outcome(classes), panel, words)
 

@@ -29,9 +29,9 @@ def check_rows_whole(table: RawTable, inputs: pl.DataFrame, known: Flags, spec: 
     if elsewhere and len(elsewhere) >= len(usable):
         whose = f"each {spec.id!r}" if spec.id else "each client"
         raise RiskcardError(
-            "The inputs and the outcome are on different rows: "
-            f"{table.place(int(known.argmax()))} and the others "
-            f"with a {spec.target!r} leave {listing(elsewhere, 4)} blank. Join the rows of {whose} into one.",
+            f"The inputs and the outcome are on different rows: {table.place(int(known.argmax()))} and the "
+            f"others with a {spec.target!r} leave {listing(elsewhere, 4)} blank. "
+            f"Join the rows of {whose} into one.",
             "split_rows",
             elsewhere,
         )

@@ -14,7 +14,6 @@ from riskcard.schema.periods import calendar_day, is_dated
 from riskcard.schema.text import as_text, is_blank
 
 _DAYS_IN = {"day": 1, "week": 7, "month": 30.44, "quarter": 91.31, "half-year": 182.62, "year": 365.25}
-_DAYS_IN_MONTH = _DAYS_IN["month"]
 _NUMBERED_DATE = re.compile(r"((?:19|20)\d\d)(?:([1-4])|(\d\d)(\d\d)?)?")
 
 
@@ -85,7 +84,7 @@ class Steps:
             return latest + self.length
         day = np.datetime64(int(latest), "D")
         month = day.astype("M8[M]")
-        later = month + np.timedelta64(round(self.length / _DAYS_IN_MONTH), "M")
+        later = month + np.timedelta64(round(self.length / _DAYS_IN["month"]), "M")
         return float((later.astype("M8[D]") + (day - month.astype("M8[D]"))).astype(np.int64))
 
 

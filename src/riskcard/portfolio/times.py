@@ -12,6 +12,7 @@ from riskcard.errors import RiskcardError
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Flags, Floats
 from riskcard.portfolio.end_dates import date_labels, day_of, days_in, holds_dates
+from riskcard.portfolio.labels import is_known
 from riskcard.portfolio.panel import DATE_CLASSES
 from riskcard.schema.spec import Spec
 from riskcard.schema.units import DATE, DURATION, with_unit
@@ -55,7 +56,7 @@ def read_times(
             written = _as_classes(date_labels(table, str(spec.target)).is_not_null().to_numpy())
     else:
         (written, lengths, reached), unit = _between_dates(table, spec, written, classes, notes), "days"
-    known: Flags = np.not_equal(written, None)  # type: ignore[call-overload]
+    known = is_known(written)
     names = [name for name in (spec.start, spec.time) if name]
     if (backward := known & (lengths < 0)).any():
         fault = f"{spec.time!r} is below 0" if spec.start is None else f"Follow-up ends before {spec.start!r}"
@@ -78,9 +79,8 @@ def _check_unbiased(table: RawTable, untimed: Flags, ended: Flags, known: Flags,
     if shares[word] > _LOPSIDED + 2 * shares[other] and (untimed & sides[word]).sum() >= _FEW:
         raise RiskcardError(
             f"{shares[word]:.0%} of the rows {word} the event have no length of follow-up, the first on "
-            f"{table.place(int((untimed & sides[word]).argmax()))}, "
-            f"against {shares[other]:.0%} of the others. "
-            "Leaving them out would bias every risk: fill in how long each was followed.",
+            f"{table.place(int((untimed & sides[word]).argmax()))}, against {shares[other]:.0%} of the "
+            "others. Leaving them out would bias every risk: fill in how long each was followed.",
             "bad_time",
             names,
         )
@@ -122,7 +122,7 @@ def _between_dates(
     if written is None:
         written = _as_classes(ended := ~np.isnan(days[str(spec.target)]))
         ends = np.where(ended, days[str(spec.target)], ends)
-    ended, known = written == classes[1], np.not_equal(written, None)  # type: ignore[call-overload]
+    ended, known = written == classes[1], is_known(written)
     open_ended = np.isnan(ends) & ~ended & known
     last = _last_day(columns, bool(open_ended.any())) if spec.as_of is None else day_of(spec.as_of, order)
     if last is None:
@@ -131,11 +131,8 @@ def _between_dates(
     beyond = np.fmax.reduce(columns) > last
     if spec.as_of is None and (open_ended.any() or beyond.any()):
         remedy, day = Remedy("If it is of another day, say so", "as_of"), with_unit(last, DATE)
-        notes.add(
-            Note(
-                f"The table seems to be of {day}, so nobody is followed beyond that.", "as_of", names, remedy
-            )
-        )
+        text = f"The table seems to be of {day}, so nobody is followed beyond that."
+        notes.add(Note(text, "as_of", names, remedy))
         text = f"Dates after {day} stand apart or lie in the future, and count as not yet, on"
         notes.add_lines(
             Note(text, "later_dates", names, level="warning"), table.lines.filter(pl.Series(beyond))

@@ -13,25 +13,32 @@ from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Floats, plain
 from riskcard.portfolio import roles
 from riskcard.portfolio.derived import with_derived
-from riskcard.portfolio.detection import coded_columns, names_clients, with_detected_roles
+from riskcard.portfolio.detection import names_clients, with_detected_roles
 from riskcard.portfolio.digest import digest_of
 from riskcard.portfolio.groups import fold_groups
+from riskcard.portfolio.id_columns import coded_columns
 from riskcard.portfolio.judgements import with_judgements, without_ignored_factors
 from riskcard.portfolio.labels import training_outcome
 from riskcard.portfolio.overrides import with_overrides
 from riskcard.portfolio.panel_notes import note_horizon
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.protected import never_inputs, protected_groups
-from riskcard.portfolio.replay import carried_columns
-from riskcard.portfolio.role_values import amount_readings, in_order, names_in, period_labels, row_weights
+from riskcard.portfolio.role_values import (
+    amount_readings,
+    carried_columns,
+    in_order,
+    names_in,
+    period_labels,
+    row_weights,
+)
 from riskcard.portfolio.row_outcomes import RowOutcomes, is_end_date, training_outcomes, training_times
 from riskcard.portfolio.split_rows import check_rows_whole
-from riskcard.portfolio.time_notes import chosen_horizon, note_follow_up, timed_meaning
+from riskcard.portfolio.time_notes import note_follow_up, round_horizons, timed_meaning
 from riskcard.schema.knowledge import Clients, Statement
 from riskcard.schema.outcome import code_outcome, find_event
 from riskcard.schema.periods import DateOrder, unambiguous
 from riskcard.schema.spec import Spec
-from riskcard.schema.survival import Survival
+from riskcard.schema.survival import survival_of
 from riskcard.schema.text import match_names
 from riskcard.tables.infer import infer_columns, note_mixed_cells
 from riskcard.tables.notes import Notes
@@ -88,6 +95,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
     carried = carried_columns(table, spec)
     _note_repeats(table, spec, carried, notes)
+    protected = protected_groups(table, spec, known, notes)
     portfolio = Portfolio(
         source=source,
         spec=spec.model_copy(update={"knowledge": knowledge}),
@@ -111,7 +119,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         carried=carried,
         unreadable={name: cells for name, cells in typed.unreadable.items() if name in inputs.columns},
         groups=fold_groups(table, spec),
-        protected=protected_groups(table, spec, known, notes),
+        protected=protected,
         digest=digest_of(source, table),
         stated=stated,
         dates=_days(table, dated, spec),
@@ -143,10 +151,8 @@ def _with_horizon(
     known, chosen = weights > 0, spec.horizon is None
     classes, labels = code_outcome(rows.outcome[known])
     event = find_event(classes.tolist(), spec.event)
-    survival = Survival(rows.times.lengths[known], labels == event, weights[known], spec.horizon or 0.0)
-    if chosen:
-        survival = replace(survival, horizon=chosen_horizon(survival, rows.times.unit))
-    survival.check()
+    choices = round_horizons(rows.times.unit)
+    survival = survival_of(rows.times.lengths[known], labels == event, weights[known], spec.horizon, choices)
     spec = spec.model_copy(update={"horizon": survival.horizon, "outcome_as": "date" if dated else None})
     meaning = timed_meaning(spec, rows.times.unit, classes.tolist()[event], dated)
     note_follow_up(survival, spec, meaning, chosen, notes)
@@ -154,10 +160,7 @@ def _with_horizon(
 
 
 def _with_pairs_split(table: RawTable, spec: Spec, notes: Notes) -> tuple[RawTable, Spec, tuple[str, ...]]:
-    """Whatever the spec says of such an input, it says of both parts.
-
-    One that it calls a category stays whole.
-    """
+    """What the spec says of such an input, it says of both parts. A stated category stays whole."""
     whole = [
         *roles.role_columns(spec),
         *spec.ignore,
@@ -169,16 +172,9 @@ def _with_pairs_split(table: RawTable, spec: Spec, notes: Notes) -> tuple[RawTab
     )
     for name in pairs:
         remedy = Remedy("If it is no measurement, say so", "types", {name: "category"})
-        notes.add(
-            Note(
-                f"Read {name!r} as two numbers: {listing(part_names(name))}.",
-                "pair",
-                [name],
-                remedy,
-                "detail",
-            )
-        )
-    stated = match_names([*roles.stated_inputs(spec), *spec.history], pairs)
+        text = f"Read {name!r} as two numbers: {listing(part_names(name))}."
+        notes.add(Note(text, "pair", [name], remedy, "detail"))
+    stated = match_names([*roles.stated_inputs(spec), *spec.history, *spec.accept_shift], pairs)
     parts = {said: part_names(name) for said, name in stated.items()}
     return split_pairs(table, {name: name for name in pairs}), roles.with_parts(spec, parts), tuple(pairs)
 
@@ -207,28 +203,22 @@ def _inputs_and_roles(
 
 
 def _days(table: RawTable, names: list[str], spec: Spec) -> dict[str, Floats]:
-    """For the challenges.
-
-    A column that is no input stops nothing, so one whose order is in doubt is passed over.
-    """
+    """For the challenges. These are no inputs, so one whose order is in doubt is just passed over."""
     found = {}
     for name in names:
         if table.column(name).n_unique() <= _MOST_DATES:
+            typist = Typist([ColumnReading(name, "date")], spec.file, Notes())
             with suppress(RiskcardError):
-                found[name] = (
-                    Typist([ColumnReading(name, "date")], spec.file, Notes())(table).values[name].to_numpy()
-                )
+                found[name] = typist(table).values[name].to_numpy()
     return found
 
 
 def _dated(statement: Statement, order: DateOrder | None) -> Statement:
     """The statement with its periods rewritten as the table's are."""
-    periods = {key: value for key, value in vars(statement).items() if key.endswith("period")}
-    return (
-        replace(statement, **{key: unambiguous(value, order) for key, value in periods.items()})
-        if order
-        else statement
-    )
+    if order is None:
+        return statement
+    periods = {key: unambiguous(own, order) for key, own in vars(statement).items() if key.endswith("period")}
+    return replace(statement, **periods)
 
 
 def _note_repeats(table: RawTable, spec: Spec, carried: Mapping[str, pl.Series], notes: Notes) -> None:
@@ -240,16 +230,7 @@ def _note_repeats(table: RawTable, spec: Spec, carried: Mapping[str, pl.Series],
         table.lines.filter(blank),
     )
     if spec.period is not None:
-        again = (
-            ~pl.DataFrame(dict(carried)).select(pl.struct(pl.all()).is_first_distinct()).to_series() & ~blank
-        )
-        notes.add_lines(
-            Note(
-                "A client appears again in the same period, and counts again, on",
-                "repeated_row",
-                [spec.id, spec.period],
-                level="warning",
-            ),
-            table.lines.filter(again),
-            carried[spec.id].filter(again),
-        )
+        first = pl.DataFrame(dict(carried)).select(pl.struct(pl.all()).is_first_distinct()).to_series()
+        again, text = ~first & ~blank, "A client appears again in the same period, and counts again, on"
+        note = Note(text, "repeated_row", [spec.id, spec.period], level="warning")
+        notes.add_lines(note, table.lines.filter(again), carried[spec.id].filter(again))

@@ -71,9 +71,8 @@ def _stand_apart(rest: Floats, rows: Floats, codes: Floats, code_rows: Floats, n
         crowded = gap >= _NEIGHBOURS * step and rest[-1] == 0 and rows[rest > -gap].sum() >= _CROWD
         spike = len(rest) >= _MANY_VALUES and code_rows.max() > _SPIKE * rows[-_NEIGHBOURS:].max()
         return bool(crowded or (repeated and (gap >= 2 * step or spike)))
-    if (
-        codes[0] < 10
-    ):  # beyond a short scale. A count's thin tail leaves gaps too, but few rows lie at its edge
+    if codes[0] < 10:
+        # Beyond a short scale. A count's thin tail leaves gaps too, but few rows lie at its edge.
         scale = (
             not negated and step == 1 and rest[0] >= 0 and rows[-1] >= max(_LEAST_ROWS, _EDGE * rows.sum())
         )

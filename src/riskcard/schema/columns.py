@@ -49,16 +49,10 @@ class Column:
     @cached_property
     def stray_codes(self) -> list[float]:
         """Sentinels such as −999 that training never had. They count as blank."""
-        varies = not self.levels and not self.derived and self.low < self.high
-        return (
-            [
-                code
-                for code in stray_codes(self.low, self.high)
-                if code not in (*self.codes, *self.blank_codes)
-            ]
-            if varies
-            else []
-        )
+        if self.levels or self.derived or self.low == self.high:
+            return []
+        seen = (*self.codes, *self.blank_codes)
+        return [code for code in stray_codes(self.low, self.high) if code not in seen]
 
     @property
     def in_words(self) -> str:

@@ -194,10 +194,7 @@ def _start_of_numbers(numbers: list[str], key: str) -> date | None:
 
 
 def within_year(year: str, part: str, header: str) -> str:
-    """One label from a year and a part of it.
-
-    A bare number is in the unit that its column's header begins.
-    """
+    """One label from a year and a part of it. A bare number is in the unit that the header names."""
     if not part.isdigit():
         return f"{year} {part}"
     unit = next((word[0] for word in re.findall(r"[a-z]+", header.lower()) if word[0] in "qwh"), None)

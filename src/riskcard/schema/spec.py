@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
@@ -17,11 +18,10 @@ from riskcard.schema.text import text_key
 ROLES = ("target", "id", "group", "period", "subperiod", "time", "start", "weight", "value", "owner")
 
 
-def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
-    keys = set(map(text_key, names)) - {""}
-    if len(keys) < max(2, len(names)):
-        raise ValueError("needs two or more names, all different")
-    return names
+def _distinct(names: Sequence[str], *, what: str = "names") -> tuple[str, ...]:
+    if len(set(map(text_key, names)) - {""}) < max(2, len(names)):
+        raise ValueError(f"needs two or more {what}, all different")
+    return tuple(names)
 
 
 def _whole_factor(factor: Factor) -> Factor:
@@ -29,9 +29,7 @@ def _whole_factor(factor: Factor) -> Factor:
         raise ValueError("takes an odds_ratio only if it has no inputs, and then one above 1 and up to 1000")
     if not factor.inputs and len(factor.levels) > 20:
         raise ValueError("has no inputs, and can then have at most 20 levels")
-    if len(set(map(text_key, factor.levels)) - {""}) < max(2, len(factor.levels)):
-        raise ValueError("needs two or more levels, all different")
-    return replace(factor, inputs=tuple(factor.inputs), levels=tuple(factor.levels))
+    return replace(factor, inputs=tuple(factor.inputs), levels=_distinct(factor.levels, what="levels"))
 
 
 Levels = Annotated[tuple[str, ...], AfterValidator(_distinct)]
@@ -131,9 +129,7 @@ class Override(_Section):
 
 
 class ValidationOptions(_Section):
-    scheme: Literal["repeated", "loo", "forward"] | None = (
-        None  # repeated, unless a challenge finds otherwise
-    )
+    scheme: Literal["repeated", "loo", "forward"] | None = None  # repeated, unless a challenge changes it
     skip_challenge: tuple[Literal["copies", "interpolated", "similar"], ...] = ()
     folds: int | None = Field(default=None, ge=2)
     repeats: int | None = Field(default=None, ge=1, le=1000)

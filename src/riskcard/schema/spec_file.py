@@ -84,16 +84,13 @@ def build_spec(entries: Mapping[str, Any]) -> Spec:
     given["types"] = {name: _type(name, entry) for name, entry in _table(given, "types").items()}
     given["directions"] = {name: _sign(name, entry) for name, entry in _table(given, "directions").items()}
     given["derived"] = _table(given, "derived")
-    given["codes"] = {
-        name: own if isinstance(own, list) else [own] for name, own in _table(given, "codes").items()
-    }
+    given["codes"] = {name: _listed(own) for name, own in _table(given, "codes").items()}
     given["bins"] = {name: _bins(name, entry) for name, entry in _table(given, "bins").items()}
-    statements = given.get("knowledge", [])
-    statements = statements if isinstance(statements, list) else [statements]
+    statements = _listed(given.get("knowledge", []))
     given["knowledge"] = [_statement(entry, number) for number, entry in enumerate(statements, 1)]
     if "as_of" in given:
         given["as_of"] = _text(given["as_of"], "as_of")
-    overrides = own if isinstance(own := given.get("overrides", []), list) else [own]
+    overrides = _listed(given.get("overrides", []))
     given["overrides"] = [_override(entry, number) for number, entry in enumerate(overrides, 1)]
     if "event" in given and not isinstance(given["event"], bool):
         given["event"] = _name(given["event"], "event")
@@ -114,6 +111,11 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items() if item is not None}
     return [*map(_plain, value)] if isinstance(value, list | tuple | set) else value
+
+
+def _listed(value: Any) -> list[Any]:
+    """A lone value may stand for a list of one."""
+    return value if isinstance(value, list) else [value]
 
 
 def _syntax_message(problem: str, text: str) -> str:
@@ -162,7 +164,7 @@ def _entries(table: Any, valid: Collection[str], where: str) -> dict[str, Any]:
         if key in entries:
             raise RiskcardError(f"The key {key!r} is given twice in {where}.", "spec")
         if key in _LISTS:
-            value = [_text(item, key) for item in (value if isinstance(value, list | tuple) else [value])]
+            value = [_text(item, key) for item in _listed(value)]
         elif key in _NAMES and type(value) is int:
             value = str(value)
         elif key in _KEYWORDS and isinstance(value, str):
@@ -182,8 +184,10 @@ def _table(given: Mapping[str, Any], key: str) -> Mapping[str, Any]:
 def _name(value: Any, key: str) -> str | int | float:
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, bool) or hasattr(value, "start_time"):  # a pandas Period
-        return str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    if hasattr(value, "start_time"):  # a pandas Period
+        return str(value)
     if isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 1e300):
         return value
     raise RiskcardError(f"{key!r} must hold text or a number, not {value!r:.60}.", "spec")
@@ -217,7 +221,7 @@ def _type(name: str, entry: Any) -> str | tuple[str, ...]:
 
 def _bins(name: str, entry: Any) -> list[Any]:
     """Open ends, which some libraries want spelt out, are dropped."""
-    items = [item for item in (entry if isinstance(entry, list) else [entry]) if item not in (inf, -inf)]
+    items = [item for item in _listed(entry) if item not in (inf, -inf)]
     return [[_text(x, name) for x in item] if isinstance(item, list) else _name(item, name) for item in items]
 
 

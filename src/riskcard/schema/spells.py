@@ -10,7 +10,7 @@ from riskcard.schema.frame import Frame, code_text
 from riskcard.schema.ids import id_key
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.periods import period_order
-from riskcard.schema.text import is_blank
+from riskcard.schema.text import as_text, is_blank
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,12 @@ class Spell:
     client: str
     since: str | None  # a period
     value: str | None
+
+    @classmethod
+    def at(cls, clients: Clients, row: int, value: str | None) -> "Spell":
+        """For this row's client, from its period on."""
+        period = None if clients.periods is None else clients.periods[row]
+        return cls(as_text(clients.ids[row]), None if is_blank(period) else as_text(period), value)
 
 
 def spells_in_force(spells: Sequence[Spell], clients: Clients, by_case: bool = False) -> Ints:
@@ -32,10 +38,8 @@ def spells_in_force(spells: Sequence[Spell], clients: Clients, by_case: bool = F
             own[key].append(row)
     labels = [None] * len(clients.ids) if clients.periods is None else clients.periods.tolist()
     times = period_order([*labels, *(spell.since for spell in spells)])
-    times, starts = (
-        np.nan_to_num(times[: len(labels)], nan=np.inf),
-        np.nan_to_num(times[len(labels) :], nan=-np.inf),
-    )
+    starts = np.nan_to_num(times[len(labels) :], nan=-np.inf)
+    times = np.nan_to_num(times[: len(labels)], nan=np.inf)
     found = np.full(len(labels), -1)
     for k in np.argsort(starts, kind="stable").tolist():
         rows = np.array(own[id_key(spells[k].client, by_case)], dtype=np.int64)

@@ -110,12 +110,14 @@ class Survival:
         return float(middle)
 
 
-def survival_of(times: Floats, events: Flags, weights: Floats, horizon: float | None) -> Survival:
-    """Checked, and with a round horizon where none is given."""
+def survival_of(
+    times: Floats, events: Flags, weights: Floats, horizon: float | None, choices: tuple[float, ...] = ()
+) -> Survival:
+    """Checked, and with a round horizon where none is given: one of `choices`, if any will do."""
     if horizon is not None and not (isinstance(horizon, Real) and 0 < horizon < np.inf):
         raise RiskcardError(f"horizon must be a number above 0, not {horizon!r}.")
     survival = Survival(times, events, weights, float(horizon or 0.0))
-    survival = survival if horizon else replace(survival, horizon=survival.round_horizon())
+    survival = survival if horizon else replace(survival, horizon=survival.round_horizon(choices))
     survival.check()
     return survival
 

@@ -85,9 +85,8 @@ def _other_spellings(key: str, keys: Collection[str]) -> set[str]:
         return {as_text(float(key)), repr(float(key)), *[f"{key}.00"] * ("." not in key)}
     if key not in TRUTHS:
         return set()
-    if len(key) == 1 and not {"y", "n"} <= {
-        *keys
-    }:  # F may be female, but a column of nothing else loads as false
+    # F may be female, but a column of nothing else loads as false.
+    if len(key) == 1 and not {"y", "n"}.issubset(keys):
         return {str(TRUTHS[key]).lower()}
     numbered = any(other[0].isdigit() for other in keys if other)
     return {

@@ -15,8 +15,10 @@ from riskcard.tables.reading import Mark
 
 @dataclass
 class DecimalMarks:
-    """What one file has shown so far. The first to speak decides: the user, the column's other cells,
-    the file's other columns, the training file, and the conventions of comma-separated files.
+    """What one file has shown so far.
+
+    The first to speak decides: the user, the column's other cells, the file's other columns, the training
+    file, and the conventions of comma-separated files.
     """
 
     given: Mark | None = None

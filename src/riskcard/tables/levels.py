@@ -50,9 +50,7 @@ def level_values(cells: pl.Series, column: ColumnReading) -> tuple[pl.Series, pl
         return known.get(text_key(text)) or (level and known.get(text_key(level), level))
 
     levels = recode(cells, meaning)
-    failed = levels.str.contains(FAILURE).fill_null(False) & ~levels.is_in(list(column.levels)).fill_null(
-        False
-    )
+    failed = (levels.str.contains(FAILURE) & ~levels.is_in(list(column.levels))).fill_null(False)
     return levels.set(failed, None), failed
 
 

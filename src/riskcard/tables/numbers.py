@@ -103,9 +103,8 @@ def _parse(cells: pl.Series) -> pl.DataFrame:
     signs = pl.concat_str("open", "sign", "inner", "close", "last", ignore_nulls=True)
     sign = signs.replace_strict({"": 1.0, "+": 1.0, "-": -1.0, "()": -1.0}, default=None)
     # Shifting the exponent reads 16.6% as exactly the number that 0.166 is.
-    exponent = pl.col("exponent").str.slice(1).cast(pl.Int32).fill_null(0) - 2 * pl.col("after").eq_missing(
-        "%"
-    )
+    is_percent = pl.col("after").eq_missing("%")
+    exponent = pl.col("exponent").str.slice(1).cast(pl.Int32).fill_null(0) - 2 * is_percent
 
     def read(decimal: str, thousands: str) -> pl.Expr:
         bare = digits.str.replace_all(f"[{thousands}' ]", "").str.replace(decimal, ".", literal=True)

@@ -18,12 +18,14 @@ def ods_details(file: Path, sheet: str) -> tuple[dict[tuple[int, int], str], lis
     hidden: list[int] = []
     end = 0
     for row in _rows(file, sheet):
-        rows = range(end, end := min(end + _repeats(row, "rows"), _MOST_ROWS))
+        rows = range(end, min(end + _repeats(row, "rows"), _MOST_ROWS))
+        end = rows.stop
         if row.get(f"{_TABLE}visibility", "visible") != "visible":
             hidden += range(rows.start + 1, rows.stop + 1)
         right = 0
         for cell in row:
-            columns = range(right, right := min(right + _repeats(cell, "columns"), limits.MOST_COLUMNS))
+            columns = range(right, min(right + _repeats(cell, "columns"), limits.MOST_COLUMNS))
+            right = columns.stop
             if cell.get(_CALC_TYPE) == "error":
                 text = cell.findtext("{*}p") or "#ERROR!"
                 errors |= {(k, j): text for k in rows for j in columns}

@@ -20,7 +20,8 @@ def summing_rows(grid: pl.DataFrame, layout: Layout) -> Ints:
     suspect = (kinds["labelled"] | kinds["bare"]).to_numpy()
     if not 0 < 2 * suspect.sum() < len(grid):
         return np.zeros(0, dtype=np.int64)
-    suspects, matches, amounts = grid.filter(suspect), *np.zeros((2, suspect.sum()))
+    suspects = grid.filter(suspect)
+    matches, amounts = np.zeros((2, len(suspects)))
     filled = {
         n: suspects[n].str.contains("[1-9]").fill_null(False) for n in layout.names if n in layout.numeric
     }
@@ -43,6 +44,5 @@ def _is_sum(values: Floats, suspect: Flags) -> Flags:
     sums, counts = parts.cumsum()[suspect], (parts != 0).cumsum()[suspect]
     spans = ((sums, counts), (np.diff(sums, prepend=0.0), np.diff(counts, prepend=0)))
     own = values[suspect]
-    return np.any([np.isclose(own, total, rtol=1e-4) & (count > 1) for total, count in spans], axis=0) & (
-        own != 0
-    )
+    matches = [np.isclose(own, total, rtol=1e-4) & (count > 1) for total, count in spans]
+    return np.any(matches, axis=0) & (own != 0)

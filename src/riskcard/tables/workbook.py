@@ -51,14 +51,8 @@ def sheet_grid(
                     names, key=lambda n: table_likeness(_grid(file, book, n, _SAMPLE_ROWS)[0], expected)
                 )
                 others = listing(other for other in names if other != name)
-                notes.add(
-                    Note(
-                        f"Read the sheet {name!r}, not {others}.",
-                        "sheet",
-                        (),
-                        Remedy("Choose another", "sheet"),
-                    )
-                )
+                remedy = Remedy("Choose another", "sheet")
+                notes.add(Note(f"Read the sheet {name!r}, not {others}.", "sheet", (), remedy))
             return _grid(file, book, name)
     except _DAMAGE as error:
         raise RiskcardError(
@@ -78,10 +72,6 @@ def _check_size(file: Path) -> None:
         )
 
 
-def _is_ods(file: Path) -> bool:
-    return "content.xml" in archive_sizes(file)
-
-
 def _candidates(book: CalamineWorkbook, wanted: str | None) -> list[str]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
@@ -97,20 +87,17 @@ def _candidates(book: CalamineWorkbook, wanted: str | None) -> list[str]:
 def _text(cell: object) -> str:
     if isinstance(cell, timedelta):  # as the sheet shows it, since those under a day may come as times
         minutes, seconds = divmod(round(abs(cell.total_seconds()), 3), 60)
-        return (
-            f"{'-' * (cell.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(
-                ".000"
-            )
-        )
+        clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+        return "-" * (cell.days < 0) + clock.removesuffix(".000")
     return cell.value if isinstance(cell, CellError) else cell_text(cell)
 
 
 def _grid(
     file: Path, book: CalamineWorkbook, name: str, most: int | None = None
 ) -> tuple[pl.DataFrame, pl.Series]:
-    tells_merges = not _is_ods(file)
-    misread, hidden = ods_details(file, name) if _is_ods(file) else sheet_details(file, name)
-    sheet = book.get_sheet_by_name(name, load_merged_cells=tells_merges)
+    is_ods = "content.xml" in archive_sizes(file)
+    misread, hidden = ods_details(file, name) if is_ods else sheet_details(file, name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
     top, left = sheet.start or (0, 0)
     rows = [[""] * left + [*map(_text, row)] for row in sheet.to_python(nrows=most, preserve_errors=True)]
     for (row, column), text in misread.items():
@@ -119,7 +106,8 @@ def _grid(
             rows[row - top][column] = text
     width = max(map(len, rows), default=0)
     rows = [row + [""] * (width - len(row)) for row in rows]
-    for (first, column), (last, last_column) in (tells_merges and sheet.merged_cell_ranges) or ():
+    merges = None if is_ods else sheet.merged_cell_ranges
+    for (first, column), (last, last_column) in merges or ():
         if column == last_column < width and first >= top:  # one value shown across several rows
             for cells in rows[first - top + 1 : last - top + 1]:
                 cells[column] = rows[first - top][column]
