@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from report_studies import small_table
 
+import riskcard
 from riskcard import RiskcardError
 from riskcard.portfolio.training import read_portfolio
 from riskcard.workflows.options import spec_with
@@ -40,3 +41,37 @@ def test_an_override_reaches_a_client_that_is_still_followed():
     notes = portfolio(table, id="client", time="months", overrides=overrides).notes
     (note,) = (note for note in notes if note.code == "past_overrides")
     assert note.text == f"1 override can reach no current client: {gone!r}."
+
+
+def accounts():
+    rng = np.random.default_rng(0)
+    debt = rng.normal(size=90).round(2)
+    status = [
+        *np.where(debt + rng.logistic(size=90) > 0, "Churned", "Renewed")[:70],
+        *["Current", "current "] * 10,
+    ]
+    owners = ["Chi Wong", "Chi Wong", "chi wong "] * 30
+    return pl.DataFrame(
+        {"account": [f"A{k}" for k in range(90)], "debt": debt, "boss": owners, "status": status}
+    )
+
+
+def test_a_pending_outcome_is_a_blank_in_the_fit_and_in_a_review():
+    table, options = accounts(), {"event": "Churned", "owner": "boss", "repeats": 1, "folds": 2}
+    merged = next(n for n in riskcard.fit(table, "status", **options).notes if n.code == "merged_classes")
+    assert merged.remedy.setting == "pending"
+    study = riskcard.fit(table, "status", pending=["Current"], **options)
+    blanked = table.with_columns(table["status"].scatter(range(70, 90), None))
+    assert study.scores.equals(riskcard.fit(blanked, "status", **options).scores)
+    assert len(riskcard.review(study, table).calls.rows) == 20
+    assert set(study.scores["owner"]) == {"Chi Wong"}
+
+
+def test_what_names_a_client_that_has_gone_is_refused_until_it_is_set_aside():
+    options = {"event": "Churned", "id": "account", "repeats": 1, "folds": 2}
+    options["knowledge"] = [riskcard.Riskier("debt", "A1", "Gone"), riskcard.Riskier("debt", "A2", "A3")]
+    options["overrides"] = [{"client": "Left", "band": "High", "reason": "A hunch"}]
+    with pytest.raises(riskcard.RiskcardError, match=r"'Gone'.*also lacks 'Left'.*skip_absent"):
+        riskcard.fit(accounts(), "status", **options)
+    study = riskcard.fit(accounts(), "status", skip_absent=True, **options)
+    assert len(study.model.findings_.statements) == 1 and "absent_clients" in [n.code for n in study.notes]

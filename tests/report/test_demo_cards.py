@@ -33,7 +33,8 @@ def test_a_card_tells_what_changed_by_one_model(visit, demo):
         then, now = rows["risk"][-2:]
         assert ("rose" if now > then else "fell") in panel.inner_text()
         parts = [
-            float(text.replace("−", "-")) for text in panel.locator("table").first.locator("tbody td:last-child").all_inner_texts()
+            float(text.replace("−", "-"))
+            for text in panel.locator("table").first.locator("tbody td:last-child").all_inner_texts()
         ]
         assert sum(parts) == pytest.approx(100 * (now - then), abs=0.3)
         assert page.locator(".history text").all_text_contents() == [*map(percent, rows["risk"])]

@@ -60,7 +60,7 @@ def test_fit_on_the_saved_spec_writes_what_the_page_offers(tmp_path):
         scores = pl.read_csv(client.file("scores.csv"), infer_schema_length=None)
         called = scores.drop_nulls("call").sort("call")
         assert calls.sort("call")["client", "reason_1"].equals(called["client", "reason_1"])
-        assert calls.sort("call")["risk"].equals(called["risk"].round(3)) and calls.width < 12
+        assert calls.sort("call")["risk"].equals(called["risk"].round(3)) and "risk_low" not in calls
         assert all(client.file(name) for name in makers(client.bench.run))
         assert len(calls) == 15 and client.file("spec.toml") == spec.read_bytes()
 

@@ -1,7 +1,7 @@
 """What the SQL and the workbook share."""
 
 from riskcard.core.card import Card
-from riskcard.errors import RiskcardError
+from riskcard.errors import RiskcardError, counted
 from riskcard.export.model_file import SavedModel
 from riskcard.schema.columns import Column
 from riskcard.schema.text import TRUTHS, WIDER_BLANKS, level_spellings, text_key
@@ -71,3 +71,12 @@ def require_card(saved: SavedModel) -> Card:
         )
     fitted.require_event()
     return card
+
+
+def horizon_words(saved: SavedModel) -> str:
+    """Such as " within 24 months"; nothing where the risk has no horizon."""
+    reading, course = saved.reading, saved.fitted.predictor.over_time()
+    if course is not None:
+        return f" within {course.horizon:,g} {(reading and reading.time_unit) or 'units of time'}"
+    panel = reading and reading.panel
+    return f" within {counted(panel.horizon, panel.unit)}" if panel else ""

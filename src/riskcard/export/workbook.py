@@ -10,7 +10,7 @@ import xlsxwriter
 from riskcard.core.card import Pair, Table
 from riskcard.core.points import PointsTable
 from riskcard.core.wording import describe_product
-from riskcard.export.cards import require_card, unread_flag
+from riskcard.export.cards import horizon_words, require_card, unread_flag
 from riskcard.export.model_file import SavedModel
 from riskcard.export.sheets import Formula, Sheet
 from riskcard.export.workbook_entries import Entries
@@ -66,7 +66,7 @@ class _Workbook:
         self.score = Sheet(book, "Score", [36, 22, 22, 34, 48])
         self.points = Sheet(book, "Points", [36, 30 if self.card.points is None else 60, 22, 12])
         self.working = Sheet(book, "Working", [40, 22, 22, 22, 22])
-        self.derivation = saved.derivation
+        self.derivation, self.within = saved.derivation, horizon_words(saved)
 
     def write(self) -> None:
         self._write_headings()
@@ -117,9 +117,8 @@ class _Workbook:
         return sheet.log_odds(self.score.at(_TOTAL_ROW, 1))
 
     def _write_headings(self) -> None:
-        self.score.add(
-            f"Risk that {self.target} is {self.fitted.classes[self.fitted.positive]}", style="title"
-        )
+        event = self.fitted.classes[self.fitted.positive]
+        self.score.add(f"Risk that {self.target} is {event}{self.within}", style="title")
         self.score.add(
             "Type over the shaded cells, which start at typical values. Empty means blank.", style="remark"
         )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -10,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from riskcard.errors import RiskcardError, listing, suggestion
-from riskcard.messages import Note
+from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Flags
 from riskcard.schema.outcome import event_needed, find_event
 from riskcard.schema.text import BLANKS, TRUTHS, WIDER_BLANKS, as_text, no_and_yes, text_key
@@ -26,6 +27,15 @@ _RARE = 2  # rows; a third label this rare beside two common ones is a slip
 
 def is_known(outcome: NDArray[Any]) -> Flags:
     return np.not_equal(outcome, None)  # type: ignore[call-overload]
+
+
+def without_pending(table: RawTable, target: str | None, pending: Sequence[str]) -> RawTable:
+    """With a blank for each outcome that means "not known yet"."""
+    if target is None or not pending:
+        return table
+    keys, cells = set(map(text_key, pending)), table.column(target)
+    waiting = recode(cells, lambda text: text_key(text) in keys, pl.Boolean).fill_null(False)
+    return replace(table, cells=table.cells.with_columns(pl.when(~waiting).then(cells).alias(target)))
 
 
 def training_outcome(table: RawTable, target: str, event: Any, notes: Notes) -> tuple[NDArray[Any], Any]:
@@ -47,7 +57,14 @@ def training_outcome(table: RawTable, target: str, event: Any, notes: Notes) -> 
     if event is not None and len(classes) > 2:
         rest = [label for label in classes if label != event]
         text = f"The event is {event!r}; {listing(rest, MOST_CLASSES)} together are {_rest(event)!r}."
-        notes.add(Note(text, "merged_classes", [target]))
+        notes.add(
+            Note(
+                text,
+                "merged_classes",
+                [target],
+                Remedy("If one of them means not known yet, say so", "pending"),
+            )
+        )
         labels = labels.replace(rest, _rest(event))
     whole = labels.str.contains(r"^(?:0|-?[1-9]\d{0,8})$").all()
     if whole:

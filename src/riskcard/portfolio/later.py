@@ -8,6 +8,7 @@ import polars as pl
 
 from riskcard.export.model_file import SavedModel
 from riskcard.portfolio.by_client import overridden_rows
+from riskcard.portfolio.labels import without_pending
 from riskcard.portfolio.lookback import whole_operands, with_operands
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import Replay, expected_columns, read_schema
@@ -15,6 +16,7 @@ from riskcard.portfolio.role_values import (
     amount_readings,
     carried_columns,
     names_in,
+    owners_in,
     period_labels,
     row_weights,
 )
@@ -39,6 +41,7 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
     replay = Replay(saved, batches[0], options, notes)
     spec, table, derivation = replay.spec, whole_table(batches), saved.derivation
     typed, sources = zip(*map(replay.inputs, batches), strict=True)
+    table = without_pending(table, spec.target, spec.pending)
     reading, classes = saved.reading or Reading(), [*saved.fitted.classes]
     ids = names_in(table, spec.id)
     periods = period_labels(table, spec, options.date_order, reading.date_order)[0]
@@ -62,7 +65,7 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
         inputs=with_operands(pl.concat(batch.values for batch in typed), derivation, operands),
         outcome=rows.outcome,
         ids=ids,
-        owners=names_in(table, spec.owner),
+        owners=owners_in(table, spec.owner),
         periods=periods,
         weights=rows.weighted(weights),
         values=None if spec.value is None else amounts[spec.value].to_numpy(),

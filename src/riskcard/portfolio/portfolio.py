@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -16,13 +16,15 @@ from riskcard.messages import Note
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.portfolio.labels import is_known
 from riskcard.portfolio.timeline import superseded
-from riskcard.portfolio.times import Times
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import Spec
 from riskcard.tables.levels import id_text
 from riskcard.tables.reading import Reading
 from riskcard.tables.source import Source
+
+if TYPE_CHECKING:
+    from riskcard.portfolio.times import Times
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,7 @@ class Portfolio:
     stated: Spec = field(default_factory=Spec)  # as the user gave it, before anything was detected
     dates: Mapping[str, Floats] = field(default_factory=dict)  # as days: those that were left out unasked
     live: Flags | None = None  # where a panel tells: the latest rows of the clients that are still there
-    times: Times | None = None  # of follow-up; `outcome` then says how it ended
+    times: "Times | None" = None  # of follow-up; `outcome` then says how it ended
     read: Clients | None = None  # as `clients`, kept through changes to the rest, since reading ids is slow
     value_unit: str = ""  # such as a currency
     operands: Mapping[str, Floats] = field(default_factory=dict)  # what formulas read and give, as numbers

@@ -1,5 +1,6 @@
 """The values of the columns that are no inputs: ids, periods, weights and amounts."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.numerics.arrays import Flags, Floats
 from riskcard.schema.periods import DateOrder, find_date_order, period_order, unambiguous, within_year
 from riskcard.schema.spec import Spec
+from riskcard.schema.text import text_key
 from riskcard.tables.infer import infer_columns
 from riskcard.tables.levels import id_text, period_text, recode
 from riskcard.tables.notes import quoted
@@ -67,11 +69,23 @@ def joined_period(header: str, label: str) -> str:
 
 
 def names_in(table: RawTable, column: str | None) -> NDArray[Any] | None:
-    """The clients' ids, or their owners."""
     if column is None:
         return None
     check_calculated(table, column)
     return np.array(id_text(table.column(column)).to_list(), dtype=object)
+
+
+def owners_in(table: RawTable, column: str | None) -> NDArray[Any] | None:
+    """Each in its commonest spelling."""
+    if (names := names_in(table, column)) is None:
+        return None
+    counts = Counter(names.tolist())
+    usual = {
+        text_key(name): name
+        for name in sorted(counts.keys() - {None}, key=lambda name: (counts[name], name.istitle(), name))
+    }
+    spelt = {name: name and usual[text_key(name)] for name in counts}
+    return np.array([*map(spelt.get, names.tolist())], dtype=object)
 
 
 def written_periods(table: RawTable, spec: Spec) -> pl.Series:

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from riskcard.core.registry import MOST_INPUTS
-from riskcard.errors import RiskcardError, counted, listing
+from riskcard.errors import RiskcardError, counted, listing, suggestion
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Floats, plain
 from riskcard.portfolio import roles
@@ -18,7 +18,7 @@ from riskcard.portfolio.digest import digest_of
 from riskcard.portfolio.groups import fold_groups
 from riskcard.portfolio.id_columns import coded_columns
 from riskcard.portfolio.judgements import with_judgements, without_ignored_factors
-from riskcard.portfolio.labels import training_outcome
+from riskcard.portfolio.labels import training_outcome, without_pending
 from riskcard.portfolio.overrides import with_overrides
 from riskcard.portfolio.panel_notes import note_horizon
 from riskcard.portfolio.portfolio import Portfolio
@@ -28,6 +28,7 @@ from riskcard.portfolio.role_values import (
     carried_columns,
     in_order,
     names_in,
+    owners_in,
     period_labels,
     row_weights,
 )
@@ -39,7 +40,7 @@ from riskcard.schema.outcome import code_outcome, find_event
 from riskcard.schema.periods import DateOrder, unambiguous
 from riskcard.schema.spec import Spec
 from riskcard.schema.survival import survival_of
-from riskcard.schema.text import match_names
+from riskcard.schema.text import as_text, match_names
 from riskcard.tables.infer import infer_columns, note_mixed_cells
 from riskcard.tables.notes import Notes
 from riskcard.tables.pairs import pair_columns, part_names, split_pairs
@@ -61,6 +62,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     table, spec, pairs = _with_pairs_split(table, spec, notes)
     spec = stated = roles.with_real_names(without_ignored_factors(spec), table.cells.columns)
     target = str(spec.target)
+    table = without_pending(table, target, spec.pending)
     written, event = (
         (None, None) if is_end_date(table, spec) else training_outcome(table, target, spec.event, notes)
     )
@@ -92,6 +94,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         spec, rows = _with_horizon(
             spec, rows, plain(known if weights is None else known * weights), written is None, notes
         )
+    spec = _without_absent(spec, clients, notes)
     knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
     carried = carried_columns(table, spec)
     _note_repeats(table, spec, carried, notes)
@@ -102,7 +105,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         inputs=inputs,
         outcome=outcome,
         ids=ids,
-        owners=names_in(table, spec.owner),
+        owners=owners_in(table, spec.owner),
         periods=periods,
         weights=rows.weighted(weights),
         values=None if spec.value is None else typed.values[spec.value].to_numpy(),
@@ -211,6 +214,38 @@ def _days(table: RawTable, names: list[str], spec: Spec) -> dict[str, Floats]:
             with suppress(RiskcardError):
                 found[name] = typist(table).values[name].to_numpy()
     return found
+
+
+def _without_absent(spec: Spec, clients: Clients | None, notes: Notes) -> Spec:
+    """A name that the table lacks may be misspelt, or its client may have gone. Only the user can say."""
+    if clients is None:
+        return spec
+    named = [
+        *(client for item in spec.knowledge for client, _ in item.subjects),
+        *(own.client for own in spec.overrides),
+    ]
+    if not (absent := [name for name in dict.fromkeys(named) if name not in clients]):
+        return spec
+    if not spec.skip_absent:
+        subject = (
+            "A statement"
+            if any(absent[0] == c for item in spec.knowledge for c, _ in item.subjects)
+            else "An override"
+        )
+        more = f" The table also lacks {listing(map(as_text, absent[1:]))}." * (len(absent) > 1)
+        raise RiskcardError(
+            f"{subject} names the unknown client {as_text(absent[0])!r}. "
+            f"{suggestion(absent[0], dict.fromkeys(clients.ids.tolist()))}{more}",
+            "unknown_client",
+            (),
+            Remedy("If they have gone, set aside what names them", "skip_absent", True),
+        )
+    notes.add(
+        Note(f"Set aside what names {listing(map(as_text, absent))}, whom the table lacks.", "absent_clients")
+    )
+    knowledge = tuple(item for item in spec.knowledge if not any(c in absent for c, _ in item.subjects))
+    overrides = tuple(own for own in spec.overrides if own.client not in absent)
+    return spec.model_copy(update={"knowledge": knowledge, "overrides": overrides})
 
 
 def _dated(statement: Statement, order: DateOrder | None) -> Statement:

@@ -143,6 +143,7 @@ Noun = Annotated[str, Field(pattern=r"^\p{L}[\p{L} -]{0,29}$")]
 class Spec(_Section):
     target: str | None = None
     event: bool | Name | None = None
+    pending: tuple[str, ...] = ()  # outcomes that mean "not known yet"
     id: str | None = None
     group: str | None = None
     period: str | None = None
@@ -178,6 +179,7 @@ class Spec(_Section):
     factors: dict[str, Annotated[Factor, AfterValidator(_whole_factor)]] = {}
     directions: dict[str, Literal["+", "-"]] = {}
     knowledge: tuple[Statement, ...] = ()
+    skip_absent: bool = False  # whether what names a client that the table lacks is set aside, or refused
     overrides: tuple[Override, ...] = ()
     settings: dict[str, Any] = {}  # arguments of the method's estimator
 

@@ -38,6 +38,7 @@ _LISTS = (
     "protected",
     "actionable",
     "accept_shift",
+    "pending",
     "history",
     "skip_challenge",
     "inputs",

@@ -206,7 +206,7 @@ class Page:
             names = self.spec.bands.names
         elif setting.name == "sheet" and not setting.choices:
             names = glance.sheets if glance else sheets(self.run.data.path) if self.run.data else ()
-        elif setting.place == ("event",) and glance is not None and target in glance.columns:
+        elif setting.place in (("event",), ("pending",)) and glance is not None and target in glance.columns:
             column = glance.columns[target]
             names = column.values if column.distinct <= MOST_CLASSES and not column.holds_dates else ()
         elif setting.names_columns and setting.kind != "text" and self.portfolio is not None:

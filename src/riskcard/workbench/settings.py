@@ -11,9 +11,8 @@ from typing import Any, Literal
 
 from riskcard.core.registry import METHODS
 from riskcard.errors import RiskcardError, unknown
-from riskcard.schema.text import heading
 from riskcard.schema.spec import ROLES, Spec
-from riskcard.schema.text import as_text
+from riskcard.schema.text import as_text, heading
 
 # A section has fixed keys and a table any keys. Records are a list of sections, as [[knowledge]] is.
 Kind = Literal["text", "number", "switch", "list", "section", "table", "records"]

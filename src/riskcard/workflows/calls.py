@@ -12,7 +12,7 @@ from riskcard.evaluation.held_out import HeldOut
 from riskcard.numerics.arrays import Z_90, Floats, Ints, logit, sigmoid
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import superseded
-from riskcard.schema.text import as_text, is_blank, text_key
+from riskcard.schema.text import as_text, is_blank
 from riskcard.scorecard.bands import BandScale
 from riskcard.workflows.overrides import as_overridden
 
@@ -84,7 +84,6 @@ def plan_calls(
         raised = (ranked > risks) & (ranked >= scale.cuts[-1])
         rows = rows[np.argsort(~raised[rows], kind="stable")]
     rows = rows[:capacity]
-    names: dict[str, str] = {}
     by_owner: dict[str, list[int]] = {}
     for row in rows.tolist():
         owner = (
@@ -92,7 +91,7 @@ def plan_calls(
             if portfolio.owners is None or is_blank(portfolio.owners[row])
             else as_text(portfolio.owners[row])
         )
-        by_owner.setdefault(names.setdefault(text_key(owner), owner), []).append(row)
+        by_owner.setdefault(owner, []).append(row)
     # How such risks came true in validation, and how far so few clients leave that in doubt.
     line, covariance = (np.array([0.0, 1.0]), np.zeros((2, 2))) if held is None else recalibration(held)
     design = np.column_stack([np.ones(len(risks)), logit(risks.clip(1e-6, 1 - 1e-6))])
