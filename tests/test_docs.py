@@ -11,7 +11,7 @@ from tutorials import ROOT, blocks, follow
 
 import riskcard
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_tutorial_runs(tmp_path, monkeypatch):
@@ -44,6 +44,17 @@ def test_the_clinical_tutorial_reaches_a_bedside_score(tmp_path, monkeypatch):
     assert pl.read_csv("bedside/scores.csv")["risk"].mean() == pytest.approx(0.30, abs=0.015)
 
 
+def test_the_teaching_guide_prints_what_it_shows(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    names = {}
+    for language, text in blocks("docs/lecture.md"):
+        if language == "python":
+            exec(text, names)
+        else:
+            assert text in capsys.readouterr().out
+    assert len(names["result"].table()) == 4
+
+
 def test_the_example_of_follow_up_runs():
     names = {}
     exec(next(text for language, text in blocks("docs/follow-up.md") if language == "python"), names)
@@ -73,3 +84,13 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def test_the_sites_menu_has_every_page():
+    listed = re.findall(r'"([\w/-]+\.md)"', (ROOT / "zensical.toml").read_text(encoding="utf-8"))
+    assert sorted(ROOT / "docs" / name for name in listed) == sorted((ROOT / "docs").rglob("*.md"))
+
+
+def test_the_api_pages_have_every_public_name():
+    pages = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs" / "api").glob("*.md"))
+    assert set(riskcard.__all__) <= set(re.findall(r"^::: riskcard\.(\w+)$", pages, re.M))
