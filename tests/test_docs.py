@@ -76,14 +76,20 @@ def test_ci_runs_the_readmes_test_command():
     assert command in (ROOT / ".ci" / "run").read_text()
 
 
+def anchors(text):
+    """Those of the headings, and of the names whose docstrings the site puts in."""
+    headings = re.findall(r"^#+ (.*)", text, re.M)
+    names = re.findall(r"^::: (.*)", text, re.M)
+    return names + [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+            assert anchor in anchors(path.read_text(encoding="utf-8"))
 
 
 def test_the_sites_menu_has_every_page():
