@@ -1,4 +1,4 @@
-"""Follow-up time: skill on ten public tables, honesty in simulation, and speed; see docs/follow-up.md.
+"""Follow-up time: skill on ten public tables, honesty in simulation, and speed; see docs/accuracy.md.
 
 Run: python benchmarks/follow_up.py [skill] [peers] [honesty]
 """

@@ -1,4 +1,4 @@
-"""PointsModel beside FasterRisk and optbinning, at 148 and 2,000 rows; see docs/points.md.
+"""PointsModel beside FasterRisk and optbinning, at 148 and 2,000 rows; see docs/accuracy.md.
 
 Run: python benchmarks/points.py [--fasterrisk PYTHON] [--optbinning PYTHON] [--cache DIR] [--draws N N]
 Each PYTHON is the interpreter of an environment that holds that peer, which is otherwise left out.

@@ -49,7 +49,7 @@ def _read(
     except ImportError:
         raise RiskcardError(
             f"The file is from {_MAKERS[kind]}, and reading it needs pyreadstat. "
-            'Run pip install "riskcard[stats]", or export the table as CSV.',
+            'Install riskcard with its extra, as "riskcard[stats]", or export the table as CSV.',
             "file_format",
         ) from None
     options: dict[str, Any] = {"encoding": encoding} if encoding and kind != "por" else {}
