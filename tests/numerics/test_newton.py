@@ -4,7 +4,7 @@ from classic_references import numbers
 from scipy.special import expit, log_expit
 
 from riskcard.numerics.elementary import decay, log_one_plus
-from riskcard.numerics.newton import information, likelihood, newton
+from riskcard.numerics.newton import cholesky, information, likelihood, newton
 
 
 @pytest.mark.parametrize(("rows", "width"), [(30, 3), (700, 40), (3000, 90)])
@@ -34,3 +34,19 @@ def test_polynomials_match_the_library_functions():
         assert log_one_plus(x / 700) == pytest.approx(np.log1p(x / 700), rel=1e-14, abs=0)
     assert decay(np.inf) < 1e-300
     assert np.isnan(decay(np.nan))
+
+
+@pytest.mark.parametrize("width", [0, 1, 20, 70])
+def test_information_takes_weights_of_either_sign(width):
+    rng = np.random.default_rng(2)
+    design, weights = rng.normal(size=(1_100, width)), rng.integers(-2, 3, 1_100) / 2
+    for version in (information, information.py_func):
+        np.testing.assert_allclose(version(design, weights), design.T * weights @ design, atol=1e-10)
+
+
+def test_a_large_factor_also_sets_a_determined_column_aside():
+    design = np.random.default_rng(3).normal(size=(200, 60))
+    np.testing.assert_allclose(cholesky(design.T @ design), np.linalg.cholesky(design.T @ design), atol=1e-12)
+    design[:, 30] = design[:, 3] - design[:, 7]
+    for version in (cholesky, cholesky.py_func):
+        assert np.isinf(version(design.T @ design).diagonal()).nonzero()[0].tolist() == [30]

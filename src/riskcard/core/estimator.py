@@ -14,7 +14,7 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from riskcard.core.decisions import DecisionRule
 from riskcard.core.fitted import FittedModel, Predictor
 from riskcard.core.statement_rows import statements_to_place
-from riskcard.core.training import Training
+from riskcard.core.training import Forecast, Training
 from riskcard.errors import RiskcardError, listing, unknown
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Flags, Floats, Ints
@@ -85,6 +85,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _fit(self, data: Training) -> Predictor:
         raise NotImplementedError
 
+    def _forecast(self, data: Training, held: Frame) -> Forecast | None:
+        """For a method that can tell the risks of some rows with less work than `_fit` takes."""
+        return None
+
     def _depends_on_event(self) -> bool:
         """Whether the settings would mean the opposite if the other class were the event."""
         given = self.threshold is not None or self.base_rate is not None or isinstance(self.costs, dict)
@@ -128,6 +132,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         -------
         self
         """
+        with thread_limit(self.n_jobs):
+            return self._fit_to(*self._training(X, y, sample_weight, ids, periods, time))
+
+    def _training(
+        self, X: Any, y: Any, sample_weight: Any, ids: Any, periods: Any, time: Any
+    ) -> tuple[Training, list[Any], DecisionRule]:
+        """The arguments of `fit` as a method takes them, with the classes and the rule for deciding."""
         if y is None:
             raise RiskcardError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         check_order(X, y=y, sample_weight=sample_weight, ids=ids, periods=periods, time=time)
@@ -135,7 +146,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         classes, labels = code_outcome(y, len(table))
         if len(getattr(y, "shape", ())) == 2:
             warnings.warn(
-                "A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 2
+                "A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 3
             )
         clients = Clients(
             table.index if ids is None else as_column("ids", ids, len(table)),
@@ -155,18 +166,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
             weights, notes = weights / weights.mean(), [*notes, _SCALED]
         times = None if time is None else check_times(time, np.isin(np.arange(len(table)), rows))[rows]
         survival = self._survival(times, classes.tolist(), labels, weights)
-        with thread_limit(self.n_jobs):
-            schema, left_out = self._learn_schema(known, weights)
-            outcomes = labels, weights, len(classes), rule.positive, rule.costs
-            whole = table, clients, rows, statements
-            data = Training(schema, schema.encode(known), *outcomes, *whole, left_out + notes, survival)
-            predictor = self._fit(data)
-        self._results = FrameKind(table.library)
+        schema, left_out = self._learn_schema(known, weights)
+        outcomes = labels, weights, len(classes), rule.positive, rule.costs
+        whole = table, clients, rows, statements
+        data = Training(schema, schema.encode(known), *outcomes, *whole, left_out + notes, survival)
+        return data, classes.tolist(), rule
+
+    def _fit_to(self, data: Training, classes: list[Any], rule: DecisionRule) -> Self:
+        predictor = self._fit(data)
+        self._results = FrameKind(data.table.library)
         return self.adopt(
             FittedModel(
                 method=self.method,
-                schema=schema,
-                classes=tuple(classes.tolist()),
+                schema=data.schema,
+                classes=tuple(classes),
                 event=rule.event,
                 class_weights=data.class_weights,
                 predictor=predictor,
@@ -190,6 +203,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if not self.statements:
             return replace(self)
         return replace(self).set_params(knowledge=statements_within(self.statements, clients, speakable))
+
+    def forecast(
+        self, frame: Frame, y: Any, weights: Floats, clients: Clients, times: Floats | None, held: Frame
+    ) -> Forecast:
+        """What a fit to `frame` gives the `held` rows. Afterwards this estimator may or may not be fitted."""
+        with thread_limit(self.n_jobs):
+            data, classes, rule = self._training(frame, y, weights, clients.ids, clients.periods, times)
+            if (quick := self._forecast(data, held)) is not None:
+                return quick
+            self._fit_to(data, classes, rule)
+        return Forecast(self.predict_proba(held), getattr(self, "interactions_", ()))
 
     def at_horizon(self, horizon: float | None) -> Self:
         """An unfitted copy for follow-up times. Refused by a method that cannot use them."""

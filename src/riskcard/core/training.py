@@ -1,5 +1,6 @@
-"""What a method is given to learn from."""
+"""What a method is given to learn from, and what a fold asks back of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -60,3 +61,13 @@ class Training:
         """Each row's fold for tuning; there are fewer than `count` where clients are fewer."""
         keys = row_keys(self.matrix, self.schema.is_category)
         return assign_folds(self.labels, self.client_codes, keys, count, rng)
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """What a fit gives the rows that were held out of it."""
+
+    probabilities: Floats  # a column for each class of the training rows
+    interactions: Sequence[tuple[str, str]] = ()
+    # What the model would give had it heard no statement, where the same fit tells that too.
+    without_statements: "Forecast | None" = None

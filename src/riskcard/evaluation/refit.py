@@ -1,16 +1,16 @@
 """One fold: a fresh copy of the model, fitted to the training side, scores the held-out rows."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from sklearn.utils import _safe_indexing
 
 from riskcard.core.estimator import Classifier
+from riskcard.core.training import Forecast
 from riskcard.evaluation.foreign import Foreign
 from riskcard.evaluation.sample import Sample
 from riskcard.evaluation.schemes import Splits
-from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.outcome import NO_OUTCOME
 
@@ -20,6 +20,7 @@ class FoldResult:
     probabilities: Floats
     decisions: Ints | None = None  # from an estimator with a rule of its own
     interactions: frozenset[tuple[str, str]] = frozenset()
+    without_statements: "FoldResult | None" = None  # where the same fit tells it
 
 
 def fit_fold(
@@ -41,19 +42,20 @@ def fit_fold(
         table = _safe_indexing(sample.table, sample.table_rows[held])
         probabilities[:, np.searchsorted(sample.classes, fitted.classes_)] = fitted.predict_proba(table)
         return FoldResult(probabilities, np.searchsorted(sample.classes, fitted.predict(table)))
-    fitted = _fit_ours(model, sample, names, np.flatnonzero(kept), speakable)
-    probabilities[:, present] = fitted.predict_proba(sample.frame.take(held))
-    pairs = frozenset((min(pair), max(pair)) for pair in getattr(fitted, "interactions_", ()))
-    return FoldResult(probabilities, None, pairs)
-
-
-def _fit_ours(model: Classifier, sample: Sample, names: Clients, rows: Ints, speakable: Flags) -> Any:
+    rows = np.flatnonzero(kept)
     # Ids also keep a client's rows together in the folds that a method makes to tune itself.
     clients = names.take(rows) if model.statements else Clients(sample.clients.codes[rows])
     # A weight of 0 leaves a row with no outcome out of the fit, whatever label stands in for it.
     labels = sample.labels[rows]
     weights = np.where(labels == NO_OUTCOME, 0.0, sample.weights[rows])
     times = None if sample.times is None else sample.times[rows]
-    return model.for_fold(names, rows, speakable).fit(
-        sample.frame.take(rows), sample.classes[labels], weights, clients.ids, clients.periods, times
-    )
+    frame, fresh = sample.frame, model.for_fold(names, rows, speakable)
+
+    def result(forecast: Forecast) -> FoldResult:
+        own, unheard = probabilities.copy(), forecast.without_statements
+        own[:, present] = forecast.probabilities
+        pairs = frozenset((min(pair), max(pair)) for pair in forecast.interactions)
+        return FoldResult(own, None, pairs, unheard and result(unheard))
+
+    outcomes = sample.classes[labels]
+    return result(fresh.forecast(frame.take(rows), outcomes, weights, clients, times, frame.take(held)))

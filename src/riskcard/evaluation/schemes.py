@@ -41,7 +41,7 @@ class Splits:
         if self.starts is not None and (times := sample.clients.times) is not None:
             return times < self.starts[fold]
         codes = sample.clients.codes
-        return ~np.isin(codes, codes[self.held(repeat, fold)])
+        return np.bincount(codes[self.held(repeat, fold)], minlength=len(codes))[codes] == 0
 
 
 def make_splits(

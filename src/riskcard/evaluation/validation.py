@@ -23,6 +23,8 @@ from riskcard.progress import Callback
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.survival import cannot_use_time
 
+_Results = dict[tuple[int, int], FoldResult]  # by repeat and fold
+
 
 def validate(
     model: Any,
@@ -134,10 +136,11 @@ class Plan:
         # A copy, so that figures worked out later are of the model as it was given.
         return self._validate(replace(model) if isinstance(model, Classifier) else Foreign.of(model), title)
 
-    def _validate(self, model: Classifier | Foreign, title: str) -> Validation:
+    def _validate(self, model: Classifier | Foreign, title: str, done: _Results | None = None) -> Validation:
+        """`done` are the model's folds that other fits have already given."""
         sample, splits = self.sample, self.splits
         rule, notes = model.decision_rule(sample.classes.tolist()), model.validation_notes()
-        probabilities, results = self._run(model, title)
+        probabilities, results = self._run(model, title, done or {})
         decisions = rule.decide(probabilities.reshape(-1, len(sample.classes))).reshape(splits.folds.shape)
         for (repeat, fold), result in results.items():
             if result.decisions is not None:
@@ -154,8 +157,10 @@ class Plan:
             notes.append(Note(text, "base_rate", level="detail"))
         pairs = Counter(pair for result in results.values() for pair in sorted(result.interactions))
         plain, directed = model.without_knowledge(), None
-        if isinstance(model, Classifier) and model.statements and getattr(model, "directions", None):
+        has_directions = bool(getattr(model, "directions", None))
+        if isinstance(model, Classifier) and model.statements and has_directions:
             directed = replace(model).set_params(knowledge=None)
+        unheard = {task: own.without_statements for task, own in results.items() if own.without_statements}
         full = model.unsimplified() if isinstance(model, Classifier) else None
         return Validation(
             held_out,
@@ -167,22 +172,22 @@ class Plan:
             {pair: count / len(results) for pair, count in pairs.most_common()},
             (*splits.notes, *notes),
             partial(self._ranked, model, title) if self.scheme == "loo" else None,
-            None if plain is None else partial(self._validate, plain, f"{title} without knowledge"),
-            None if directed is None else partial(self._validate, directed, f"{title} without statements"),
-            "statements"
-            if model.statements
-            else "directions"
-            if getattr(model, "directions", None)
-            else "knowledge",
+            None
+            if plain is None
+            else partial(
+                self._validate, plain, f"{title} without knowledge", None if has_directions else unheard
+            ),
+            None
+            if directed is None
+            else partial(self._validate, directed, f"{title} without statements", unheard),
+            "statements" if model.statements else "directions" if has_directions else "knowledge",
             None if full is None else partial(self._validate, full, f"{title} the full model"),
         )
 
     def _ranked(self, model: Classifier | Foreign, title: str) -> HeldOut:
         return self._for_ranking._validate(model, title).held_out
 
-    def _run(
-        self, model: Classifier | Foreign, title: str
-    ) -> tuple[Floats, dict[tuple[int, int], FoldResult]]:
+    def _run(self, model: Classifier | Foreign, title: str, done: _Results) -> tuple[Floats, _Results]:
         """Probabilities by [repeat, validated row, class], and the folds that were fitted one by one."""
         sample, splits = self.sample, self.splits
         with thread_limit(self.workers.n_jobs):
@@ -193,12 +198,13 @@ class Plan:
             for fold in np.unique(folds[np.isnan(probabilities[repeat, :, 0])])
         ]
         shared = model, sample, sample.named_by(model.statements), splits
-        results = self.workers.run(title, fit_fold, shared, tasks)
-        for (repeat, fold), result in zip(tasks, results, strict=True):
+        left = [task for task in tasks if task not in done]
+        results = done | dict(zip(left, self.workers.run(title, fit_fold, shared, left), strict=True))
+        for (repeat, fold), result in results.items():
             probabilities[repeat, splits.folds[repeat] == fold] = result.probabilities
         if not np.isfinite(probabilities).all():
             raise RiskcardError("The model gave probabilities that are not numbers.", "method_failed")
-        return probabilities, dict(zip(tasks, results, strict=True))
+        return probabilities, {task: results[task] for task in tasks}
 
     def _all_at_once(self, model: Classifier | Foreign, folds: Ints) -> Floats:
         """From a method that can fit every fold in one compiled call; NaN where a fold is still to do."""

@@ -42,6 +42,8 @@ Z_90 = 1.645  # standard errors on each side of a 90% interval
 
 def plain(array: Any, dtype: type = np.float64) -> NDArray[Any]:
     """C-ordered and writable, since each other layout would cost the kernels another compilation."""
+    if type(array) is np.ndarray and array.dtype == dtype and array.flags.carray:
+        return array
     return np.require(array, dtype=dtype, requirements=["C", "W", "E"])
 
 

@@ -5,10 +5,13 @@ import numpy as np
 from riskcard.numerics.arrays import Floats
 from riskcard.numerics.elementary import decay, log_one_plus
 from riskcard.numerics.jit import vector_kernel
+from riskcard.numerics.routines import add_square, factorise
 
 _CHUNK_ROWS = 512  # a chunk of the design stays in cache between its passes
 _ONE_THREAD_PRODUCT = 262_144  # OpenBLAS starts threads for a product with more multiplications
-_WORTH_THREADS = 20_000_000
+_NARROW = 64  # up to so many columns, no product is worth those threads
+_LAPACK_FROM = 40  # columns
+_LEAST_PIVOT = 1e-12  # squared, and as a share of the diagonal
 _REUSE_WIDTH = 32  # from here a new factor costs several times a new gradient
 _MOST_HALVINGS = 30
 
@@ -46,23 +49,30 @@ def likelihood(design: Floats, events: Floats, weights: Floats, coef: Floats) ->
 
 @vector_kernel
 def information(design: Floats, curvature: Floats) -> Floats:
-    """UᵀVU."""
+    """UᵀVU, for V of either sign. Each chunk's product is in the design's precision."""
     rows, width = design.shape
-    step = _CHUNK_ROWS
-    if width <= 64 or rows * width * width < _WORTH_THREADS:
-        step = max(16, min(step, _ONE_THREAD_PRODUCT // max(width * width, 1)))
-    total, part = np.zeros((width, width)), np.empty((width, width))
-    scaled = np.empty((min(rows, step), width))
-    for start in range(0, rows, step):
-        chunk = design[start : start + step]
-        for i in range(len(chunk)):
-            working_weight = curvature[start + i]
+    step = _CHUNK_ROWS if width > _NARROW else min(_CHUNK_ROWS, _ONE_THREAD_PRODUCT // max(width * width, 1))
+    total, part = np.zeros((width, width)), np.zeros((width, width), design.dtype)
+    scaled, root = np.empty((min(rows, step), width), design.dtype), np.empty(1, design.dtype)
+    for start in range(0, rows if width else 0, step):
+        # A square takes half the work of a product. Rows that add go first, and those that subtract last.
+        count, adding = min(step, rows - start), 0
+        for i in range(count):
+            weight = curvature[start + i]
+            row, out = design[start + i], scaled[count - 1 - i + adding if weight < 0 else adding]
+            root[0], adding = np.sqrt(abs(weight)), adding + (not weight < 0)
+            factor = root[0]
             for j in range(width):
-                scaled[i, j] = chunk[i, j] * working_weight
-        np.dot(scaled[: len(chunk)].T, chunk, part)
+                out[j] = row[j] * factor
+        add_square(scaled[:adding], 1.0, part)
+        add_square(scaled[adding:count], -1.0, part)
         for i in range(width):
-            for j in range(width):
+            for j in range(i + 1):
                 total[i, j] += part[i, j]
+                part[i, j] = 0.0
+    for i in range(width):
+        for j in range(i):
+            total[j, i] = total[i, j]
     return total
 
 
@@ -71,6 +81,15 @@ def cholesky(matrix: Floats) -> Floats:
     """The lower factor. A column that earlier ones determine gets an infinite pivot, so solves give it 0."""
     size = len(matrix)
     lower = np.zeros((size, size))
+    if size >= _LAPACK_FROM:
+        for i in range(size):
+            for j in range(i + 1):
+                lower[i, j] = matrix[i, j]
+        regular = factorise(lower)
+        for i in range(size):
+            regular &= lower[i, i] * lower[i, i] > _LEAST_PIVOT * matrix[i, i]
+        if regular:
+            return lower
     for i in range(size):
         row = lower[i]
         for j in range(i + 1):
@@ -80,7 +99,7 @@ def cholesky(matrix: Floats) -> Floats:
             if j < i:
                 row[j] = rest / other[j]
             else:
-                row[i] = np.sqrt(rest) if rest > 1e-12 * matrix[i, i] else np.inf
+                row[i] = np.sqrt(rest) if rest > _LEAST_PIVOT * matrix[i, i] else np.inf
     return lower
 
 

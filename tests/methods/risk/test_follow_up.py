@@ -17,6 +17,7 @@ from riskcard.core.registry import METHODS
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.results import Accuracy
 from riskcard.methods.risk import spells
+from riskcard.methods.risk.design import Design
 from riskcard.methods.risk.likelihood import Likelihood, Posterior
 from riskcard.schema.survival import Survival
 
@@ -63,7 +64,7 @@ def test_the_terms_maximise_the_proportional_odds_likelihood(monkeypatch):
     terms = spells.Spells.of(survival)
     grid, fit = terms.course.times, Posterior(np.zeros(3), np.eye(3), np.full(3, 1e-9), np.zeros(3))
     for _ in range(30):
-        fit = Likelihood(design, 1.0 * survival.happened, np.ones(148), spells=terms).step(fit, 5)
+        fit = Likelihood(Design(design), 1.0 * survival.happened, np.ones(148), spells=terms).step(fit, 5)
         terms, shift = terms.refitted(design @ fit.mean, np.ones(148))
         fit.mean[0] += shift
     seen, after = (

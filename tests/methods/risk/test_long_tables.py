@@ -5,6 +5,7 @@ from scipy.special import expit
 
 from riskcard import Riskier, RiskModel
 from riskcard.methods.risk import long_tables
+from riskcard.methods.risk.design import WideDesign
 from riskcard.numerics.long_newton import LongProblem, cross
 from riskcard.numerics.newton import likelihood, newton
 from riskcard.numerics.threads import thread_limit
@@ -29,7 +30,7 @@ def test_the_climb_ends_where_plain_newton_does(stride, start):
     design = np.column_stack([np.ones(6_000), rng.normal(size=(6_000, 4)), np.arange(6_000) % 199 == 1])
     events = (rng.random(6_000) < expit(design @ [-1, 1, -1, 0.5, 0, 1])).astype(float)
     problem = (design, events, rng.uniform(0.5, 2, 6_000), np.eye(6), np.full(6, 0.3))
-    top = LongProblem(*problem).maximise(stride, 1e-9, np.full(6, start))
+    top = LongProblem(*problem[3:], *problem[:3]).maximise(stride, 1e-9, np.full(6, start))
     coef, lower, _ = newton(*problem, np.zeros(6), 1e-12, 50)
     np.testing.assert_allclose(top.coef, coef, atol=1e-6)
     np.testing.assert_allclose(top.lower, lower, atol=1e-3)
@@ -67,3 +68,45 @@ def test_shortcuts_and_row_order_hardly_change_a_long_fit(rows, case, monkeypatc
     for found, reordered, exact in zip(quick, shuffled, plain, strict=True):
         np.testing.assert_allclose(found, reordered, atol=1e-3 if rows > 4_000 else 1e-9)
         np.testing.assert_allclose(found, exact, atol=0.01, rtol=0.005)
+
+
+def test_a_wide_design_acts_as_if_it_were_written_out():
+    rng, shares = np.random.default_rng(4), [np.array([0.2, 0.3, 0.5]), np.full(4, 0.25)]
+    values, weights = rng.normal(size=(50, 4)), rng.random(50)
+    codes = np.where(rng.random((50, 2)) < 0.1, np.nan, rng.integers(0, [3, 4], (50, 2)))
+    first, second = (
+        (x[:, None] == np.arange(len(own))) - np.outer(x >= 0, own)
+        for x, own in zip(codes.T, shares, strict=True)
+    )
+    whole = np.column_stack([values[:, :2], first, values[:, 2], second, values[:, 3]])
+    design = WideDesign.of(values, codes, shares, np.array([2, 3, 4, 6, 7, 8, 9]))
+    added, before = rng.normal(size=(50, 3)), np.array([2, 5, 10])
+    design = design.with_columns(added, before).with_columns(added[:, :1])
+    whole, coef = np.column_stack([np.insert(whole, before, added, axis=1), added[:, 0]]), rng.normal(size=15)
+    np.testing.assert_allclose(design.times(coef), whole @ coef)
+    np.testing.assert_allclose(design.sums(weights), weights @ whole)
+    np.testing.assert_allclose(design.sums(added[5:30].T, slice(5, 30)), added[5:30].T @ whole[5:30])
+    np.testing.assert_allclose(design.cross(weights), whole.T * weights @ whole)
+    np.testing.assert_array_equal(design.take(np.array([1, 2, 6, 14])), whole[:, [1, 2, 6, 14]])
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_a_wide_category_gives_the_risks_of_its_written_columns(timed, monkeypatch):
+    rng, rows = np.random.default_rng(5), 3_000
+    X, level = pd.DataFrame(rng.normal(size=(rows, 3)), columns=list("abc")), rng.zipf(1.3, rows) % 130
+    X.insert(1, "place", pd.Series(level).map("p{}".format).mask(rng.random(rows) < 0.05))
+    log_odds = X.a * X.b + 1.5 * (X.c > 0.5) + rng.normal(size=130)[level]
+    time, end = np.exp(rng.logistic(size=rows) - log_odds), rng.exponential(3, rows) if timed else 1.0
+    given = {"y": time < end, "time": np.minimum(time, end) if timed else None}
+    quick = RiskModel().fit(X, **given).predict_interval(X)
+    monkeypatch.setattr(long_tables, "_WIDE_LEVELS", 1_000)
+    monkeypatch.setattr(long_tables, "_QUADRATIC_REACH", 0.0)
+    np.testing.assert_allclose(quick, RiskModel().fit(X, **given).predict_interval(X), atol=0.01)
+
+
+def test_follow_up_by_row_ends_where_the_written_terms_do(monkeypatch):
+    X, y, _ = long_table(4_000, "clients")
+    time = np.random.default_rng(6).exponential(np.exp(-X.c))
+    quick = RiskModel().fit(X, y, time=time).predict_interval(X)
+    monkeypatch.setattr(long_tables.LongLikelihood, "_is_plain", True)
+    np.testing.assert_allclose(quick, RiskModel().fit(X, y, time=time).predict_interval(X), atol=1e-6)

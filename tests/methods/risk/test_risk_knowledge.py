@@ -6,8 +6,9 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from riskcard import Factor, KnownLevel, KnownValue, RiskcardError, Riskier, RiskModel
-from riskcard.methods.risk.evidence import claim_evidence, claim_sites, variance_evidence
+from riskcard.methods.risk.evidence import claim_evidence, claim_sites
 from riskcard.methods.risk.questions import best_question
+from riskcard.methods.risk.sites import variance_evidence
 
 FACTORS = {"money": ["x0", "x1", "x2", "x3"], "mood": ["x4", "x5", "x6"]}
 WEIGHTS = np.array([0.7, -0.5, 0.4, 0.0, 0.6, -0.4, 0.3])

@@ -16,13 +16,14 @@ from riskcard.core.training import Training
 from riskcard.methods.risk import allowances
 from riskcard.methods.risk.basis import CURVE
 from riskcard.methods.risk.directions import nearest_allowed
-from riskcard.methods.risk.evidence import claim_evidence, variance_evidence
+from riskcard.methods.risk.evidence import claim_evidence
 from riskcard.methods.risk.fitting import set_up
 from riskcard.methods.risk.interactions import best_products, log_bayes_factor
 from riskcard.methods.risk.posterior import first_fit, refine
-from riskcard.methods.risk.prior import variance_posterior
+from riskcard.methods.risk.prior import hyperprior
 from riskcard.methods.risk.repeats import discounted_weights
 from riskcard.methods.risk.settings import Settings
+from riskcard.methods.risk.sites import variance_evidence, variance_posterior
 from riskcard.methods.risk.statements import mixture
 from riskcard.schema.frame import as_frame
 from riskcard.schema.knowledge import Clients
@@ -40,7 +41,7 @@ def stages(X, y, signs=None):
 
 def test_basis_columns_average_zero_and_curves_are_orthogonal_to_their_line():
     basis, gram, _, outcomes = stages(*mixed(0, 148))
-    np.testing.assert_allclose(outcomes.design[:, 1:].mean(axis=0), 0, atol=1e-12)
+    np.testing.assert_allclose(outcomes.design.values[:, 1:].mean(axis=0), 0, atol=1e-12)
     for j, line in zip(basis.scales.inputs, basis.lines, strict=True):
         own = [line, *np.flatnonzero((basis.owner == j) & (basis.kind == CURVE))]
         block = gram[np.ix_(own, own)]
@@ -102,7 +103,8 @@ def test_the_posterior_over_variances_is_the_full_sum():
         joint += np.exp(-(i**2) / 2 - 0.5 * even) * np.multiply.outer(group, group)
     joint *= np.einsum("a,b,c,d->abcd", *np.exp(evidence))
     expected = [np.einsum(f"abcd->{axis}", joint / joint.sum()) for axis in "abcd"]
-    np.testing.assert_allclose(variance_posterior(evidence, SETTINGS), expected, atol=1e-9)
+    variance_posterior(evidence, hyperprior(SETTINGS))
+    np.testing.assert_allclose(evidence / evidence.sum(axis=1, keepdims=True), expected, atol=1e-9)
 
 
 def test_rounds_end_at_the_mode_and_free_only_the_input_that_matters():
@@ -111,7 +113,7 @@ def test_rounds_end_at_the_mode_and_free_only_the_input_that_matters():
     y = (rng.random(400) < expit(2 * X[:, 0])).astype(int)
     basis, _, prior, outcomes = stages(X, y)
     fit = refine(outcomes, prior, first_fit(outcomes, prior), SETTINGS.rounds)
-    score = (y - outcomes.risks(fit.mean)) @ outcomes.design
+    score = (y - expit(outcomes.design.values @ fit.mean)) @ outcomes.design.values
     np.testing.assert_allclose(score, fit.site_precision * fit.mean - fit.site_natural_mean, atol=0.01)
     strong, *idle = 1 / fit.site_precision[basis.lines]
     assert strong > 1 > 0.1 > max(idle)

@@ -12,8 +12,6 @@ from riskcard.methods.risk.settings import Settings
 from riskcard.numerics.arrays import Floats
 from riskcard.schema.factors import Group
 
-_FLAT = 1e-8  # log-odds; directions can leave nothing of a pair
-
 
 def assemble(
     factors: FactorScores,
@@ -31,11 +29,8 @@ def assemble(
             cells = basis.cells[j] / homes[j]
             terms.append(Term(g, basis.table(j, cells @ mean[start:stop], float(spreads[j])), cells))
             order += range(start, stop)
-    products = []
-    for pair in pairs:
-        if np.abs((table := _pair(pair, factors, mean)).values).max() > _FLAT:
-            products.append(table)
-            order += pair.coefficients.tolist()
+    products = [_pair(pair, factors, mean) for pair in pairs]
+    order += [place for pair in pairs for place in pair.coefficients.tolist()]
     described = factors.described(mean, covariance, settings)
     return Card(float(mean[0]), described, tuple(terms), tuple(products), covariance[np.ix_(order, order)])
 

@@ -65,22 +65,32 @@ class Basis:
         """The coefficient of each ordered input's line."""
         return self.starts[self.scales.inputs]
 
-    def design(self, matrix: Floats, spare: int = 0, dtype: type = np.float64) -> Floats:
-        """A column per coefficient, then `spare` columns of zeros."""
-        amounts, scales = plain(self.schema.amounts(matrix)), self.scales
-        out: Floats = np.zeros((len(matrix), self.width + spare), dtype)
-        tables = (scales.inputs, scales.knots, scales.counts, scales.cells, self.lines, scales.widths)
+    def design(
+        self, matrix: Floats, spare: int = 0, dtype: type = np.float64, without: Sequence[int] = ()
+    ) -> Floats:
+        """A column per coefficient, `without` the levels of some categories, then `spare` columns of 0."""
+        amounts, scales, starts = plain(self.schema.amounts(matrix)), self.scales, self.starts.copy()
+        for j in without:
+            starts[j + 1 :] -= len(self.level_shares[j])
+        out: Floats = np.zeros((len(matrix), starts[-1] + spare), dtype)
+        tables = (
+            scales.inputs,
+            scales.knots,
+            scales.counts,
+            scales.cells,
+            starts[scales.inputs],
+            scales.widths,
+        )
         in_blocks(lambda rows: fill_design(amounts[rows], *tables, out[rows]), len(matrix), _BLOCK_ROWS)
         out[:, 0] = 1.0
-        for j, shares in self.level_shares.items():
-            out[:, self.starts[j] : self.starts[j] + len(shares)] = self._grid(j).interpolate(
-                matrix[:, j], self.cells[j][:, : len(shares)]
-            )
-        for j in np.unique(self.owner[self.kind == BLANK]).tolist():
+        for j in self.level_shares.keys() - without:
+            x, own = matrix[:, j, None], self.level_shares[j]
+            out[:, starts[j] : starts[j] + len(own)] = (x == np.arange(len(own))) - own * (x >= 0)
+        for j in set(self.owner[self.kind == BLANK].tolist()):
             x, column = matrix[:, j], self.schema.columns[j]
             shares = np.array(_special_shares(column))
             marks = [*(x == code for code in column.codes), np.isnan(x)][: len(shares)]
-            out[:, self.starts[j + 1] - len(shares) : self.starts[j + 1]] = np.transpose(marks) - shares
+            out[:, starts[j + 1] - len(shares) : starts[j + 1]] = np.transpose(marks) - shares
         return out
 
     @cached_property
@@ -161,9 +171,6 @@ class Basis:
             np.empty(0) if column.levels else self._knots[j] if j in self._knots else np.array([column.low])
         )
         return Table.of(j, column, knots, values, spread)
-
-    def _grid(self, j: int) -> Table:
-        return self.table(j, self.cells[j][:, 0])
 
 
 def _special_shares(column: Column) -> list[float]:

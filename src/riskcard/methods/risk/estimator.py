@@ -1,26 +1,37 @@
 """The default model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from riskcard.core.card_estimator import CardModel
 from riskcard.core.findings import Findings
-from riskcard.core.training import Training
+from riskcard.core.fitted import two_columns
+from riskcard.core.training import Forecast, Training
 from riskcard.errors import RiskcardError
 from riskcard.messages import Note
 from riskcard.methods.risk import judged
+from riskcard.methods.risk.assembly import intercept_only
 from riskcard.methods.risk.fitted import RiskFit
-from riskcard.methods.risk.fitting import fit_card
+from riskcard.methods.risk.fitting import search
+from riskcard.methods.risk.forecast import log_odds
 from riskcard.methods.risk.settings import Settings
+from riskcard.methods.risk.spells import Spells
 from riskcard.numerics.arrays import Floats
 from riskcard.numerics.blas import one_blas_thread
 from riskcard.schema.columns import Schema
-from riskcard.schema.factors import Factors, direction_signs, factor_inputs, group_inputs
+from riskcard.schema.factors import (
+    Factors,
+    Group,
+    direction_signs,
+    factor_inputs,
+    group_inputs,
+    judged_factors,
+)
 from riskcard.schema.frame import Frame
-from riskcard.schema.knowledge import Statement, place_statements
+from riskcard.schema.knowledge import Placed, Statement, place_statements
 from riskcard.schema.survival import check_times
 
 _MOST_CASES = 1e11  # beyond these, the prior is lost in rounding
@@ -97,6 +108,35 @@ class RiskModel(CardModel):
         return judged.fit_with(self._fit_columns, data, self.factors, told=self.knowledge is not None)
 
     def _fit_columns(self, data: Training) -> RiskFit:
+        groups, signs, placed = self._knowledge_of(data)
+        if not data.schema.columns:
+            course = None if data.survival is None else Spells.of(data.survival).course
+            return RiskFit(intercept_only(data, groups), Findings(), course=course)
+        return search(data, signs, self.interactions, self._settings, self.overlapping).card(groups, placed)
+
+    @one_blas_thread()
+    def _forecast(self, data: Training, held: Frame) -> Forecast | None:
+        only_columns = type(self)._fit is RiskModel._fit and not judged_factors(self.factors)
+        if not (only_columns and data.schema.columns and self.base_rate is None):
+            return None
+        groups, signs, placed = self._knowledge_of(data)
+        found = search(data, signs, self.interactions, self._settings, self.overlapping)
+        names, matrix = data.schema.names, data.schema.encode(held)
+
+        def hearing(statements: list[Placed]) -> Forecast:
+            own = found.coefficients(groups, statements)
+            odds = log_odds(found.model.basis, own.pairs, own.mean, matrix)
+            pairs = [(names[pair.inputs[0]], names[pair.inputs[1]]) for pair in own.pairs]
+            return Forecast(two_columns(odds if data.positive else -odds), pairs)
+
+        forecast = hearing(placed)
+        # Statements come last, but for their say in which of two copies stays.
+        if self.knowledge is None or any(note.code == "copied_column" for note in data.notes):
+            return forecast
+        return replace(forecast, without_statements=hearing([]) if placed else forecast)
+
+    def _knowledge_of(self, data: Training) -> tuple[Sequence[Group], Floats, list[Placed]]:
+        """The factors, directions and statements in terms of these rows, once the settings are checked."""
         self._check_choice("interactions", True, False)
         self._check_choice("overlapping", True, False)
         if data.weights.sum() > _MOST_CASES:
@@ -107,8 +147,7 @@ class RiskModel(CardModel):
             )
         groups = group_inputs(self.factors, data.schema, [statement.factor for statement in data.statements])
         signs = direction_signs(self.directions, data.schema)
-        placed = place_statements(data.statements, groups, data.clients)
-        return fit_card(data, groups, signs, placed, self.interactions, self._settings, self.overlapping)
+        return groups, signs, place_statements(data.statements, groups, data.clients)
 
     @property
     def horizon_(self) -> float | None:

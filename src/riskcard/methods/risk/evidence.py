@@ -1,15 +1,15 @@
-"""Compiled loops of expectation propagation: the evidence for each variance, and for each claim."""
+"""Compiled loops of expectation propagation: the evidence for the experts' claims, and their sites."""
 
 import math
 
 import numpy as np
 
-from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.arrays import Floats
 from riskcard.numerics.jit import kernel, vector_kernel
 
 
 @kernel
-def _truncated_moments(z: float, error_rate: float) -> tuple[float, float, float]:
+def truncated_moments(z: float, error_rate: float) -> tuple[float, float, float]:
     """A standard normal is seen to exceed −z, wrongly with probability `error_rate`.
 
     Returns Z, λ and κ of (35): the chance of seeing that, the mean afterwards, and the variance removed.
@@ -22,44 +22,6 @@ def _truncated_moments(z: float, error_rate: float) -> tuple[float, float, float
 
 
 @kernel
-def variance_evidence(
-    precision: Floats,
-    natural_mean: Floats,
-    units: Floats,
-    signs: Floats,
-    slots: Ints,
-    grid: Floats,
-    n_slots: int,
-) -> tuple[Floats, Floats, Floats]:
-    """(14): try every variance `units[i] * grid[k]` on each coefficient, given its cavity.
-
-    Returns the log evidence of each slot's coefficients together, and each coefficient's posterior mean and
-    variance. A coefficient with a sign has a half-normal prior.
-    """
-    evidence = np.zeros((n_slots, len(grid)))
-    means, variances = np.empty((len(units), len(grid))), np.empty((len(units), len(grid)))
-    for i in range(len(units)):
-        for k in range(len(grid)):
-            prior = units[i] * grid[k]
-            variance = prior / (1 + prior * precision[i])
-            mean, ratio = natural_mean[i] * variance, math.sqrt(variance / prior)
-            log_evidence = mean * natural_mean[i] / 2
-            if signs[i] != 0:
-                z = signs[i] * mean / math.sqrt(variance)
-                chance, shift, shrinkage = _truncated_moments(z, 0.0)
-                log_evidence = (
-                    math.log(math.sqrt(2 / math.pi) / -z)
-                    if z < -30.0
-                    else log_evidence + math.log(2 * chance)
-                )
-                mean += signs[i] * shift * math.sqrt(variance)
-                variance *= 1 - shrinkage
-            evidence[slots[i], k] += log_evidence + math.log(ratio)
-            means[i, k], variances[i, k] = mean, variance
-    return evidence, means, variances
-
-
-@kernel
 def claim_sites(
     means: Floats, variances: Floats, noise: Floats, error_rates: Floats
 ) -> tuple[Floats, Floats]:
@@ -67,7 +29,7 @@ def claim_sites(
     precision, natural_mean = np.empty(len(means)), np.empty(len(means))
     for i in range(len(means)):
         total = variances[i] + noise[i]
-        _, shift, shrinkage = _truncated_moments(means[i] / math.sqrt(total), error_rates[i])
+        _, shift, shrinkage = truncated_moments(means[i] / math.sqrt(total), error_rates[i])
         shrinkage = max(shrinkage, 0.0)
         precision[i] = shrinkage / (total - shrinkage * variances[i])
         natural_mean[i] = precision[i] * means[i] + shift / math.sqrt(total) * (
@@ -96,7 +58,7 @@ def claim_evidence(means: Floats, loadings: Floats, noise: Floats, error_rate: f
             moved[a] = along
             mean += centre[a] * row[a]
             variance += along * row[a]
-        chance, shift, shrinkage = _truncated_moments(mean / math.sqrt(variance), error_rate)
+        chance, shift, shrinkage = truncated_moments(mean / math.sqrt(variance), error_rate)
         total += math.log(chance)
         for a in range(rank):
             centre[a] += moved[a] * shift / math.sqrt(variance)

@@ -1,24 +1,24 @@
 """The stages of a fit, from training rows and knowledge to a card."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from riskcard.core.findings import Findings, find_cycles
 from riskcard.core.training import Training
 from riskcard.methods.risk import allowances
-from riskcard.methods.risk.assembly import assemble, intercept_only
+from riskcard.methods.risk.assembly import assemble
 from riskcard.methods.risk.basis import Basis, learn_basis
-from riskcard.methods.risk.claims import agreements, as_claims
+from riskcard.methods.risk.claims import Claims, agreements, as_claims
 from riskcard.methods.risk.directions import hold_directions, opposed_directions
 from riskcard.methods.risk.factors import FactorScores
 from riskcard.methods.risk.fitted import RiskFit
-from riskcard.methods.risk.interactions import best_products, refit_with
+from riskcard.methods.risk.interactions import Trial, best_products, refit_with
 from riskcard.methods.risk.likelihood import Likelihood, Posterior
-from riskcard.methods.risk.long_tables import design_type, likelihood_of
+from riskcard.methods.risk.long_tables import design_of, likelihood_of
 from riskcard.methods.risk.model import Model
-from riskcard.methods.risk.pair_shapes import by_pair, product_of_lines, worth_showing
+from riskcard.methods.risk.pair_shapes import PairShapes, by_pair, product_of_lines, worth_showing
 from riskcard.methods.risk.pairs import with_pairs
 from riskcard.methods.risk.posterior import first_fit, refine
 from riskcard.methods.risk.prior import SHARED_EFFECTS, Prior, learn_prior
@@ -28,25 +28,81 @@ from riskcard.methods.risk.spells import Spells
 from riskcard.methods.risk.statements import hear_experts
 from riskcard.methods.risk.steps import with_steps
 from riskcard.numerics.arrays import Floats, plain
-from riskcard.numerics.long_newton import cross
 from riskcard.schema.factors import Group
 from riskcard.schema.knowledge import Placed
 
+_FLAT = 1e-8  # log-odds; directions can leave nothing of a pair
 _LEAST_WEIGHT = 1e-9  # of the mean weight; a value seen only in lighter rows would have no usable scale
 
 
-def fit_card(
-    data: Training,
-    groups: Sequence[Group],
-    signs: Floats,
-    placed: list[Placed],
-    interactions: bool,
-    settings: Settings,
-    overlapping: bool = False,
-) -> RiskFit:
-    if not data.schema.columns:
-        course = None if data.survival is None else Spells.of(data.survival).course
-        return RiskFit(intercept_only(data, groups), Findings(), course=course)
+@dataclass(frozen=True, eq=False)
+class Coefficients:
+    """The intercept, the basis and then the pairs', with the shared effects added in."""
+
+    mean: Floats
+    pairs: list[PairShapes]  # those on the card
+
+
+@dataclass(frozen=True, eq=False)
+class Searched:
+    """All that the outcomes and the directions give, before any statement is heard."""
+
+    data: Training
+    signs: Floats
+    model: Model
+    allowance: Callable[[], float]  # (39) and the first of (40), which only intervals need
+
+    def card(self, groups: Sequence[Group], placed: list[Placed]) -> RiskFit:
+        model, settings = self.model, self.model.prior.settings
+        factors = FactorScores(groups, model.basis, model.gram)
+        if placed:
+            claims = self._claims(factors, placed)
+            mean, covariance, trust, experts = hear_experts(placed, claims, factors, model, _moments)
+        else:
+            mean, covariance = _moments(model.prior, model.fit)
+        final = self._held(mean, covariance)
+        # The intercept is in every row, so its variance can carry the allowances.
+        covariance[0, 0] += self.allowance() + allowances.misfit(final.mean, model.gram, settings)
+        card = assemble(factors, final.pairs, final.mean, covariance, settings)
+        opposed = opposed_directions(model.basis, self.signs, model.fit, settings)
+        course = None if model.outcomes.spells is None else model.outcomes.spells.course
+        if not placed:
+            return RiskFit(card, Findings(contrary_directions=opposed), course=course)
+        agreed = agreements(placed, claims, card.factors, final.mean[: model.basis.width])
+        return RiskFit(card, Findings(trust, agreed, find_cycles(placed), opposed, experts), course=course)
+
+    def coefficients(self, groups: Sequence[Group], placed: list[Placed]) -> Coefficients:
+        """Those of the card, without the work of making it."""
+        model = self.model
+        if placed:
+            factors = FactorScores(groups, model.basis, model.gram)
+            claims = self._claims(factors, placed)
+            return self._held(*hear_experts(placed, claims, factors, model, _moments)[:2])
+        if self.signs.any():
+            return self._held(*_moments(model.prior, model.fit))
+        return self._held(model.prior.fold(model.fit.mean), None)
+
+    def _claims(self, factors: FactorScores, placed: list[Placed]) -> Claims:
+        products = len(self.model.fit.mean) - self.model.basis.width - SHARED_EFFECTS
+        return as_claims(placed, self.data, factors, self.model.prior, products)
+
+    def _held(self, mean: Floats, covariance: Floats | None) -> Coefficients:
+        """(38). Only directions need the covariance."""
+        model, basis = self.model, self.model.basis
+        least = model.prior.settings.least_pair_spread
+        pairs = worth_showing(by_pair(model.joint, basis), basis, model.gram, mean, least)
+        if covariance is not None and self.signs.any():
+            mean = hold_directions(basis, self.signs, pairs, mean, covariance)
+            pairs = [
+                pair for pair in pairs if np.abs(pair.cells(basis) @ mean[pair.coefficients]).max() > _FLAT
+            ]
+        return Coefficients(mean, pairs)
+
+
+def search(
+    data: Training, signs: Floats, interactions: bool, settings: Settings, overlapping: bool = False
+) -> Searched:
+    """For a table with at least one input in use."""
     basis, gram, prior, outcomes = set_up(data, signs, settings)
     model = Model(
         basis, gram, prior, outcomes, refine(outcomes, prior, first_fit(outcomes, prior), settings.rounds)
@@ -58,36 +114,21 @@ def fit_card(
         model = replace(model, fit=refine(model.outcomes, prior, model.fit, settings.strong_rounds))
     if data.has_repeated_clients:
         model = _discounted(model, data, overlapping)
-    allowance = 0.0
+    products = None
     if interactions and len(basis.lines) > 1:
-        model, allowance = _with_products(model)
+        model, products = _with_products(model)
     model, doubtful_steps = with_steps(model, data.schema.amounts(data.matrix), _weights(data), signs)
     if interactions:
         model = with_pairs(model)
     if data.survival is not None:
-        model, allowance = _with_course(model), allowance + allowances.unknown_course(data.survival)
-    basis, gram, prior, outcomes = model.basis, model.gram, model.prior, model.outcomes
-    fit, pairs = model.fit, by_pair(model.joint, basis)
+        model = _with_course(model)
 
-    factors, (mean, covariance) = FactorScores(groups, basis, gram), _moments(prior, fit)
-    if placed:
-        claims = as_claims(placed, data, factors, prior, len(mean) - basis.width)
-        mean, covariance, trust, experts = hear_experts(placed, claims, factors, model, _moments)
-    pairs = worth_showing(pairs, basis, gram, mean, settings.least_pair_spread)
-    if signs.any():
-        mean = hold_directions(basis, signs, pairs, mean, covariance)
+    def allowance() -> float:
+        omitted = 0.0 if products is None else allowances.omitted_products(products, settings)
+        course = 0.0 if data.survival is None else allowances.unknown_course(data.survival)
+        return omitted + course + doubtful_steps
 
-    # The intercept is in every row, so its variance can carry the allowances.
-    covariance[0, 0] += allowance + doubtful_steps + allowances.misfit(mean, gram, settings)
-    card, opposed = (
-        assemble(factors, pairs, mean, covariance, settings),
-        opposed_directions(basis, signs, fit, settings),
-    )
-    course = None if outcomes.spells is None else outcomes.spells.course
-    if not placed:
-        return RiskFit(card, Findings(contrary_directions=opposed), course=course)
-    agreed = agreements(placed, claims, card.factors, mean[: basis.width])
-    return RiskFit(card, Findings(trust, agreed, find_cycles(placed), opposed, experts), course=course)
+    return Searched(data, signs, model, allowance)
 
 
 def set_up(data: Training, signs: Floats, settings: Settings) -> tuple[Basis, Floats, Prior, Likelihood]:
@@ -95,12 +136,11 @@ def set_up(data: Training, signs: Floats, settings: Settings) -> tuple[Basis, Fl
     weights = _weights(data)
     basis = learn_basis(data.schema, data.matrix, weights, settings)
     spells = None if data.survival is None else Spells.of(data.survival)
-    design = basis.design(
-        data.matrix, SHARED_EFFECTS, np.float64 if spells else design_type(len(weights), basis)
-    )
-    gram = cross(design, weights / weights.sum())[: basis.width, : basis.width]
+    design = design_of(basis, data.matrix, SHARED_EFFECTS, spells is not None)
+    gram = design.cross(weights / weights.sum())[: basis.width, : basis.width]
     prior = learn_prior(basis, gram, signs, settings)
-    design[:, basis.width :] = design[:, : basis.width] @ prior.loadings.astype(design.dtype)
+    loadings = np.concatenate([prior.loadings, np.zeros((SHARED_EFFECTS, SHARED_EFFECTS))])
+    design.values[:, -SHARED_EFFECTS:] = design.times(loadings)
     events = data.events if data.survival is None else plain(data.survival.happened)
     return basis, gram, prior, likelihood_of(design, events, weights, basis, spells)
 
@@ -109,7 +149,7 @@ def _with_course(model: Model) -> Model:
     """With the course, and so the intercept, that best suit the fit so far."""
     old, mean = model.outcomes, model.fit.mean.copy()
     assert old.spells is not None
-    spells, shift = old.spells.refitted(old.log_odds(mean), old.weights)
+    spells, shift = old.spells.refitted(old.design.times(mean), old.weights)
     mean[0] += shift
     outcomes = likelihood_of(old.design, old.events, old.weights, model.basis, spells)
     return replace(model, outcomes=outcomes, fit=replace(model.fit, mean=mean))
@@ -129,14 +169,14 @@ def _discounted(model: Model, data: Training, evenly: bool) -> Model:
     return replace(model, outcomes=outcomes, fit=fit)
 
 
-def _with_products(model: Model) -> tuple[Model, float]:
-    """(18) to (22), and the allowance for the products that are left out."""
+def _with_products(model: Model) -> tuple[Model, Trial]:
+    """(18) to (22), and the search's own fit of the products that it keeps."""
     basis, prior = model.basis, model.prior
     best = best_products(basis, prior, model.outcomes, model.fit)
     if best.pairs:
         joint = [product_of_lines(a, b) for a, b in basis.scales.inputs[np.array(best.pairs)].tolist()]
         model = replace(model, outcomes=best.outcomes, fit=refit_with(best, prior, model.fit), joint=joint)
-    return model, allowances.omitted_products(best, prior.settings)
+    return model, best
 
 
 def _moments(prior: Prior, fit: Posterior) -> tuple[Floats, Floats]:

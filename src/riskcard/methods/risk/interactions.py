@@ -33,15 +33,15 @@ class Trial:
     def score_test(self) -> tuple[Floats, Floats, Floats]:
         """The diagonal of V, and S and I of (19) for every pair."""
         residuals, curvature = self.outcomes.working(self.fit)
-        return curvature, cross(self.lines, residuals), cross(self.lines * self.lines, curvature)
+        return curvature, cross(self.lines, residuals), cross(self.lines, curvature, squared=True)
 
     def products(self, left: Ints, right: Ints) -> Floats:
-        return np.take(self.lines, left, axis=1) * np.take(self.lines, right, axis=1)
+        return self.lines.take(left, axis=1) * self.lines.take(right, axis=1)
 
 
 def best_products(basis: Basis, prior: Prior, outcomes: Likelihood, fit: Posterior) -> Trial:
     """Add the most promising products and refit, while there is hope of beating the best set so far."""
-    settings, lines = prior.settings, np.take(outcomes.design, basis.lines, axis=1)
+    settings, lines = prior.settings, outcomes.design.take(basis.lines)
     best = trial = Trial(
         lines, [], _prior_log_odds(basis, settings), outcomes, _loosened(outcomes, prior, fit), 0.0
     )
@@ -97,7 +97,7 @@ def _most_promising(trial: Trial, settings: Settings) -> tuple[list[Positions], 
     # (20)
     columns = trial.products(left, right)
     weighted = columns * curvature[:, None].astype(columns.dtype)
-    explained = trial.fit.root @ (weighted.T @ trial.outcomes.design).T
+    explained = trial.fit.root @ trial.outcomes.design.sums(weighted.T).T
     information, score = weighted.T @ columns - explained.T @ explained, scores[left, right]
     log_odds = trial.prior_log_odds[left, right] + log(settings.later_odds) * bool(trial.pairs)
     picks: list[Positions] = []

@@ -1,14 +1,17 @@
 """The likelihood of the outcomes, and the Gaussian posterior that it gives with a set of sites."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.special import expit
 
+from riskcard.methods.risk.design import Design, inserted
+from riskcard.methods.risk.sites import cavities
 from riskcard.methods.risk.spells import Spells
-from riskcard.numerics.arrays import Floats, Ints, plain, sigmoid
+from riskcard.numerics.arrays import Floats, Ints, plain
 from riskcard.numerics.newton import likelihood, newton
 
 Gaussian = tuple[Floats, Floats]  # a precision matrix, and its product with the mean
@@ -29,8 +32,7 @@ class Posterior:
 
     def cavity(self) -> tuple[Floats, Floats]:
         """s and q of (13)."""
-        total = 1 / self.variances
-        return np.maximum(total - self.site_precision, 0.0), self.mean * total - self.site_natural_mean
+        return cavities(self.mean, self.root, self.site_precision, self.site_natural_mean)
 
     def widened(self, variances: Floats, before: Ints | None = None) -> "Posterior":
         """With more coefficients at 0, of these prior variances. They go last, or `before` the given ones."""
@@ -45,28 +47,24 @@ class Posterior:
         return Posterior(mean, self.root, precision, natural_mean)
 
 
-def inserted(size: int, before: Ints) -> Ints:
-    """The order that moves items appended to `size` others to their places `before` those others."""
-    return np.concatenate([np.arange(size), before - 0.5]).argsort(kind="stable")
-
-
 @dataclass(eq=False)
 class Likelihood:
     """(11). With `spells`, it is summed over those, and `events` are the ones by the horizon."""
 
     is_long: ClassVar[bool] = False
 
-    design: Floats
+    design: Design
     events: Floats
     weights: Floats
     spells: Spells | None = field(default=None, kw_only=True)
+    _worked: tuple[Posterior, tuple[Floats, Floats]] | None = field(default=None, init=False)
 
     @cached_property
     def _terms(self) -> tuple[Floats, Floats, Floats]:
         """The design, events and weights that the solver sees. Offsets are a last column."""
         if (spells := self.spells) is None:
-            return plain(self.design), self.events, self.weights
-        design = np.column_stack([self.design[spells.rows], spells.offsets])
+            return self.design.values, self.events, self.weights
+        design = np.column_stack([self.design.values[spells.rows], spells.offsets])
         return plain(design), spells.events, self.weights[spells.rows] * spells.shares
 
     def _held(self, coefficients: Floats) -> Floats:
@@ -78,39 +76,42 @@ class Likelihood:
         if claims is not None:
             precision, natural_mean = precision + claims[0], natural_mean + claims[1]
         mean, lower = self._newton((precision, natural_mean), start.mean, steps)
-        return replace(start, mean=mean, root=inverse_factor(lower))
+        return Posterior(mean, inverse_factor(lower), start.site_precision, start.site_natural_mean)
 
     def _newton(self, prior: Gaussian, start: Floats, steps: int) -> tuple[Floats, Floats]:
         """The coefficients, and the Cholesky factor of the Hessian."""
         mean, lower, _ = newton(*self._terms, *prior, self._held(start), 1e-9, steps)
         return mean[: len(start)], plain(lower[: len(start), : len(start)])
 
-    def log_odds(self, coefficients: Floats) -> Floats:
-        return plain(np.einsum("ij,j->i", self.design, coefficients.astype(self.design.dtype)))
+    def value(self, coefficients: Floats) -> float:
+        return likelihood(*self._terms, self._held(coefficients))[0]
 
-    def risks(self, coefficients: Floats) -> Floats:
-        return sigmoid(self.log_odds(coefficients))
-
-    def working(self, fit: Posterior) -> tuple[Floats, Floats]:
+    def slopes(self, log_odds: Floats) -> tuple[Floats, Floats]:
         """Each row's weighted residual, and its curvature: the diagonal of V."""
         if (spells := self.spells) is None:
-            return _working(self.events, self.weights, self.risks(fit.mean))
-        risks = sigmoid(self.log_odds(fit.mean)[spells.rows] + spells.offsets)
+            return _slopes(self.events, self.weights, log_odds)
+        weights = self.weights[spells.rows] * spells.shares
         residuals, curvature = (
             plain(np.bincount(spells.rows, part, len(self.events)))
-            for part in _working(*self._terms[1:], risks)
+            for part in _slopes(spells.events, weights, log_odds[spells.rows] + spells.offsets)
         )
         return residuals, curvature
 
+    def working(self, fit: Posterior) -> tuple[Floats, Floats]:
+        """The `slopes` at a fit. One stage after another asks for those of the same one."""
+        if self._worked is None or self._worked[0] is not fit:
+            self._worked = fit, self.slopes(self.design.times(fit.mean))
+        return self._worked[1]
+
     def log_evidence(self, fit: Posterior) -> float:
         """(21)."""
-        terms = (self.design, self.events, self.weights) if self.spells is None else self._terms
-        value, precision = likelihood(*terms, self._held(fit.mean))[0], fit.site_precision
+        value, precision = self.value(fit.mean), fit.site_precision
         sites = fit.mean @ (fit.site_natural_mean - precision * fit.mean / 2) + np.log(precision).sum() / 2
         return float(value + sites + np.log(fit.root.diagonal()).sum())
 
 
-def _working(events: Floats, weights: Floats, risks: Floats) -> tuple[Floats, Floats]:
+def _slopes(events: Floats, weights: Floats, log_odds: Floats) -> tuple[Floats, Floats]:
+    risks = expit(log_odds)
     return weights * (events - risks), weights * risks * (1 - risks)
 
 

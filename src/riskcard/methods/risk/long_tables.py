@@ -6,32 +6,45 @@ from typing import ClassVar
 import numpy as np
 
 from riskcard.methods.risk.basis import Basis
-from riskcard.methods.risk.likelihood import Gaussian, Likelihood, inserted
+from riskcard.methods.risk.design import Design, WideDesign
+from riskcard.methods.risk.likelihood import Gaussian, Likelihood
 from riskcard.methods.risk.spells import Spells
 from riskcard.numerics.arrays import Floats, Ints
-from riskcard.numerics.long_newton import LongProblem
-from riskcard.numerics.newton import cholesky, solve
-from riskcard.numerics.threads import in_blocks
+from riskcard.numerics.long_newton import Climb, LongProblem
+from riskcard.numerics.newton import cholesky, likelihood, solve
 
 _SINGLE_PRECISION_CELLS = 5_000_000
 _LONG_ROWS, _LONG_ROWS_A_COLUMN = 2_000, 10
 _LEAST_COLUMNS, _MOST_COLUMNS = 100, 400  # counted in judging a table's length
 _SAMPLE_ROWS_A_COLUMN = 40
+_WIDE_LEVELS = 100  # a long table does not write out the columns of a category with more
 _QUADRATIC_REACH = 0.15  # the typical change in log-odds up to which the likelihood counts as quadratic
 _FEW_ROWS = 25.0  # summed curvature; a coefficient that rests on less is watched on its own
-_LAST_GAIN, _MOST_STEPS = 0.05, 50
+_LAST_GAIN, _EXACT_GAIN, _MOST_STEPS = 0.05, 1e-9, 50
 
 
-def design_type(rows: int, basis: Basis) -> type:
-    """Single precision halves the time and memory of a large design, and errs far less than its rows do."""
-    return np.float32 if rows * min(basis.width, _MOST_COLUMNS) > _SINGLE_PRECISION_CELLS else np.float64
+def precision_for(cells: int) -> type:
+    """Single precision halves the time and memory of a large matrix, and errs far less than its rows do."""
+    return np.float32 if cells > _SINGLE_PRECISION_CELLS else np.float64
+
+
+def design_of(basis: Basis, matrix: Floats, spare: int, has_spells: bool) -> Design:
+    """A column per coefficient, then `spare` columns of zeros."""
+    wide = [j for j, shares in basis.level_shares.items() if len(shares) > _WIDE_LEVELS]
+    if len(matrix) < _LONG_ROWS or not wide:
+        dtype = np.float64 if has_spells else precision_for(len(matrix) * min(basis.width, _MOST_COLUMNS))
+        return Design(basis.design(matrix, spare, dtype))
+    shares = [basis.level_shares[j] for j in wide]
+    levels = np.concatenate([basis.starts[j] + np.arange(len(basis.level_shares[j])) for j in wide])
+    return WideDesign.of(basis.design(matrix, spare, without=wide), matrix[:, wide], shares, levels)
 
 
 def likelihood_of(
-    design: Floats, events: Floats, weights: Floats, basis: Basis, spells: Spells | None = None
+    design: Design, events: Floats, weights: Floats, basis: Basis, spells: Spells | None = None
 ) -> Likelihood:
     """One that takes the shortcuts, where the rows so outweigh the prior that revising it moves little."""
-    if weights.sum() < max(_LONG_ROWS, _LONG_ROWS_A_COLUMN * design.shape[1]):
+    is_short = weights.sum() < max(_LONG_ROWS, _LONG_ROWS_A_COLUMN * design.width)
+    if is_short and not isinstance(design, WideDesign):
         return Likelihood(design, events, weights, spells=spells)
     return LongLikelihood(design, events, weights, basis.ranges, spells=spells)
 
@@ -40,17 +53,7 @@ def with_columns(
     outcomes: Likelihood, columns: Floats, basis: Basis, before: Ints | None = None
 ) -> Likelihood:
     """The new columns go last, or `before` the given ones."""
-    design = outcomes.design
-    wider = np.empty((len(design), design.shape[1] + columns.shape[1]), design.dtype)
-
-    def fill(rows: slice) -> None:
-        if before is None:
-            np.concatenate([design[rows], columns[rows]], 1, wider[rows])
-        else:
-            both = np.concatenate([design[rows], columns[rows]], 1, dtype=design.dtype)
-            both.take(inserted(design.shape[1], before), 1, wider[rows], "clip")
-
-    in_blocks(fill, len(wider))
+    wider = outcomes.design.with_columns(columns, before)
     return likelihood_of(wider, outcomes.events, outcomes.weights, basis, outcomes.spells)
 
 
@@ -82,18 +85,52 @@ class LongLikelihood(Likelihood):
     ranges: Floats  # of the basis columns, which follow the intercept's
     _quadratic: _Quadratic | None = None
 
+    @property
+    def _is_plain(self) -> bool:
+        """Whether the design's values are the very terms that the solver's kernels take."""
+        return self.spells is None and not isinstance(self.design, WideDesign)
+
+    def value(self, coefficients: Floats) -> float:
+        return (
+            super().value(coefficients) if self._is_plain else self.value_at(self.design.times(coefficients))
+        )
+
+    def value_at(self, log_odds: Floats) -> float:
+        events, weights = self.events, self.weights
+        if (spells := self.spells) is not None:
+            log_odds, events = log_odds[spells.rows] + spells.offsets, spells.events
+            weights = weights[spells.rows] * spells.shares
+        return likelihood(log_odds.reshape(-1, 1), events, weights, np.ones(1))[0]
+
     def _newton(self, prior: Gaussian, start: Floats, steps: int) -> tuple[Floats, Floats]:
-        precision, natural_mean = prior
+        (precision, natural_mean), lower = prior, None
         if (known := self._quadratic) is not None:
             lower = cholesky(known.precision + precision)
             if known.holds_at(mean := solve(lower, known.natural_mean + natural_mean), self.ranges):
                 return mean, lower
-        top = None
-        if self.design.dtype == np.float32:
+        top, loosely = None, _LAST_GAIN * self.weights.mean()
+        if not self._is_plain:
+            ending = (loosely, 3.0) if isinstance(self.design, WideDesign) else (_EXACT_GAIN, 50.0)
+            top = _ByRow(*prior, self).climb(start, lower, *ending)
+        elif self.design.values.dtype == np.float32:
             stride = max(len(self.design) // (_SAMPLE_ROWS_A_COLUMN * max(len(start), _LEAST_COLUMNS)), 1)
-            problem = LongProblem(self.design, self.events, self.weights, precision, natural_mean)
-            top = problem.maximise(stride, _LAST_GAIN * self.weights.mean(), start)
+            top = LongProblem(*prior, *self._terms).maximise(stride, loosely, start)
         mean, lower = (top.coef, top.lower) if top else super()._newton(prior, start, _MOST_STEPS)
         total = lower @ lower.T
         self._quadratic = _Quadratic(mean, total - precision, total @ mean - natural_mean)
         return mean, lower
+
+
+@dataclass(frozen=True, eq=False)
+class _ByRow(Climb):
+    """Writes out neither a wide category's columns nor a copy of a row for each of its spells."""
+
+    outcomes: LongLikelihood
+
+    def likelihood(self, coef: Floats) -> tuple[float, Floats, Floats]:
+        log_odds = self.outcomes.design.times(coef)
+        residuals, curvature = self.outcomes.slopes(log_odds)
+        return self.outcomes.value_at(log_odds), self.outcomes.design.sums(residuals), curvature
+
+    def information(self, curvature: Floats) -> Floats:
+        return self.outcomes.design.cross(curvature)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from riskcard.methods.risk.design import Design
 from riskcard.methods.risk.likelihood import Posterior, inverse_factor
 from riskcard.methods.risk.pair_shapes import JointColumns
 from riskcard.methods.risk.sides import Sides
@@ -12,23 +13,23 @@ from riskcard.numerics.long_newton import cross
 from riskcard.numerics.newton import cholesky
 from riskcard.numerics.threads import in_blocks, in_threads
 
-_BLOCK_CELLS = 2_000_000  # of the shortlist's columns, at a time
+_BLOCK_CELLS = 1_000_000  # of the shortlist's columns, at a time
 
 
 @dataclass(frozen=True, eq=False)
 class Quadratic:
     """The log posterior to second order about a fit, at that quadratic's maximum."""
 
-    design: Floats
+    design: Design
     fit: Posterior
     curvature: Floats
     move: Floats  # from the fit to that maximum
 
 
-def quadratic_at(design: Floats, fit: Posterior, residuals: Floats, curvature: Floats) -> Quadratic:
+def quadratic_at(design: Design, fit: Posterior, residuals: Floats, curvature: Floats) -> Quadratic:
     """Its Σ and V agree exactly, as those of a fit need not. Net information is then never negative."""
-    root = inverse_factor(cholesky(cross(design, curvature) + np.diag(fit.site_precision)))
-    gradient = residuals.astype(design.dtype) @ design + fit.site_natural_mean - fit.site_precision * fit.mean
+    root = inverse_factor(cholesky(design.cross(curvature) + np.diag(fit.site_precision)))
+    gradient = design.sums(residuals) + fit.site_natural_mean - fit.site_precision * fit.mean
     move = (root @ gradient) @ root
     top = replace(fit, mean=fit.mean + move, root=root)
     return Quadratic(design, top, curvature, move)
@@ -54,24 +55,22 @@ class Candidates:
     def rough_tests(self, residuals: Floats, curvature: Floats) -> tuple[Floats, Floats]:
         """S and I of each [pair, function], where I takes no account of any other column."""
         values, functions = self.sides.values, (self.left, self.right)
-        return cross(values, residuals)[functions], cross(values * values, curvature)[functions]
+        return cross(values, residuals)[functions], cross(values, curvature, squared=True)[functions]
 
     def net_information(self, at: Quadratic, pairs: Ints) -> tuple[Floats, Floats]:
         """J of (20) for each of these pairs alone, and how much of their S the fit's own move takes up."""
         shape, design = self.left[pairs].shape, at.design
-        size, scale = (
-            max(_BLOCK_CELLS // (shape[0] * shape[1]), 256),
-            np.sqrt(at.curvature).astype(design.dtype),
-        )
+        size = max(_BLOCK_CELLS // (shape[0] * shape[1]), design.width * 4)
+        scale = np.sqrt(at.curvature).astype(self.sides.values.dtype)
 
         def block(start: int) -> tuple[Floats, Floats]:
-            rows = slice(start, start + size)
-            functions = self.functions(pairs, rows) * scale[rows]
-            return functions @ functions.mT, functions.reshape(-1, len(scale[rows])) @ (
-                design[rows] * scale[rows, None]
-            )
+            functions = self.functions(pairs, rows := slice(start, start + size))
+            functions *= scale[rows]
+            own = functions @ functions.mT
+            functions *= scale[rows]
+            return own, design.sums(functions.reshape(shape[0] * shape[1], -1), rows)
 
-        own, shared = np.zeros((*shape, shape[1])), np.zeros((shape[0] * shape[1], design.shape[1]))
+        own, shared = np.zeros((*shape, shape[1])), np.zeros((shape[0] * shape[1], design.width))
         for own_part, shared_part in in_threads(block, range(0, len(design), size)):
             own += own_part
             shared += shared_part
@@ -81,7 +80,9 @@ class Candidates:
     def functions(self, pairs: Ints, rows: slice) -> Floats:
         """[pair, function, row]."""
         values = np.ascontiguousarray(self.sides.values[rows].T)
-        return values[self.left[pairs]] * values[self.right[pairs]]
+        functions = values.take(self.left[pairs], axis=0)
+        functions *= values.take(self.right[pairs], axis=0)
+        return functions
 
     def columns(self, pairs: Ints, axes: Floats, kept: Flags) -> Floats:
         """The `kept` [pair, axis] of these sums of each pair's functions, as columns of the design."""

@@ -1,12 +1,12 @@
 """The search for pairs, (31) and (32): tables of two inputs, as many and as detailed as the rows support."""
 
 from dataclasses import dataclass, field, replace
-from math import ceil, log
+from math import ceil, comb, log
 
 import numpy as np
 
 from riskcard.methods.risk.likelihood import Posterior
-from riskcard.methods.risk.long_tables import with_columns
+from riskcard.methods.risk.long_tables import precision_for, with_columns
 from riskcard.methods.risk.model import Model
 from riskcard.methods.risk.pair_candidates import Candidates, Quadratic, quadratic_at
 from riskcard.methods.risk.pair_prior import PairPrior, learn_pair_prior
@@ -102,9 +102,11 @@ class _Search:
 def with_pairs(model: Model) -> Model:
     """The model itself, unless the pairs together show that the table has some."""
     settings = model.prior.settings
-    if len((sides := learn_sides(model)).inputs) < 2:
+    limits, design = Limits.of(model), model.outcomes.design
+    tested = min(comb(len(model.basis.schema.columns), 2), int(settings.pair_shortlist * limits.pairs))
+    precision = precision_for(len(design) * max(tested * limits.functions, design.values.shape[1]))
+    if len((sides := learn_sides(model, precision)).inputs) < 2:
         return model
-    limits = Limits.of(model)
     candidates = Candidates.of(sides, limits.functions)
     prior = learn_pair_prior(sides.sizes, candidates.pairs, model.strength, settings)
     search = _Search(candidates, prior, limits, settings, np.zeros(len(candidates.left), np.bool_))

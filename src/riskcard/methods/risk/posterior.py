@@ -1,12 +1,12 @@
 """The rounds of expectation propagation, (13) to (16)."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from riskcard.methods.risk.likelihood import Gaussian, Likelihood, Posterior
 from riskcard.methods.risk.prior import Prior
+from riskcard.methods.risk.sites import revised_sites
 
 
 def first_fit(outcomes: Likelihood, prior: Prior) -> Posterior:
@@ -35,10 +35,6 @@ def refine(
 
 def revised(fit: Posterior, prior: Prior, share: float) -> Posterior:
     """(16): the sites move this `share` of the way."""
-    own = slice(1, 1 + len(prior.units))
-    new_precision, new_natural_mean = prior.proposed_sites(*(part[own] for part in fit.cavity()))
-    precision, natural_mean = fit.site_precision.copy(), fit.site_natural_mean.copy()
-    mean = (1 - share) * natural_mean[own] / precision[own] + share * new_natural_mean / new_precision
-    precision[own] *= (new_precision / precision[own]) ** share
-    natural_mean[own] = mean * precision[own]
-    return replace(fit, site_precision=precision, site_natural_mean=natural_mean)
+    sites = fit.mean, fit.root, fit.site_precision, fit.site_natural_mean
+    own = prior.units, prior.signs, prior.slots, prior.step_log_odds, prior.variances
+    return Posterior(fit.mean, fit.root, *revised_sites(sites, *own, share))

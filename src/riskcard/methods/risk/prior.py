@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from riskcard.methods.risk.basis import BLANK, CURVE, LEVEL, LINE, Basis, Step
-from riskcard.methods.risk.evidence import variance_evidence
-from riskcard.methods.risk.likelihood import inserted
+from riskcard.methods.risk.design import inserted
 from riskcard.methods.risk.settings import Settings
-from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.methods.risk.sites import Variances
+from riskcard.numerics.arrays import Floats, Ints
 
 SHARED_EFFECTS = 4  # two axes of the correlations, the long tails, the stated directions
 _ABSENT = 1e-6  # stands for a variance of 0, which no site can have
-
-_Cavities = tuple[Floats, Floats, Floats, Floats]  # each coefficient's s, q, a and side
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +28,13 @@ class Prior:
     # The prior log odds of each step, in the coefficients' order. Steps have the slot −1.
     step_log_odds: Floats = field(default_factory=lambda: np.empty(0))
 
-    @property
+    @cached_property
     def is_curve(self) -> Ints:
-        return self.slots.clip(0) % 2
+        return np.maximum(self.slots, 0) % 2
+
+    @cached_property
+    def variances(self) -> Variances:
+        return hyperprior(self.settings)
 
     def fold(self, coefficients: Floats) -> Floats:
         """Add the shared effects, along the last axis, into the basis coefficients that they move."""
@@ -46,29 +48,6 @@ class Prior:
         """τ and ν before the outcomes are seen."""
         precision = np.exp(-self.settings.curve * self.is_curve) / self.units
         return precision, self.settings.first_mean * self.signs * np.sqrt(precision)
-
-    def proposed_sites(self, precision: Floats, natural_mean: Floats) -> tuple[Floats, Floats]:
-        """τ′ and ν′ of (15), from each coefficient's cavity."""
-        cavities = precision, natural_mean, self.units, self.signs
-        if not len(self.step_log_odds):
-            return self._group_sites(cavities, self.slots)
-        proposed, steps, others = np.empty((2, len(precision))), self.slots < 0, self.slots >= 0
-        proposed[:, others] = self._group_sites(_chosen(cavities, others), self.slots[others])
-        proposed[:, steps] = self._step_sites(_chosen(cavities, steps))
-        return proposed[0], proposed[1]
-
-    def _group_sites(self, cavities: _Cavities, slots: Ints) -> tuple[Floats, Floats]:
-        grid = np.exp(_hyperprior(self.settings).grid)
-        evidence, *moments = variance_evidence(*cavities, slots, grid, int(slots.max()) // 2 * 2 + 2)
-        return _matched(cavities, variance_posterior(evidence, self.settings)[slots], moments, grid[-1])
-
-    def _step_sites(self, cavities: _Cavities) -> tuple[Floats, Floats]:
-        """(26)."""
-        grid, count = np.array([_ABSENT, *self.settings.step_sizes]), len(self.step_log_odds)
-        evidence, *moments = variance_evidence(*cavities, np.arange(count), grid, count)
-        evidence[:, 0] += np.log(len(grid) - 1) - self.step_log_odds
-        chances = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-        return _matched(cavities, chances / chances.sum(axis=1, keepdims=True), moments, grid[-1])
 
     def with_steps(
         self, steps: Sequence[Step], before: Ints, signs: Floats, variance: float, log_odds: float
@@ -87,20 +66,6 @@ class Prior:
                 self.step_log_odds, earlier.searchsorted(before - 1), log_odds + np.log(shares.clip(max=1.0))
             ),
         )
-
-
-def _chosen(cavities: _Cavities, which: Flags) -> _Cavities:
-    return cavities[0][which], cavities[1][which], cavities[2][which], cavities[3][which]
-
-
-def _matched(
-    cavities: _Cavities, chances: Floats, moments: Sequence[Floats], top: float
-) -> tuple[Floats, Floats]:
-    """(15), from each variance's probability and moments, on a grid that ends at `top`."""
-    precision, natural_mean, units, signs = cavities
-    mean, variance = (np.einsum("ik,ik->i", chances, part) for part in moments)
-    site = np.maximum(1 / variance - precision, 1 / (top * units))
-    return site, (mean * (site + precision) - natural_mean) * np.abs(signs)
 
 
 def learn_prior(basis: Basis, gram: Floats, signs: Floats, settings: Settings) -> Prior:
@@ -147,18 +112,9 @@ def _loadings(basis: Basis, main: Ints, correlation: Floats, signs: Floats, sett
     return loadings
 
 
-@dataclass(frozen=True, eq=False)
-class _Hyperprior:
-    """(10). A component is one choice of μ and of whether effects are even."""
-
-    grid: Floats
-    components: Floats  # log probabilities, up to a constant
-    lines: Floats  # [component, ℓ]
-    curves: Floats  # [γ, ℓ, k]
-
-
 @lru_cache(maxsize=1)
-def _hyperprior(settings: Settings) -> _Hyperprior:
+def hyperprior(settings: Settings) -> Variances:
+    """(10)."""
     grid = np.arange(settings.grid[0], settings.grid[1] + 1.0)
 
     def normal(means: Floats, sd: float) -> Floats:
@@ -171,19 +127,5 @@ def _hyperprior(settings: Settings) -> _Hyperprior:
     curve_sizes = settings.curve + settings.curve_shared_sd * np.array([[-1.0], [1.0]])
     curves = normal((curve_sizes + settings.curve_per_line * grid).clip(grid[0], grid[-1]), settings.curve_sd)
     components = np.add.outer([0.0, settings.even_log_odds], -(steps**2) / 2).ravel()
-    return _Hyperprior(grid, components, np.vstack([uneven, even]), curves)
-
-
-def variance_posterior(log_evidence: Floats, settings: Settings) -> Floats:
-    """Each slot's posterior over the grid, with the shared unknowns of (10) summed out."""
-    prior = _hyperprior(settings)
-    evidence = np.exp(np.maximum(log_evidence - log_evidence.max(axis=1, keepdims=True), -200.0))
-    lines, curves = evidence[::2], evidence[1::2]
-    from_curves = curves @ prior.curves.transpose(0, 2, 1)  # [γ, group, ℓ]
-    marginals = (from_curves * lines) @ prior.lines.T  # [γ, group, component]
-    shared = prior.components + np.log(marginals).sum(axis=1)
-    shared = np.exp(shared - shared.max())
-    to_curves = (shared[:, None, :] / (marginals * shared.sum())) @ prior.lines * lines
-    evidence[1::2] = (to_curves @ prior.curves).sum(axis=0) * curves
-    evidence[::2] = (to_curves * from_curves).sum(axis=0)
-    return evidence
+    step_grid = np.array([_ABSENT, *settings.step_sizes])
+    return Variances(np.exp(grid), components, np.vstack([uneven, even]), curves, step_grid)

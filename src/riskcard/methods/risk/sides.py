@@ -9,6 +9,8 @@ from riskcard.methods.risk.model import Model
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.numerics.threads import in_blocks
 
+_BLOCK_ROWS = 1_024  # they stay in cache from one input to the next
+
 
 @dataclass(frozen=True, eq=False)
 class Sides:
@@ -21,7 +23,7 @@ class Sides:
     values: Floats  # [row, input × side]
 
 
-def learn_sides(model: Model) -> Sides:
+def learn_sides(model: Model, precision: type) -> Sides:
     """For the inputs that matter most, short of categories with very many levels."""
     basis, settings = model.basis, model.prior.settings
     widths = np.diff(basis.starts)
@@ -49,17 +51,18 @@ def learn_sides(model: Model) -> Sides:
     variances = variances[:, ::-1][:, :count]
     real = variances > 1e-9  # levels' columns sum to 0, which leaves one side that is only rounding
     weights = (lower @ axes)[:, :, ::-1][:, :, :count] * real[:, None, :]
-    return Sides(inputs, sizes, weights, variances * real, _values(model, inputs, weights))
+    return Sides(inputs, sizes, weights, variances * real, _values(model, inputs, weights.astype(precision)))
 
 
 def _values(model: Model, inputs: Ints, weights: Floats) -> Floats:
-    design, spans = model.outcomes.design, [model.basis.span(j) for j in inputs.tolist()]
-    values = np.empty((len(design), len(inputs), weights.shape[2]), design.dtype)
-    weights = weights.astype(design.dtype)
+    design, starts = model.outcomes.design, model.basis.starts
+    firsts, widths = design.position(starts[inputs]).tolist(), np.diff(starts)[inputs].tolist()
+    values = np.empty((len(design), len(inputs), weights.shape[2]), weights.dtype)
 
     def fill(rows: slice) -> None:
-        for k, span in enumerate(spans):
-            values[rows, k] = design[rows, span] @ weights[k, : span.stop - span.start]
+        columns = design.values[rows].astype(weights.dtype, copy=False)
+        for k, (first, width) in enumerate(zip(firsts, widths, strict=True)):
+            np.matmul(columns[:, first : first + width], weights[k, :width], values[rows, k])
 
-    in_blocks(fill, len(design), 4_096)
+    in_blocks(fill, len(design), _BLOCK_ROWS)
     return values.reshape(len(design), weights.shape[0] * weights.shape[2])

@@ -6,8 +6,8 @@ import numpy as np
 
 from riskcard.methods.risk.allowances import doubtful_steps
 from riskcard.methods.risk.basis import CURVE, Step
+from riskcard.methods.risk.design import Design, inserted
 from riskcard.methods.risk.knots import AS_ZERO
-from riskcard.methods.risk.likelihood import inserted
 from riskcard.methods.risk.long_tables import with_columns
 from riskcard.methods.risk.model import Model
 from riskcard.methods.risk.posterior import refine
@@ -61,12 +61,12 @@ def with_steps(model: Model, amounts: Floats, weights: Floats, signs: Floats) ->
     return model, doubtful_steps(np.array(list(latest.values())), log_odds, information, settings)
 
 
-def _larger_gram(gram: Floats, design: Floats, before: Ints, weights: Floats) -> Floats:
+def _larger_gram(gram: Floats, design: Design, before: Ints, weights: Floats) -> Floats:
     """G, for a design whose new columns went `before` those of the old one."""
     new, order = before + np.arange(len(before)), inserted(len(gram), before)
     larger = gram[np.ix_(*[order.clip(max=len(gram) - 1)] * 2)]
-    weighted = design[:, new] * (weights / weights.sum()).astype(design.dtype)[:, None]
-    larger[new] = (weighted.T @ design)[:, : len(larger)]
+    weighted = design.take(new).T * (weights / weights.sum())
+    larger[new] = design.sums(weighted)[:, : len(larger)]
     larger[:, new] = larger[new].T
     return larger
 

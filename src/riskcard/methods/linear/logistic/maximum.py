@@ -69,7 +69,7 @@ def maximise(problem: Problem) -> Maximum:
     rows, width = problem.design.shape
     if rows * width**2 > _LONG_FROM:
         long = LongProblem(
-            problem.design, problem.events, problem.weights, problem.precision, np.zeros(width)
+            problem.precision, np.zeros(width), problem.design, problem.events, problem.weights
         )
         stride = max(rows // max(_SAMPLE_ROWS_A_COLUMN * width, rows // 32), 1)
         # A last step this small moves log-odds by about 3e-5, and leaves an error of that squared.
