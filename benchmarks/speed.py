@@ -9,9 +9,11 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from peers import tuned_ridge
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -107,14 +109,43 @@ def loo():
         return cross_val_predict(model, X, y, cv=LeaveOneOut(), method="predict_proba")
 
     agreement = same(result.probabilities, predict(solver="newton-cholesky", tol=1e-12), 1e-6)
-    report(
-        "Leave-one-out of `Logistic`, 148 × 18",
-        "cross_val_predict",
-        ours,
-        stopwatch(predict)[0],
-        100,
-        agreement,
+    for solver in ("newton-cholesky", "lbfgs"):
+        theirs = stopwatch(partial(predict, solver=solver))[0]
+        work = "Leave-one-out of `Logistic`, 148 × 18"
+        report(work, f"cross_val_predict with `{solver}`", ours, theirs, 100, agreement)
+
+
+def validation():
+    """A mean over ten tables, since the searches take longer on some. The peer is one fit, not 50."""
+    tables = [table(148, 18, seed=seed) for seed in range(10)]
+    ours, theirs = np.mean(
+        [
+            [
+                stopwatch(partial(work, X, y))[0]
+                for work in (partial(rc.validate, rc.RiskModel()), tuned_ridge().fit)
+            ]
+            for X, y in tables
+        ],
+        axis=0,
     )
+    work, fits = "`validate(RiskModel())`, 148 × 18, 50 folds", f"the time of {ours / theirs:.2f} fits"
+    report(work, "One fit of LogisticRegressionCV", ours, theirs, 1 / 1.5, fits)
+
+
+def levels():
+    """`riskcard.fit`, with its validation, where one more input is text."""
+
+    def study(count):
+        (X, y), rng = table(20_000, 18), np.random.default_rng(1)
+        level = rng.integers(count, size=len(y))
+        y = np.where(rng.random(len(y)) < 0.15, rng.random(len(y)) < rng.random(count)[level], y)
+        columns = {f"x{j}": column for j, column in enumerate(X.T)}
+        frame = pl.DataFrame({**columns, "place": [f"place {k}" for k in level], "outcome": y})
+        return stopwatch(lambda: rc.fit(frame, target="outcome"))[0]
+
+    many, few = study(900), study(90)
+    work = "`fit`, 20,000 rows with a column of 900 levels"
+    report(work, "The same with 90 levels", many, few, 1 / 3, f"{many / few:.1f} times as long")
 
 
 def risk():
@@ -207,7 +238,7 @@ def logistic():
     )
 
 
-RACES = (loo, risk, large_risk, compare, small_forest, cart, large_forest, logistic)
+RACES = (loo, validation, levels, risk, large_risk, compare, small_forest, cart, large_forest, logistic)
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

@@ -202,7 +202,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """An unfitted copy for these `rows` of a table, knowing only what was said of `speakable` rows."""
         if not self.statements:
             return replace(self)
-        return replace(self).set_params(knowledge=statements_within(self.statements, clients, speakable))
+        within: dict[str, Any] = {"knowledge": statements_within(self.statements, clients, speakable)}
+        return replace(self, **within)
 
     def forecast(
         self, frame: Frame, y: Any, weights: Floats, clients: Clients, times: Floats | None, held: Frame

@@ -55,7 +55,7 @@ def fit_fold(
         own, unheard = probabilities.copy(), forecast.without_statements
         own[:, present] = forecast.probabilities
         pairs = frozenset((min(pair), max(pair)) for pair in forecast.interactions)
-        return FoldResult(own, None, pairs, unheard and result(unheard))
+        return FoldResult(own, None, pairs, None if unheard is None else result(unheard))
 
     outcomes = sample.classes[labels]
     return result(fresh.forecast(frame.take(rows), outcomes, weights, clients, times, frame.take(held)))

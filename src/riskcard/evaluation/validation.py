@@ -1,6 +1,7 @@
 """`validate`: how a model does on clients that it has not seen. All it learns, it learns inside each fold."""
 
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -18,10 +19,13 @@ from riskcard.evaluation.schemes import Splits, make_splits
 from riskcard.evaluation.workers import Workers
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.blas import one_blas_thread
 from riskcard.numerics.threads import thread_limit
 from riskcard.progress import Callback
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.survival import cannot_use_time
+
+_SMALL_CELLS = 10_000
 
 _Results = dict[tuple[int, int], FoldResult]  # by repeat and fold
 
@@ -199,7 +203,10 @@ class Plan:
         ]
         shared = model, sample, sample.named_by(model.statements), splits
         left = [task for task in tasks if task not in done]
-        results = done | dict(zip(left, self.workers.run(title, fit_fold, shared, left), strict=True))
+        # A small table gains nothing from BLAS's threads, and limiting them afresh in each fold takes time.
+        is_small = isinstance(model, Classifier) and sample.frame.values.size < _SMALL_CELLS
+        with one_blas_thread() if is_small else nullcontext():
+            results = done | dict(zip(left, self.workers.run(title, fit_fold, shared, left), strict=True))
         for (repeat, fold), result in results.items():
             probabilities[repeat, splits.folds[repeat] == fold] = result.probabilities
         if not np.isfinite(probabilities).all():

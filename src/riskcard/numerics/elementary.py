@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from riskcard.numerics.arrays import Floats
 from riskcard.numerics.jit import kernel
 
 _EXP_SERIES = np.array([1 / math.factorial(k) for k in range(12, -1, -1)])
@@ -38,3 +39,17 @@ def log_one_plus(x: float) -> float:
     for k in range(len(_ATANH_SERIES)):
         total = total * (ratio * ratio) + _ATANH_SERIES[k]
     return total * ratio
+
+
+@kernel
+def exponentiate(logs: Floats, deepest: float) -> float:
+    """Each row in place, as shares of its highest and none below exp(−deepest). Sums the highest."""
+    total = 0.0
+    for i in range(len(logs)):
+        highest = -np.inf
+        for k in range(logs.shape[1]):
+            highest = max(highest, logs[i, k])
+        for k in range(logs.shape[1]):
+            logs[i, k] = math.exp(max(logs[i, k] - highest, -deepest))
+        total += highest
+    return total

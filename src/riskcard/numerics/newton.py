@@ -122,6 +122,28 @@ def solve(lower: Floats, target: Floats) -> Floats:
 
 
 @vector_kernel
+def invert(lower: Floats) -> Floats:
+    """The inverse of a lower factor. Below a few hundred columns, this is quicker than LAPACK."""
+    size = len(lower)
+    inverse = np.zeros((size, size))
+    for i in range(size):
+        row, own, whole = inverse[i], lower[i], i - i % 4
+        for k in range(0, whole, 4):  # four earlier rows in each pass
+            a, b, c, d = own[k], own[k + 1], own[k + 2], own[k + 3]
+            first, second, third, fourth = inverse[k], inverse[k + 1], inverse[k + 2], inverse[k + 3]
+            for j in range(k + 4):
+                row[j] -= a * first[j] + b * second[j] + c * third[j] + d * fourth[j]
+        for k in range(whole, i):
+            a, first = own[k], inverse[k]
+            for j in range(k + 1):
+                row[j] -= a * first[j]
+        row[i], scale = 1.0, 1 / own[i]
+        for j in range(i + 1):
+            row[j] *= scale
+    return inverse
+
+
+@vector_kernel
 def _penalised(
     design: Floats, events: Floats, weights: Floats, precision: Floats, natural_mean: Floats, coef: Floats
 ) -> tuple[float, Floats, Floats]:

@@ -7,7 +7,7 @@ Fortran, so its lower triangle is the upper one there.
 from typing import Any
 
 import numpy as np
-from llvmlite.binding import add_symbol
+from llvmlite.binding import add_symbol  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import get_cython_function_address, overload
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from scipy.special import ndtri
 
 from riskcard.core.card import Table
 from riskcard.errors import RiskcardError
-from riskcard.methods.risk.knots import fill_design, place_knots
+from riskcard.methods.risk.knots import fill_design, place_knots, standardised
 from riskcard.methods.risk.settings import Settings
 from riskcard.numerics.arrays import Floats, Ints, plain
 from riskcard.numerics.threads import in_blocks
@@ -196,8 +196,8 @@ def learn_basis(schema: Schema, matrix: Floats, weights: Floats, settings: Setti
     room = min(room, MOST_COEFFICIENTS - sizes[:, LEVEL:].sum())
     growth = max(weights.sum() / settings.growth_rows, 1.0) ** settings.growth_power
     finer = min(int(settings.curves * growth), settings.fine_columns // max(len(inputs), 1) - 1)
-    most_curves = np.clip(finer, settings.curves, settings.most_curves)
-    curves = int(np.clip(room // max(len(inputs), 1) - 1, 0, most_curves))
+    most_curves = min(max(finer, settings.curves), settings.most_curves)
+    curves = int(min(max(room // max(len(inputs), 1) - 1, 0), most_curves))
     scales = _learn_scales(schema.amounts(matrix), weights, inputs, curves, settings)
     sizes[inputs, CURVE] = scales.widths - 1
     shares = {}
@@ -209,13 +209,17 @@ def learn_basis(schema: Schema, matrix: Floats, weights: Floats, settings: Setti
     return Basis(schema, scales, shares, starts, np.append(-1, owner), np.append(-1, kind))
 
 
+@lru_cache(maxsize=16)
+def _quantiles(count: int, evenness: float, margin: float) -> Floats:
+    even = np.linspace(0.0, 1.0, count)
+    return margin + (1 - 2 * margin) * (evenness * even + (1 - evenness) * np.sin(np.pi * even / 2) ** 2)
+
+
 def _knots(
     columns: Floats, weights: Floats, count: int, settings: Settings
 ) -> tuple[Floats, Ints, Floats, Floats, Floats]:
     """(2), for an input in each row of `columns`, which is sorted in place."""
-    even, evenness = np.linspace(0.0, 1.0, count), settings.knot_evenness
-    spaced = evenness * even + (1 - evenness) * np.sin(np.pi * even / 2) ** 2
-    quantiles = settings.knot_margin + (1 - 2 * settings.knot_margin) * spaced
+    quantiles = _quantiles(count, settings.knot_evenness, settings.knot_margin)
     if (weights == weights[0]).all():
         columns.sort()
         return place_knots(columns, plain(weights[None, :]), quantiles, settings.knot_row_share)
@@ -234,12 +238,7 @@ def _learn_scales(matrix: Floats, weights: Floats, inputs: Ints, curves: int, se
         max(_SORTED_CELLS // len(matrix), 1),
     )
     knots, counts, ranks, gram, distinct = map(np.concatenate, zip(*parts, strict=True))
-    mass = gram.sum(axis=2)
-
-    def standard(values: Floats) -> Floats:
-        values = values - (mass * values).sum(axis=1, keepdims=True)
-        return values / np.sqrt(np.einsum("jk,jkl,jl->j", values, gram, values))[:, None]
-
+    mass, standard = gram.sum(axis=2), partial(standardised, gram)
     # (3)
     in_use = np.arange(knots.shape[1]) < counts[:, None]
     z = standard(np.where(in_use, knots - knots[:, :1], 0.0))
@@ -258,5 +257,5 @@ def _learn_scales(matrix: Floats, weights: Floats, inputs: Ints, curves: int, se
     waves -= line[:, :, None] * (line[:, None, :] @ gram @ waves)
     axes = np.linalg.eigh(waves.transpose(0, 2, 1) @ gram @ waves)[1][:, :, ::-1]
     shapes = [(line * spike_factor[:, None])[:, :, None], waves @ axes[:, :, :curves]]
-    widths, skew = 1 + np.minimum(counts - 2, curves), (mass * z**3).sum(axis=1)
+    widths, skew = 1 + np.minimum(counts - 2, curves), (mass * z * z * z).sum(axis=1)
     return _Scales(inputs, knots, counts, plain(np.concatenate(shapes, axis=2)), widths, skew, distinct)

@@ -13,6 +13,7 @@ from riskcard.methods.risk.posterior import refine
 from riskcard.methods.risk.prior import Prior
 from riskcard.methods.risk.settings import Settings
 from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.jit import kernel
 from riskcard.numerics.long_newton import cross
 
 Positions = tuple[int, int]
@@ -68,6 +69,9 @@ def log_bayes_factor(score: Floats, information: Floats, variance: float) -> Flo
     return (score**2 * variance / ratio - np.log(ratio)) / 2
 
 
+_bayes_factor = kernel(log_bayes_factor)  # for one product at a time
+
+
 def _prior_log_odds(basis: Basis, settings: Settings) -> Floats:
     """(18), above the diagonal."""
     coarse = settings.two_values_log_odds * (basis.scales.counts == 2)
@@ -81,7 +85,7 @@ def _loosened(outcomes: Likelihood, prior: Prior, fit: Posterior) -> Posterior:
     floor = np.append(0.0, prior.settings.search_floor * prior.units * (1 - prior.is_curve))
     precision = 1 / (1 / fit.site_precision + floor)
     natural_mean = fit.site_natural_mean / fit.site_precision * precision
-    start = replace(fit, site_precision=precision, site_natural_mean=natural_mean)
+    start = Posterior(fit.mean, fit.root, precision, natural_mean)
     return outcomes.step(start, prior.settings.loosening_steps)
 
 
@@ -90,7 +94,7 @@ def _most_promising(trial: Trial, settings: Settings) -> tuple[list[Positions], 
     curvature, scores, information = trial.score_test
     variance = settings.product_variance
     alone = log_bayes_factor(scores, information, variance) + trial.prior_log_odds
-    shortlist = np.argsort(-alone, axis=None)[: settings.shortlist]
+    shortlist = (-alone).argsort(axis=None)[: settings.shortlist]
     left, right = np.divmod(shortlist[np.isfinite(alone.flat[shortlist])], len(alone))
     if not len(left):
         return [], -np.inf
@@ -100,18 +104,33 @@ def _most_promising(trial: Trial, settings: Settings) -> tuple[list[Positions], 
     explained = trial.fit.root @ trial.outcomes.design.sums(weighted.T).T
     information, score = weighted.T @ columns - explained.T @ explained, scores[left, right]
     log_odds = trial.prior_log_odds[left, right] + log(settings.later_odds) * bool(trial.pairs)
-    picks: list[Positions] = []
-    highest = -np.inf
-    while len(trial.pairs) + len(picks) < settings.most_products:
-        gains = log_bayes_factor(score, information.diagonal(), variance) + log_odds
-        k = int(gains.argmax())
-        if picks and gains[k] < settings.decisive_gain:
-            break
-        picks.append((int(left[k]), int(right[k])))
-        highest, log_odds[k] = max(highest, gains[k]), -np.inf
-        share = information[k] / (information[k, k] + 1 / variance)
-        score, information = score - share * score[k], information - np.outer(share, information[k])
-    return picks, float(highest)
+    room = settings.most_products - len(trial.pairs)
+    picks, highest = _pick(score, information, log_odds, variance, room, settings.decisive_gain)
+    return [(int(left[k]), int(right[k])) for k in picks], highest
+
+
+@kernel
+def _pick(
+    scores: Floats, information: Floats, log_odds: Floats, variance: float, room: int, decisive: float
+) -> tuple[Ints, float]:
+    """Each pick takes what it explains from the others' S and J. Writes over the arrays."""
+    picks, highest, size = np.empty(room, np.int64), -np.inf, len(scores)
+    for count in range(room):
+        best, k = -np.inf, 0
+        for i in range(size):
+            gain = _bayes_factor(scores[i], information[i, i], variance) + log_odds[i]
+            if gain > best:
+                best, k = gain, i
+        if count and best < decisive:
+            return picks[:count], highest
+        picks[count], highest, log_odds[k] = k, max(highest, best), -np.inf
+        row, score = information[k].copy(), scores[k]
+        for i in range(size):
+            share = row[i] / (row[k] + 1 / variance)
+            scores[i] -= share * score
+            for j in range(size):
+                information[i, j] -= share * row[j]
+    return picks, highest
 
 
 def _extended(trial: Trial, picks: list[Positions], basis: Basis, settings: Settings) -> Trial:

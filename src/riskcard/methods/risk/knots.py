@@ -106,3 +106,20 @@ def fill_design(
             left_part = 1.0 - right_part if x == x else 0.0
             for k in range(widths[j]):
                 out[i, starts[j] + k] = left_part * cells[j, left, k] + right_part * cells[j, left + 1, k]
+
+
+@kernel
+def standardised(gram: Floats, values: Floats) -> Floats:
+    """std of (3), for each input's values at its knots. `gram` is as `place_knots` gives it."""
+    result, knots = np.empty(values.shape), values.shape[1]
+    for j in range(len(values)):
+        mean, variance = 0.0, 0.0
+        for a in range(knots):
+            for b in range(knots):
+                mean += gram[j, a, b] * values[j, a]
+        for a in range(knots):
+            for b in range(knots):
+                variance += gram[j, a, b] * (values[j, a] - mean) * (values[j, b] - mean)
+        for a in range(knots):
+            result[j, a] = (values[j, a] - mean) / np.sqrt(variance)
+    return result

@@ -12,7 +12,9 @@ from riskcard.methods.risk.design import Design, inserted
 from riskcard.methods.risk.sites import cavities
 from riskcard.methods.risk.spells import Spells
 from riskcard.numerics.arrays import Floats, Ints, plain
-from riskcard.numerics.newton import likelihood, newton
+from riskcard.numerics.newton import invert, likelihood, newton
+
+_LAPACK_FROM = 300  # columns
 
 Gaussian = tuple[Floats, Floats]  # a precision matrix, and its product with the mean
 
@@ -116,5 +118,7 @@ def _slopes(events: Floats, weights: Floats, log_odds: Floats) -> tuple[Floats, 
 
 
 def inverse_factor(lower: Floats) -> Floats:
-    """The root of the covariance, from the Cholesky factor of the Hessian, which it overwrites."""
+    """The root of the covariance, from the Cholesky factor of the Hessian, which it may overwrite."""
+    if len(lower) < _LAPACK_FROM:
+        return invert(lower)
     return lapack.dtrtri(lower.T, overwrite_c=True)[0].T

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import log
 
 from riskcard.methods.risk.basis import Basis
@@ -20,13 +21,13 @@ class Model:
     fit: Posterior
     joint: Sequence[JointColumns] = ()  # the design's last columns, in order
 
-    @property
+    @cached_property
     def strength(self) -> float:
         """(23): the log variance of the inputs' own tables together, which has a floor."""
         mean = self.prior.fold(self.fit.mean)[1 : self.basis.width]
         return log(mean @ self.gram[1:, 1:] @ mean + self.prior.settings.least_strength)
 
-    @property
+    @cached_property
     def caution(self) -> float:
         """(23): log odds to ask of a score test beyond the usual, since few cases of a class mislead it."""
         weights, events = self.outcomes.weights, self.outcomes.events

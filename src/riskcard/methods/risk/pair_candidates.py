@@ -1,6 +1,6 @@
 """(27) and (29): the candidate pairs' functions, and the score tests of them against a fit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def quadratic_at(design: Design, fit: Posterior, residuals: Floats, curvature: F
     root = inverse_factor(cholesky(design.cross(curvature) + np.diag(fit.site_precision)))
     gradient = design.sums(residuals) + fit.site_natural_mean - fit.site_precision * fit.mean
     move = (root @ gradient) @ root
-    top = replace(fit, mean=fit.mean + move, root=root)
+    top = Posterior(fit.mean + move, root, fit.site_precision, fit.site_natural_mean)
     return Quadratic(design, top, curvature, move)
 
 

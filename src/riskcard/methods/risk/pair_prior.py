@@ -7,7 +7,8 @@ import numpy as np
 
 from riskcard.methods.risk.settings import Settings
 from riskcard.numerics.arrays import Floats, Ints
-from riskcard.numerics.jit import kernel
+from riskcard.numerics.elementary import exponentiate
+from riskcard.numerics.jit import vector_kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,14 +19,7 @@ class PairPrior:
 
     def posterior(self, scores: Floats, information: Floats) -> tuple[Floats, Floats]:
         """E[ṽ] of each [pair, function] if the table has pairs, and each kind's posterior log odds."""
-        log_evidence = _log_evidence(self.variances, scores, information)
-        highest = log_evidence.max(axis=1, keepdims=True)
-        evidence = np.exp(np.maximum(log_evidence - highest, -300.0))
-        marginals = evidence @ self.kinds.T
-        log_odds = self.log_odds + np.log(marginals).sum(axis=0) + highest.sum()
-        kinds = np.exp(log_odds - log_odds.max())
-        chances = evidence * ((kinds / kinds.sum() / marginals) @ self.kinds)
-        return _mean_variances(self.variances, information, chances), log_odds
+        return _posterior(self.variances, self.kinds, self.log_odds, scores, information)
 
     def given(self, log_odds: Floats) -> "PairPrior":
         """With the kinds mixed once and for all, by these posterior log odds."""
@@ -48,30 +42,50 @@ def learn_pair_prior(sizes: Floats, pairs: Ints, strength: float, settings: Sett
     return PairPrior(units[:, None] * np.exp(grid), kinds, log_odds)
 
 
-@kernel
+@vector_kernel
 def _log_evidence(variances: Floats, scores: Floats, information: Floats) -> Floats:
     """Each pair's log Bayes factor at each variance, and then at none."""
     pairs, points = variances.shape
     evidence = np.zeros((pairs, points + 1))
     for i in range(pairs):
         for k in range(points):
-            fit, volume, log_volume = 0.0, 1.0, 0.0
+            fit, volume = 0.0, 1.0
             for m in range(scores.shape[1]):
                 ratio = 1 + variances[i, k] * information[i, m]
                 fit += scores[i, m] * scores[i, m] / ratio
                 volume *= ratio
-                if volume > 1e200:
-                    volume, log_volume = 1.0, log_volume + math.log(volume)
-            evidence[i, k] = (variances[i, k] * fit - log_volume - math.log(volume)) / 2
+            log_volume = math.log(volume)
+            if log_volume == np.inf:  # one logarithm serves, unless the product overflows
+                log_volume = 0.0
+                for m in range(scores.shape[1]):
+                    log_volume += math.log(1 + variances[i, k] * information[i, m])
+            evidence[i, k] = (variances[i, k] * fit - log_volume) / 2
     return evidence
 
 
-@kernel
-def _mean_variances(variances: Floats, information: Floats, chances: Floats) -> Floats:
-    means = np.zeros(information.shape)
-    for i in range(len(means)):
-        for k in range(len(variances[i])):
-            variance, chance = variances[i, k], chances[i, k]
+@vector_kernel
+def _posterior(
+    variances: Floats, kinds: Floats, prior_log_odds: Floats, scores: Floats, information: Floats
+) -> tuple[Floats, Floats]:
+    (pairs, points), log_odds = variances.shape, prior_log_odds.copy()
+    evidence, marginals = _log_evidence(variances, scores, information), np.zeros((pairs, len(kinds)))
+    scale, shares = exponentiate(evidence, 300.0), np.empty((1, len(kinds)))
+    for kind in range(len(kinds)):
+        for i in range(pairs):
+            for k in range(points + 1):
+                marginals[i, kind] += evidence[i, k] * kinds[kind, k]
+            log_odds[kind] += math.log(marginals[i, kind])
+        shares[0, kind] = log_odds[kind] = log_odds[kind] + scale
+    exponentiate(shares, 700.0)
+    means, total = np.zeros(information.shape), 0.0
+    for kind in range(len(kinds)):
+        total += shares[0, kind]
+    for i in range(pairs):
+        for k in range(points):
+            chance, variance = 0.0, variances[i, k]
+            for kind in range(len(kinds)):
+                chance += shares[0, kind] / marginals[i, kind] * kinds[kind, k]
+            chance *= evidence[i, k] / total
             for m in range(len(means[i])):
                 means[i, m] += chance * variance / (1 + variance * information[i, m])
-    return means
+    return means, log_odds

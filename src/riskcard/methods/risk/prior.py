@@ -39,10 +39,10 @@ class Prior:
     def fold(self, coefficients: Floats) -> Floats:
         """Add the shared effects, along the last axis, into the basis coefficients that they move."""
         width = len(self.loadings)
-        basis = (
-            coefficients[..., :width] + coefficients[..., width : width + SHARED_EFFECTS] @ self.loadings.T
-        )
-        return np.concatenate([basis, coefficients[..., width + SHARED_EFFECTS :]], axis=-1)
+        basis = coefficients[..., width : width + SHARED_EFFECTS] @ self.loadings.T
+        basis += coefficients[..., :width]
+        rest = coefficients[..., width + SHARED_EFFECTS :]
+        return np.concatenate([basis, rest], axis=-1) if rest.size else basis
 
     def first_sites(self) -> tuple[Floats, Floats]:
         """τ and ν before the outcomes are seen."""
@@ -71,12 +71,13 @@ class Prior:
 def learn_prior(basis: Basis, gram: Floats, signs: Floats, settings: Settings) -> Prior:
     """From the covariance of the basis columns and each input's stated direction, never the outcomes."""
     # An input's blank is a group of its own, apart from its line and curves or its levels.
-    group = np.unique(2 * basis.owner[1:] + (basis.kind[1:] == BLANK), return_inverse=True)[1]
-    main = np.flatnonzero((basis.kind != CURVE) & (basis.owner >= 0))
-    covariance = gram[np.ix_(main, main)]
+    keys = 2 * basis.owner + (basis.kind == BLANK)
+    group = (keys[1:] != keys[:-1]).cumsum() - 1
+    main = (basis.kind[1:] != CURVE).nonzero()[0] + 1
+    covariance, own = gram.take(main, axis=0).take(main, axis=1), group[main - 1]
     spreads = np.sqrt(covariance.diagonal())
-    correlation = covariance / np.outer(spreads, spreads)
-    correlation[group[main - 1, None] == group[main - 1]] = 0.0
+    correlation = covariance / (spreads[:, None] * spreads)
+    correlation[own[:, None] == own] = 0.0
     offsets = _offsets(basis, group, main, correlation, settings)
     # (7)
     centre = settings.centre + settings.centre_per_log_inputs * np.log(len(basis.schema.columns) / 2)
@@ -103,10 +104,10 @@ def _loadings(basis: Basis, main: Ints, correlation: Floats, signs: Floats, sett
     """(8)."""
     loadings = np.zeros((basis.width, SHARED_EFFECTS))
     sizes, axes = np.linalg.eigh(correlation)
-    for k in range(min(2, len(main))):
-        # The diagonal is 0 here, and so each eigenvalue is 1 short of the correlations' own.
-        loadings[main, k] = axes[:, -1 - k] * np.sqrt(max(1 + sizes[-1 - k] - settings.least_eigenvalue, 0.0))
-    loadings[main, :2] *= np.where(basis.kind[main] == LINE, 1.0, settings.indicator_loading)[:, None]
+    # The diagonal is 0 here, and so each eigenvalue is 1 short of the correlations' own.
+    largest = axes[:, :-3:-1] * np.sqrt(np.maximum(1 + sizes[:-3:-1] - settings.least_eigenvalue, 0.0))
+    by_kind = np.where(basis.kind[main] == LINE, 1.0, settings.indicator_loading)
+    loadings[main, : largest.shape[1]] = largest * by_kind[:, None]
     loadings[basis.lines, 2] = np.tanh(basis.scales.skew)
     loadings[basis.lines, 3] = signs[basis.scales.inputs]
     return loadings

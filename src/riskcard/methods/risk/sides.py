@@ -33,14 +33,14 @@ def learn_sides(model: Model, precision: type) -> Sides:
     used = np.arange(most) < widths[inputs, None]
     own = (basis.starts[inputs, None] + np.arange(most)) * used
     block, both = (own[:, :, None], own[:, None, :]), used[:, :, None] & used[:, None, :]
-    mean, root = (model.prior.fold(part)[..., own] for part in (model.fit.mean, model.fit.root))
-    root = np.ascontiguousarray(root.transpose(1, 2, 0))
+    mean, root = model.prior.fold(model.fit.mean)[own], model.prior.fold(model.fit.root).T[own]
     gram = model.gram[block] * both
     moments = (mean[:, :, None] * mean[:, None, :] + settings.side_uncertainty * root @ root.mT) * both
     sizes = np.einsum("jkl,jkl->j", moments, gram)
-    kept = np.sort(np.argsort(-sizes, kind="stable")[: settings.pair_inputs])
-    inputs, kinds = inputs[kept], basis.kind[own[kept]]
-    sizes, gram, moments = sizes[kept], gram[kept], moments[kept]
+    if len(inputs) > settings.pair_inputs:
+        kept = np.sort(np.argsort(-sizes, kind="stable")[: settings.pair_inputs])
+        inputs, own, sizes, gram, moments = inputs[kept], own[kept], sizes[kept], gram[kept], moments[kept]
+    kinds = basis.kind[own]
 
     plain = np.where(kinds == CURVE, settings.side_curves, kinds != STEP)
     plain *= (1 - settings.side_fitted_share) / np.einsum("jk,jkk->j", plain, gram)[:, None]

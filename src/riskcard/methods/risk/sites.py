@@ -7,8 +7,10 @@ import numpy as np
 
 from riskcard.methods.risk.evidence import truncated_moments
 from riskcard.numerics.arrays import Floats, Ints
-from riskcard.numerics.elementary import decay
+from riskcard.numerics.elementary import exponentiate
 from riskcard.numerics.jit import kernel, vector_kernel
+
+_DEEPEST = 200.0  # below the highest log evidence; the product of two such does not vanish
 
 
 class Variances(NamedTuple):
@@ -81,23 +83,12 @@ def variance_evidence(
 
 
 @kernel
-def _exponentiate(logs: Floats) -> None:
-    """Each row, in place and as shares of its highest. None is so small that products of two vanish."""
-    for i in range(len(logs)):
-        highest = -np.inf
-        for k in range(logs.shape[1]):
-            highest = max(highest, logs[i, k])
-        for k in range(logs.shape[1]):
-            logs[i, k] = decay(min(highest - logs[i, k], 200.0))
-
-
-@kernel
 def variance_posterior(evidence: Floats, prior: Variances) -> None:
     """Turn each slot's log evidence into its posterior over the grid, with (10)'s unknowns summed out.
 
     A group's slots are its line's and then its curves'. Each posterior is up to a constant.
     """
-    _exponentiate(evidence)
+    exponentiate(evidence, _DEEPEST)
     groups, points, sizes, components = (
         len(evidence) // 2,
         len(prior.grid),
@@ -119,12 +110,11 @@ def variance_posterior(evidence: Floats, prior: Variances) -> None:
                     total += prior.lines[c, line] * from_curves[g, size, line] * evidence[2 * g, line]
                 marginals[g, size, c] = total
                 shared[0, size * components + c] += math.log(total) + (0.0 if g else prior.components[c])
-    _exponentiate(shared)
-    to_line = np.empty(points)
+    exponentiate(shared, _DEEPEST)
     for g in range(groups):
         lines, curves = np.zeros(points), np.zeros(points)
         for size in range(sizes):
-            to_line[:] = 0.0
+            to_line = np.zeros(points)
             for c in range(components):
                 others = shared[0, size * components + c] / marginals[g, size, c]
                 for line in range(points):
@@ -154,17 +144,18 @@ def revised_sites(
     """
     s, q = cavities(fit[0], fit[1], fit[2], fit[3])
     s, q, precision, natural_mean = s[1:], q[1:], fit[2].copy(), fit[3].copy()
-    steps, n_steps, n_slots = np.empty(len(slots), np.int64), 0, 0
+    steps, step = np.empty(len(slots), np.int64), 0
+    n_steps, n_slots = len(step_log_odds), slots[-1] + 2  # the last slot is a shared effect's
     for i in range(len(slots)):
-        steps[i] = n_steps if slots[i] < 0 else -1
-        n_steps, n_slots = n_steps + (slots[i] < 0), max(n_slots, slots[i] // 2 * 2 + 2)
+        steps[i] = step if slots[i] < 0 else -1
+        step += slots[i] < 0
     for of_steps in range(2 if n_steps else 1):
         own, grid, count = (steps, prior.step_grid, n_steps) if of_steps else (slots, prior.grid, n_slots)
         chances, means, variances = variance_evidence(s, q, units, signs, own, grid, count)
         if of_steps:
             for k in range(n_steps):
                 chances[k, 0] += math.log(len(grid) - 1) - step_log_odds[k]
-            _exponentiate(chances)
+            exponentiate(chances, _DEEPEST)
         else:
             variance_posterior(chances, prior)
         for i in range(len(own)):

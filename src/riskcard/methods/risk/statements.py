@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from riskcard.core.findings import ExpertTrust
 from riskcard.methods.risk.claims import Claims
@@ -36,7 +36,7 @@ class Testimony:
         ties = (self.claims.contrasts @ fit.mean - self.claims.offsets)[owners.searchsorted(owners)]
         related = self._log_evidence(fit.mean, fit.root, ties)
         unrelated = self._log_evidence(np.zeros_like(fit.mean), np.diag(fit.site_precision**-0.5), ties)
-        accounts = [logsumexp(related), logsumexp(unrelated), len(self.claims.cuts) * np.log(0.5)]
+        accounts = [*np.logaddexp.reduce([related, unrelated], axis=1), len(self.claims.cuts) * np.log(0.5)]
         chance = softmax(np.log(settings.account_prior) + accounts)[0]
         return float(chance), float(softmax(related) @ settings.error_rates)
 

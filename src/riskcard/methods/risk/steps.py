@@ -76,6 +76,8 @@ def best_steps(model: Model, amounts: Floats, among: Ints, tightening: float, va
     basis, outcomes, fit, settings = model.basis, model.outcomes, model.fit, model.prior.settings
     scales, rows = basis.scales, np.column_stack([outcomes.weights, *outcomes.working(fit)])
     precision = fit.site_precision[: basis.width] * np.where(basis.kind == CURVE, tightening, 1.0)
+    layout = np.array([scales.counts, basis.lines, scales.widths]).T.copy()
+    sites = np.array([fit.mean[: basis.width], precision, fit.site_natural_mean[: basis.width]])
 
     def scan(some: slice) -> Floats:
         chosen = among[some]
@@ -86,15 +88,15 @@ def best_steps(model: Model, amounts: Floats, among: Ints, tightening: float, va
             rows,
             scales.knots[chosen],
             scales.cells[chosen],
-            np.column_stack([scales.counts, basis.lines, scales.widths])[chosen],
-            np.stack([fit.mean[: basis.width], precision, fit.site_natural_mean[: basis.width]]),
+            layout[chosen],
+            sites,
             (variance, settings.step_row_share, settings.step_tail),
         )
 
-    found = np.vstack(in_blocks(scan, len(among), max(_SORTED_CELLS // len(amounts), 1)))
+    found = np.concatenate(in_blocks(scan, len(among), max(_SORTED_CELLS // len(amounts), 1)))
     return [
-        Step(int(k), low, high, share, log_bayes_factor)
-        for k, (log_bayes_factor, low, high, share) in zip(among, found.tolist(), strict=True)
+        Step(k, low, high, share, log_bayes_factor)
+        for k, (log_bayes_factor, low, high, share) in zip(among.tolist(), found.tolist(), strict=True)
     ]
 
 

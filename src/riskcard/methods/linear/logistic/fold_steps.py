@@ -43,12 +43,25 @@ def fold_residuals(log_odds: Floats, events: Floats, weights: Floats, folds: Int
 
 
 @vector_kernel
-def solve_each(lowers: Floats, gradients: Floats, active: Ints, coefs: Floats) -> Floats:
-    """Take each active fold's step, and return twice its predicted gain."""
+def solve_each(lowers: Floats, gradients: Floats, active: Ints, coefs: Floats, last: Floats) -> Floats:
+    """Take each active fold's step, and return twice its predicted gain.
+
+    A fixed Hessian errs in much the same way at each step, so the step is corrected by the one before, as
+    Anderson (1965) does. `last` keeps each fold's last gradient, step and point reached, or zeros.
+    """
     gains = np.zeros(len(active))
     for k in range(len(active)):
-        step = solve(lowers[active[k]], gradients[k])
+        fold, gradient = active[k], gradients[k]
+        step, along, length, size = solve(lowers[fold], gradient), 0.0, 0.0, 0.0
         for j in range(len(step)):
-            coefs[active[k], j] += step[j]
-            gains[k] += step[j] * gradients[k, j]
+            change = gradient[j] - last[fold, 0, j]
+            gains[k] += step[j] * gradient[j]
+            along += step[j] * change
+            length += (step[j] - last[fold, 1, j]) * change
+            size += abs(last[fold, 1, j])
+        back = along / length if size > 0 and length > 0 else 0.0
+        for j in range(len(step)):
+            reached = coefs[fold, j] + step[j]
+            coefs[fold, j] = reached - back * (reached - last[fold, 2, j])
+            last[fold, 0, j], last[fold, 1, j], last[fold, 2, j] = gradient[j], step[j], reached
     return gains

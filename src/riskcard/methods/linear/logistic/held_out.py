@@ -37,13 +37,13 @@ def _refit(problem: Problem, start: Floats, lowers: Floats, folds: Ints) -> Floa
     design, columns = problem.design, problem.design.T.copy()
     coefs, gains = np.tile(start, (len(lowers), 1)), np.full(len(lowers), np.inf)
     regular = least_novelty(lowers) > _LEAST_NOVELTY
-    active = np.flatnonzero(regular)
+    active, last = np.flatnonzero(regular), np.zeros((len(lowers), 3, len(start)))
     for _ in range(_MOST_STEPS):
         if not len(active):
             break
         work = coefs[active] @ columns
         fold_residuals(work, problem.events, problem.weights, folds, active)
-        gain = solve_each(lowers, work @ design, active, coefs)
+        gain = solve_each(lowers, work @ design, active, coefs, last)
         going = (gain > _SETTLED) & (gain < 0.5 * gains[active])
         gains[active], active = gain, active[going]
     for fold in np.flatnonzero(regular & ~(gains <= _SETTLED)):

@@ -56,7 +56,8 @@ def least_novelty(lower: Floats) -> Floats:
     """The smallest share of a column that earlier columns leave unexplained, for each Cholesky factor."""
     pivots = np.diagonal(lower, axis1=-2, axis2=-1)
     with np.errstate(invalid="ignore"):
-        return np.nan_to_num((pivots**2 / np.einsum("...j,...j", lower, lower)).min(axis=-1))
+        shares = (pivots**2 / np.einsum("...j,...j", lower, lower)).min(axis=-1)
+    return np.fmax(shares, 0.0)  # an infinite pivot gives NaN
 
 
 def inverse(lower: Floats) -> Floats:
