@@ -85,10 +85,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _fit(self, data: Training) -> Predictor:
         raise NotImplementedError
 
-    def _forecast(self, data: Training, held: Frame) -> Forecast | None:
-        """For a method that can tell the risks of some rows with less work than `_fit` takes."""
-        return None
-
     def _depends_on_event(self) -> bool:
         """Whether the settings would mean the opposite if the other class were the event."""
         given = self.threshold is not None or self.base_rate is not None or isinstance(self.costs, dict)
@@ -208,12 +204,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def forecast(
         self, frame: Frame, y: Any, weights: Floats, clients: Clients, times: Floats | None, held: Frame
     ) -> Forecast:
-        """What a fit to `frame` gives the `held` rows. Afterwards this estimator may or may not be fitted."""
-        with thread_limit(self.n_jobs):
-            data, classes, rule = self._training(frame, y, weights, clients.ids, clients.periods, times)
-            if (quick := self._forecast(data, held)) is not None:
-                return quick
-            self._fit_to(data, classes, rule)
+        """What a fit to `frame` gives the `held` rows. A method may tell that without becoming fitted."""
+        self.fit(frame, y, weights, clients.ids, clients.periods, times)
         return Forecast(self.predict_proba(held), getattr(self, "interactions_", ()))
 
     def at_horizon(self, horizon: float | None) -> Self:

@@ -160,11 +160,12 @@ class Plan:
             text = f"Accuracy is judged with the rows weighed to the base rate of {100 * model.base_rate:g}%."
             notes.append(Note(text, "base_rate", level="detail"))
         pairs = Counter(pair for result in results.values() for pair in sorted(result.interactions))
-        plain, directed = model.without_knowledge(), None
-        has_directions = bool(getattr(model, "directions", None))
+        plain, without_statements = model.without_knowledge(), None
+        has_directions, unheard = bool(getattr(model, "directions", None)), self._unheard(model, results)
         if isinstance(model, Classifier) and model.statements and has_directions:
             directed = replace(model).set_params(knowledge=None)
-        unheard = {task: own.without_statements for task, own in results.items() if own.without_statements}
+            without_statements = partial(self._validate, directed, f"{title} without statements", unheard)
+        done = None if has_directions else unheard
         full = model.unsimplified() if isinstance(model, Classifier) else None
         return Validation(
             held_out,
@@ -176,17 +177,21 @@ class Plan:
             {pair: count / len(results) for pair, count in pairs.most_common()},
             (*splits.notes, *notes),
             partial(self._ranked, model, title) if self.scheme == "loo" else None,
-            None
-            if plain is None
-            else partial(
-                self._validate, plain, f"{title} without knowledge", None if has_directions else unheard
-            ),
-            None
-            if directed is None
-            else partial(self._validate, directed, f"{title} without statements", unheard),
+            None if plain is None else partial(self._validate, plain, f"{title} without knowledge", done),
+            without_statements,
             "statements" if model.statements else "directions" if has_directions else "knowledge",
             None if full is None else partial(self._validate, full, f"{title} the full model"),
         )
+
+    def _unheard(self, model: Classifier | Foreign, results: _Results) -> _Results:
+        """The folds that also told what the model gives without its statements."""
+        found = {task: own.without_statements for task, own in results.items() if own.without_statements}
+        if not found:
+            return {}
+        # A fit knows its clients by the statements' names, so those must group the rows as `groups` do.
+        named, grouped = self.sample.named_by(model.statements).codes, self.sample.clients.codes
+        together = len(np.unique(named * len(grouped) + grouped))
+        return found if together == len(np.unique(named)) == len(np.unique(grouped)) else {}
 
     def _ranked(self, model: Classifier | Foreign, title: str) -> HeldOut:
         return self._for_ranking._validate(model, title).held_out

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from risk_samples import mixed, samples
 
 from riskcard import Riskier, RiskModel, validate
+from riskcard.core.estimator import Classifier
 from riskcard.methods.risk import estimator
 from riskcard.schema.frame import as_frame
 from riskcard.schema.knowledge import Clients
@@ -54,7 +55,7 @@ def test_one_search_serves_a_fold_with_and_without_its_statements(directions, ev
         return [part.log_loss.estimate for part in (effect, *effect.parts)]
 
     shared, count = effects(), len(searches)
-    monkeypatch.setattr(RiskModel, "_forecast", lambda *_: None)
+    monkeypatch.setattr(RiskModel, "forecast", Classifier.forecast)
     assert_allclose(shared, effects(), rtol=0, atol=1e-11)
     assert all(shared) and len(searches) - count == count + 3
 
@@ -66,3 +67,16 @@ def test_a_fit_whose_statements_chose_between_copies_is_not_shared():
     assert model.forecast(frame, *rows, frame).without_statements is None
     frame, model = as_frame(X), replace(model, knowledge=[Riskier("debt", 0, 1)])
     assert model.forecast(frame, *rows, frame).without_statements is not None
+
+
+def test_no_fit_is_shared_where_statements_name_rows_and_groups_name_clients(monkeypatch):
+    clients = np.arange(120) // 4
+    X, y = mixed(3, 120, client_effect=np.random.default_rng(0).normal(0, 3, 30)[clients])
+    model = RiskModel(knowledge=[Riskier("debt", 100, 101)])
+
+    def effect():
+        return validate(model, X, y, groups=clients, folds=3, repeats=1).knowledge_effect.log_loss.estimate
+
+    found = effect()
+    monkeypatch.setattr(RiskModel, "forecast", Classifier.forecast)
+    assert found == pytest.approx(effect(), abs=1e-11)

@@ -21,6 +21,7 @@ from riskcard.methods.risk.settings import Settings
 from riskcard.methods.risk.spells import Spells
 from riskcard.numerics.arrays import Floats
 from riskcard.numerics.blas import one_blas_thread
+from riskcard.numerics.threads import thread_limit
 from riskcard.schema.columns import Schema
 from riskcard.schema.factors import (
     Factors,
@@ -31,7 +32,7 @@ from riskcard.schema.factors import (
     judged_factors,
 )
 from riskcard.schema.frame import Frame
-from riskcard.schema.knowledge import Placed, Statement, place_statements
+from riskcard.schema.knowledge import Clients, Placed, Statement, place_statements
 from riskcard.schema.survival import check_times
 
 _MOST_CASES = 1e11  # beyond these, the prior is lost in rounding
@@ -114,11 +115,19 @@ class RiskModel(CardModel):
             return RiskFit(intercept_only(data, groups), Findings(), course=course)
         return search(data, signs, self.interactions, self._settings, self.overlapping).card(groups, placed)
 
+    def forecast(
+        self, frame: Frame, y: Any, weights: Floats, clients: Clients, times: Floats | None, held: Frame
+    ) -> Forecast:
+        """With no card, where the columns' coefficients are the whole model and no subclass adds to it."""
+        if type(self) is RiskModel and self.base_rate is None and not judged_factors(self.factors):
+            with thread_limit(self.n_jobs):
+                data = self._training(frame, y, weights, clients.ids, clients.periods, times)[0]
+                if data.schema.columns:
+                    return self._forecast(data, held)
+        return super().forecast(frame, y, weights, clients, times, held)
+
     @one_blas_thread()
-    def _forecast(self, data: Training, held: Frame) -> Forecast | None:
-        only_columns = type(self)._fit is RiskModel._fit and not judged_factors(self.factors)
-        if not (only_columns and data.schema.columns and self.base_rate is None):
-            return None
+    def _forecast(self, data: Training, held: Frame) -> Forecast:
         groups, signs, placed = self._knowledge_of(data)
         found = search(data, signs, self.interactions, self._settings, self.overlapping)
         names, matrix = data.schema.names, data.schema.encode(held)
