@@ -59,7 +59,8 @@ def solve_each(lowers: Floats, gradients: Floats, active: Ints, coefs: Floats, l
             along += step[j] * change
             length += (step[j] - last[fold, 1, j]) * change
             size += abs(last[fold, 1, j])
-        back = along / length if size > 0 and length > 0 else 0.0
+        # Large corrections would follow a fold that separates until its gradient vanished, as if it settled.
+        back = along / length if size > 0 and abs(along) < length / 2 else 0.0
         for j in range(len(step)):
             reached = coefs[fold, j] + step[j]
             coefs[fold, j] = reached - back * (reached - last[fold, 2, j])
