@@ -9,6 +9,8 @@ from riskcard.methods.risk.model import Model
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.numerics.threads import in_blocks
 
+_BLOCK_ROWS = 1_024  # they stay in cache from one input to the next
+
 
 @dataclass(frozen=True, eq=False)
 class Sides:
@@ -21,7 +23,7 @@ class Sides:
     values: Floats  # [row, input × side]
 
 
-def learn_sides(model: Model) -> Sides:
+def learn_sides(model: Model, precision: type) -> Sides:
     """For the inputs that matter most, short of categories with very many levels."""
     basis, settings = model.basis, model.prior.settings
     widths = np.diff(basis.starts)
@@ -31,14 +33,14 @@ def learn_sides(model: Model) -> Sides:
     used = np.arange(most) < widths[inputs, None]
     own = (basis.starts[inputs, None] + np.arange(most)) * used
     block, both = (own[:, :, None], own[:, None, :]), used[:, :, None] & used[:, None, :]
-    mean, root = (model.prior.fold(part)[..., own] for part in (model.fit.mean, model.fit.root))
-    root = np.ascontiguousarray(root.transpose(1, 2, 0))
+    mean, root = model.prior.fold(model.fit.mean)[own], model.prior.fold(model.fit.root).T[own]
     gram = model.gram[block] * both
     moments = (mean[:, :, None] * mean[:, None, :] + settings.side_uncertainty * root @ root.mT) * both
     sizes = np.einsum("jkl,jkl->j", moments, gram)
-    kept = np.sort(np.argsort(-sizes, kind="stable")[: settings.pair_inputs])
-    inputs, kinds = inputs[kept], basis.kind[own[kept]]
-    sizes, gram, moments = sizes[kept], gram[kept], moments[kept]
+    if len(inputs) > settings.pair_inputs:
+        kept = np.sort(np.argsort(-sizes, kind="stable")[: settings.pair_inputs])
+        inputs, own, sizes, gram, moments = inputs[kept], own[kept], sizes[kept], gram[kept], moments[kept]
+    kinds = basis.kind[own]
 
     plain = np.where(kinds == CURVE, settings.side_curves, kinds != STEP)
     plain *= (1 - settings.side_fitted_share) / np.einsum("jk,jkk->j", plain, gram)[:, None]
@@ -49,17 +51,18 @@ def learn_sides(model: Model) -> Sides:
     variances = variances[:, ::-1][:, :count]
     real = variances > 1e-9  # levels' columns sum to 0, which leaves one side that is only rounding
     weights = (lower @ axes)[:, :, ::-1][:, :, :count] * real[:, None, :]
-    return Sides(inputs, sizes, weights, variances * real, _values(model, inputs, weights))
+    return Sides(inputs, sizes, weights, variances * real, _values(model, inputs, weights.astype(precision)))
 
 
 def _values(model: Model, inputs: Ints, weights: Floats) -> Floats:
-    design, spans = model.outcomes.design, [model.basis.span(j) for j in inputs.tolist()]
-    values = np.empty((len(design), len(inputs), weights.shape[2]), design.dtype)
-    weights = weights.astype(design.dtype)
+    design, starts = model.outcomes.design, model.basis.starts
+    firsts, widths = design.position(starts[inputs]).tolist(), np.diff(starts)[inputs].tolist()
+    values = np.empty((len(design), len(inputs), weights.shape[2]), weights.dtype)
 
     def fill(rows: slice) -> None:
-        for k, span in enumerate(spans):
-            values[rows, k] = design[rows, span] @ weights[k, : span.stop - span.start]
+        columns = design.values[rows].astype(weights.dtype, copy=False)
+        for k, (first, width) in enumerate(zip(firsts, widths, strict=True)):
+            np.matmul(columns[:, first : first + width], weights[k, :width], values[rows, k])
 
-    in_blocks(fill, len(design), 4_096)
+    in_blocks(fill, len(design), _BLOCK_ROWS)
     return values.reshape(len(design), weights.shape[0] * weights.shape[2])

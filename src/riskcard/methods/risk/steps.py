@@ -6,8 +6,8 @@ import numpy as np
 
 from riskcard.methods.risk.allowances import doubtful_steps
 from riskcard.methods.risk.basis import CURVE, Step
+from riskcard.methods.risk.design import Design, inserted
 from riskcard.methods.risk.knots import AS_ZERO
-from riskcard.methods.risk.likelihood import inserted
 from riskcard.methods.risk.long_tables import with_columns
 from riskcard.methods.risk.model import Model
 from riskcard.methods.risk.posterior import refine
@@ -61,12 +61,12 @@ def with_steps(model: Model, amounts: Floats, weights: Floats, signs: Floats) ->
     return model, doubtful_steps(np.array(list(latest.values())), log_odds, information, settings)
 
 
-def _larger_gram(gram: Floats, design: Floats, before: Ints, weights: Floats) -> Floats:
+def _larger_gram(gram: Floats, design: Design, before: Ints, weights: Floats) -> Floats:
     """G, for a design whose new columns went `before` those of the old one."""
     new, order = before + np.arange(len(before)), inserted(len(gram), before)
     larger = gram[np.ix_(*[order.clip(max=len(gram) - 1)] * 2)]
-    weighted = design[:, new] * (weights / weights.sum()).astype(design.dtype)[:, None]
-    larger[new] = (weighted.T @ design)[:, : len(larger)]
+    weighted = design.take(new).T * (weights / weights.sum())
+    larger[new] = design.sums(weighted)[:, : len(larger)]
     larger[:, new] = larger[new].T
     return larger
 
@@ -76,6 +76,8 @@ def best_steps(model: Model, amounts: Floats, among: Ints, tightening: float, va
     basis, outcomes, fit, settings = model.basis, model.outcomes, model.fit, model.prior.settings
     scales, rows = basis.scales, np.column_stack([outcomes.weights, *outcomes.working(fit)])
     precision = fit.site_precision[: basis.width] * np.where(basis.kind == CURVE, tightening, 1.0)
+    layout = np.array([scales.counts, basis.lines, scales.widths]).T.copy()
+    sites = np.array([fit.mean[: basis.width], precision, fit.site_natural_mean[: basis.width]])
 
     def scan(some: slice) -> Floats:
         chosen = among[some]
@@ -86,15 +88,15 @@ def best_steps(model: Model, amounts: Floats, among: Ints, tightening: float, va
             rows,
             scales.knots[chosen],
             scales.cells[chosen],
-            np.column_stack([scales.counts, basis.lines, scales.widths])[chosen],
-            np.stack([fit.mean[: basis.width], precision, fit.site_natural_mean[: basis.width]]),
+            layout[chosen],
+            sites,
             (variance, settings.step_row_share, settings.step_tail),
         )
 
-    found = np.vstack(in_blocks(scan, len(among), max(_SORTED_CELLS // len(amounts), 1)))
+    found = np.concatenate(in_blocks(scan, len(among), max(_SORTED_CELLS // len(amounts), 1)))
     return [
-        Step(int(k), low, high, share, log_bayes_factor)
-        for k, (log_bayes_factor, low, high, share) in zip(among, found.tolist(), strict=True)
+        Step(k, low, high, share, log_bayes_factor)
+        for k, (log_bayes_factor, low, high, share) in zip(among.tolist(), found.tolist(), strict=True)
     ]
 
 

@@ -56,7 +56,8 @@ def least_novelty(lower: Floats) -> Floats:
     """The smallest share of a column that earlier columns leave unexplained, for each Cholesky factor."""
     pivots = np.diagonal(lower, axis1=-2, axis2=-1)
     with np.errstate(invalid="ignore"):
-        return np.nan_to_num((pivots**2 / np.einsum("...j,...j", lower, lower)).min(axis=-1))
+        shares = (pivots**2 / np.einsum("...j,...j", lower, lower)).min(axis=-1)
+    return np.fmax(shares, 0.0)  # an infinite pivot gives NaN
 
 
 def inverse(lower: Floats) -> Floats:
@@ -69,7 +70,7 @@ def maximise(problem: Problem) -> Maximum:
     rows, width = problem.design.shape
     if rows * width**2 > _LONG_FROM:
         long = LongProblem(
-            problem.design, problem.events, problem.weights, problem.precision, np.zeros(width)
+            problem.precision, np.zeros(width), problem.design, problem.events, problem.weights
         )
         stride = max(rows // max(_SAMPLE_ROWS_A_COLUMN * width, rows // 32), 1)
         # A last step this small moves log-odds by about 3e-5, and leaves an error of that squared.
