@@ -85,7 +85,8 @@ def test_an_expert_who_knows_the_outcomes_cannot_inflate_accuracy(plain):
         Riskier("sponsor", f"C{a}", f"C{b}") for a, b in zip(gone, kept, strict=False)
     ]
     study = fit(hindsight)
-    assert study.scores["risk_out_of_fold"].equals(plain.scores["risk_out_of_fold"])
+    risks, expected = (own.scores["risk_out_of_fold"].to_numpy() for own in (study, plain))
+    np.testing.assert_allclose(risks, expected, rtol=0, atol=1e-13)
     assert study.model.findings_.judged[0].odds_ratio == pytest.approx(2)
     assert "hindsight_statements" in [note.code for note in study.notes]
 

@@ -135,7 +135,9 @@ def as_frame(table: Any) -> Frame:
 
 def as_column(name: str, values: Any, rows: int | None) -> NDArray[Any]:
     """One cell for each row, from a list, an array, a series or a table of one column."""
-    wrapped = nw.from_native(values, eager_only=True, allow_series=True, pass_through=True)
+    wrapped = values
+    if not isinstance(values, np.ndarray):  # which narwhals is slow to rule out
+        wrapped = nw.from_native(values, eager_only=True, allow_series=True, pass_through=True)
     if isinstance(wrapped, nw.DataFrame) and len(wrapped.columns) == 1:
         wrapped = next(wrapped.iter_columns())
     if isinstance(wrapped, nw.Series) and wrapped.dtype.is_integer() and wrapped.null_count():

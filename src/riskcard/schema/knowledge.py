@@ -237,7 +237,7 @@ class Clients:
                 )
             return rows
         if period is None:
-            times = np.nan_to_num(self.times[rows], nan=-np.inf)
+            times = np.fmax(self.times[rows], -np.inf)
             return rows[times == times.max()]
         labels = self.periods[rows].tolist()
         matches = np.array([text_key(label) == text_key(period) for label in labels])
