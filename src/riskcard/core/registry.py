@@ -14,6 +14,13 @@ class Method:
     module: str
     fitted_name: str
     fitted_module: str
+    light: tuple[str, str] | None = None  # a module and class that fit as it does, without scikit-learn
+
+    def learner(self) -> Any:
+        """The class that whole jobs fit."""
+        return (
+            self.estimator() if self.light is None else getattr(import_module(self.light[0]), self.light[1])
+        )
 
     def estimator(self) -> Any:
         """The scikit-learn estimator class."""
@@ -24,14 +31,19 @@ class Method:
         return getattr(import_module(self.fitted_module), self.fitted_name)
 
 
-def _method(title: str, estimator: str, fitted: str) -> Method:
+def _method(title: str, estimator: str, fitted: str, light: str = "") -> Method:
     module, class_name = f"riskcard.methods.{estimator}".split(":")
     fitted_module, fitted_name = f"riskcard.methods.{fitted}".split(":")
-    return Method(title, class_name, module, fitted_name, fitted_module)
+    light_module, _, light_name = f"riskcard.methods.{light}".partition(":")
+    return Method(
+        title, class_name, module, fitted_name, fitted_module, (light_module, light_name) if light else None
+    )
 
 
 METHODS = {
-    "risk": _method("Risk model", "risk.estimator:RiskModel", "risk.fitted:RiskFit"),
+    "risk": _method(
+        "Risk model", "risk.estimator:RiskModel", "risk.fitted:RiskFit", "risk.learner:RiskLearner"
+    ),
     "points": _method("Points card", "points.estimator:PointsModel", "points.fitted:PointsFit"),
     "alrm": _method(
         "Adaptive logistic regression", "linear.alrm.estimator:ALRM", "linear.alrm.fitted:ALRMFit"

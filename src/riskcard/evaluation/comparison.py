@@ -116,7 +116,7 @@ def compare_on(
 
 def named_estimator(method: str, shared: Mapping[str, Any]) -> Any:
     """The method at its defaults, with the shared arguments that it takes, and any under its name."""
-    model = find_method(method).estimator()()
+    model = find_method(method).learner()()
     shared = {**shared, **shared.get(model.method, {})}
     return model.set_params(**{name: shared[name] for name in model.get_params() if name in shared})
 

@@ -10,7 +10,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.metadata_routing import process_routing
 
 from riskcard.core.decisions import DecisionRule
-from riskcard.core.estimator import Classifier
+from riskcard.core.learner import Learner
 from riskcard.errors import RiskcardError
 from riskcard.evaluation.sample import Sample
 from riskcard.messages import Note
@@ -21,7 +21,7 @@ from riskcard.schema.outcome import find_event
 
 @dataclass(frozen=True, eq=False)
 class Foreign:
-    """Answers what validation asks of a `Classifier`."""
+    """Answers what validation asks of a `Learner`."""
 
     model: Any  # an unfitted copy
     routing: bool  # whether the user has metadata routing on, which a worker's thread would not know
@@ -36,7 +36,7 @@ class Foreign:
     @property
     def statements(self) -> list[Statement]:
         inner = _innermost(self.model)[0]
-        return inner.statements if isinstance(inner, Classifier) else []
+        return inner.statements if isinstance(inner, Learner) else []
 
     def decision_rule(self, classes: list[Any]) -> DecisionRule:
         return DecisionRule.of(len(classes), find_event(classes, None))
@@ -55,7 +55,7 @@ class Foreign:
         """A fresh copy, fitted to these rows of the table as the user gave it."""
         model, (inner, path, prefix) = clone(self.model), _innermost(self.model)
         arguments = {"sample_weight": sample.weights[rows]} if sample.weighted else {}
-        if isinstance(inner, Classifier):
+        if isinstance(inner, Learner):
             model.set_params(**{path: inner.for_fold(names, rows, speakable)})
             if inner.statements:
                 own = names.take(rows)

@@ -1,18 +1,20 @@
 """One fold: a fresh copy of the model, fitted to the training side, scores the held-out rows."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from sklearn.utils import _safe_indexing
 
-from riskcard.core.estimator import Classifier
+from riskcard.core.learner import Learner
 from riskcard.core.training import Forecast
-from riskcard.evaluation.foreign import Foreign
 from riskcard.evaluation.sample import Sample
 from riskcard.evaluation.schemes import Splits
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.outcome import NO_OUTCOME
+
+if TYPE_CHECKING:
+    from riskcard.evaluation.foreign import Foreign
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,7 @@ class FoldResult:
 
 
 def fit_fold(
-    model: Classifier | Foreign, sample: Sample, names: Clients, splits: Splits, repeat: int, fold: int
+    model: "Learner | Foreign", sample: Sample, names: Clients, splits: Splits, repeat: int, fold: int
 ) -> FoldResult:
     """`names` are those that the model's statements use."""
     held, kept = splits.held(repeat, fold), splits.kept(sample, repeat, fold)
@@ -37,7 +39,9 @@ def fit_fold(
     speakable = kept
     if model.statements and splits.scheme != "forward":  # going forward, a held-out client's past is known
         speakable = kept & ~np.isin(names.codes, names.codes[held])
-    if isinstance(model, Foreign):
+    if not isinstance(model, Learner):
+        from sklearn.utils import _safe_indexing
+
         fitted = model.fit(sample, names, training, speakable & (sample.labels != NO_OUTCOME))
         table = _safe_indexing(sample.table, sample.table_rows[held])
         probabilities[:, np.searchsorted(sample.classes, fitted.classes_)] = fitted.predict_proba(table)

@@ -4,13 +4,12 @@ from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riskcard.core.estimator import Classifier
+from riskcard.core.learner import Learner
 from riskcard.errors import RiskcardError
-from riskcard.evaluation.foreign import Foreign
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.refit import FoldResult, fit_fold
 from riskcard.evaluation.results import Validation
@@ -24,6 +23,9 @@ from riskcard.numerics.threads import thread_limit
 from riskcard.progress import Callback
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.survival import cannot_use_time
+
+if TYPE_CHECKING:
+    from riskcard.evaluation.foreign import Foreign
 
 _SMALL_CELLS = 10_000
 
@@ -97,7 +99,7 @@ def validate(
     >>> result.n_rows, result.n_clients, result.auc.low > 0.5
     (148, 84, True)
     """
-    frame = as_frame(X) if isinstance(model, Classifier) else _any_frame(X)
+    frame = as_frame(X) if isinstance(model, Learner) else _any_frame(X)
     sample = gather(X, frame, y, sample_weight, groups, ids, periods)
     sample = guarded(timed(sample, time, getattr(model, "horizon", None), getattr(model, "event", None)))
     plan = Plan(sample, scheme, folds, repeats, random_state, Workers.of(n_jobs, scheduler, progress))
@@ -134,13 +136,17 @@ class Plan:
 
     def validate(self, model: Any, title: str = "Validating") -> Validation:
         if self.sample.times is not None:
-            if not isinstance(model, Classifier):
+            if not isinstance(model, Learner):
                 raise cannot_use_time(type(model).__name__)
             model = model.at_horizon(self.sample.horizon)
         # A copy, so that figures worked out later are of the model as it was given.
-        return self._validate(replace(model) if isinstance(model, Classifier) else Foreign.of(model), title)
+        if isinstance(model, Learner):
+            return self._validate(replace(model), title)
+        from riskcard.evaluation.foreign import Foreign
 
-    def _validate(self, model: Classifier | Foreign, title: str, done: _Results | None = None) -> Validation:
+        return self._validate(Foreign.of(model), title)
+
+    def _validate(self, model: "Learner | Foreign", title: str, done: _Results | None = None) -> Validation:
         """`done` are the model's folds that other fits have already given."""
         sample, splits = self.sample, self.splits
         rule, notes = model.decision_rule(sample.classes.tolist()), model.validation_notes()
@@ -162,11 +168,11 @@ class Plan:
         pairs = Counter(pair for result in results.values() for pair in sorted(result.interactions))
         plain, without_statements = model.without_knowledge(), None
         has_directions, unheard = bool(getattr(model, "directions", None)), self._unheard(model, results)
-        if isinstance(model, Classifier) and model.statements and has_directions:
+        if isinstance(model, Learner) and model.statements and has_directions:
             directed = replace(model).set_params(knowledge=None)
             without_statements = partial(self._validate, directed, f"{title} without statements", unheard)
         done = None if has_directions else unheard
-        full = model.unsimplified() if isinstance(model, Classifier) else None
+        full = model.unsimplified() if isinstance(model, Learner) else None
         return Validation(
             held_out,
             tuple(sample.classes.tolist()),
@@ -183,7 +189,7 @@ class Plan:
             None if full is None else partial(self._validate, full, f"{title} the full model"),
         )
 
-    def _unheard(self, model: Classifier | Foreign, results: _Results) -> _Results:
+    def _unheard(self, model: "Learner | Foreign", results: _Results) -> _Results:
         """The folds that also told what the model gives without its statements."""
         found = {task: own.without_statements for task, own in results.items() if own.without_statements}
         if not found:
@@ -193,10 +199,10 @@ class Plan:
         together = len(np.unique(named * len(grouped) + grouped))
         return found if together == len(np.unique(named)) == len(np.unique(grouped)) else {}
 
-    def _ranked(self, model: Classifier | Foreign, title: str) -> HeldOut:
+    def _ranked(self, model: "Learner | Foreign", title: str) -> HeldOut:
         return self._for_ranking._validate(model, title).held_out
 
-    def _run(self, model: Classifier | Foreign, title: str, done: _Results) -> tuple[Floats, _Results]:
+    def _run(self, model: "Learner | Foreign", title: str, done: _Results) -> tuple[Floats, _Results]:
         """Probabilities by [repeat, validated row, class], and the folds that were fitted one by one."""
         sample, splits = self.sample, self.splits
         with thread_limit(self.workers.n_jobs):
@@ -209,7 +215,7 @@ class Plan:
         shared = model, sample, sample.named_by(model.statements), splits
         left = [task for task in tasks if task not in done]
         # A small table gains nothing from BLAS's threads, and limiting them afresh in each fold takes time.
-        is_small = isinstance(model, Classifier) and sample.frame.values.size < _SMALL_CELLS
+        is_small = isinstance(model, Learner) and sample.frame.values.size < _SMALL_CELLS
         with one_blas_thread() if is_small else nullcontext():
             results = done | dict(zip(left, self.workers.run(title, fit_fold, shared, left), strict=True))
         for (repeat, fold), result in results.items():
@@ -218,7 +224,7 @@ class Plan:
             raise RiskcardError("The model gave probabilities that are not numbers.", "method_failed")
         return probabilities, {task: results[task] for task in tasks}
 
-    def _all_at_once(self, model: Classifier | Foreign, folds: Ints) -> Floats:
+    def _all_at_once(self, model: "Learner | Foreign", folds: Ints) -> Floats:
         """From a method that can fit every fold in one compiled call; NaN where a fold is still to do."""
         sample, rows, found = self.sample, self.splits.rows, None
         if self.scheme != "forward":

@@ -36,7 +36,8 @@ def fit_estimator(portfolio: Portfolio) -> Any:
     """Fitted to every row with an outcome."""
     # As in the folds: statements need the clients' names, and otherwise the groups say whose rows are alike.
     ids = portfolio.ids if portfolio.spec.knowledge or portfolio.groups is None else portfolio.groups
-    rows = portfolio.weights, ids, portfolio.periods, portfolio.lengths
+    whose = portfolio.clients if ids is not None and ids is portfolio.ids else ids
+    rows = portfolio.weights, whose, portfolio.periods, portfolio.lengths
     return spec_estimator(portfolio.spec).fit(portfolio.frame, portfolio.outcome, *rows)
 
 
@@ -66,7 +67,7 @@ def plan_of(portfolio: Portfolio, workers: Workers) -> Plan:
 def with_able_method(portfolio: Portfolio) -> Portfolio:
     """Where the default method cannot take so many classes, and nobody asked for it, another stands in."""
     spec, classes, notes = portfolio.spec, code_outcome(portfolio.outcome)[0], [*portfolio.notes]
-    if len(classes) > 2 and find_method(spec.method).estimator().two_classes_only:
+    if len(classes) > 2 and find_method(spec.method).learner().two_classes_only:
         problem = f"The {spec.method} method needs two classes, but {spec.target!r} has {listing(classes)}"
         remedy, columns = Remedy("Choose another, such as forest,", "method"), [str(spec.target)]
         if "method" in spec.model_fields_set or spec.settings:

@@ -78,7 +78,7 @@ class Study(Displayed):
     """
 
     portfolio: Portfolio
-    model: Any
+    learner: Any
     saved: SavedModel
     matrix: Floats  # every row, encoded
     scale: BandScale
@@ -89,6 +89,10 @@ class Study(Displayed):
     notes: tuple[Note, ...]
     verdict: Verdict
     calls: Calls | None
+
+    @cached_property
+    def model(self) -> Any:
+        return self.learner.as_estimator()
 
     @property
     def fitted(self) -> FittedModel:

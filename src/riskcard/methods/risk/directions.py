@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
 
 from riskcard.methods.risk.basis import Basis
 from riskcard.methods.risk.likelihood import Posterior
@@ -61,6 +60,8 @@ def nearest_allowed(mean: Floats, covariance: Floats, rows: Floats) -> Floats:
     """The most probable coefficients for which rows @ coefficients ≥ 0, found through the dual."""
     if (rows @ mean >= 0).all():
         return mean
+    from scipy.optimize import nnls
+
     lower = cholesky(covariance)
     whitened = lower.T @ rows.T
     lengths = np.linalg.norm(whitened, axis=0)

@@ -7,6 +7,8 @@ of an input.
 
 from dataclasses import dataclass
 
+from riskcard.numerics.arrays import Z_90
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -169,4 +171,4 @@ class Settings:
     least_doubt: float = 0.2
     misfit: float = 0.005
     # (41)
-    evidence_z: float = 1.645
+    evidence_z: float = Z_90

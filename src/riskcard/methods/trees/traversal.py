@@ -17,7 +17,7 @@ BLANK_BIT = 63
 
 
 class Paths(NamedTuple):
-    """`models.tree.flat.Trees`, with its running totals worked out."""
+    """`flat.Trees`, with its running totals worked out."""
 
     steps: Records
     # A shortcut for two-way splits, with a bit for each level and one for a blank:
