@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pytest
 
 HORIZON = 10.0
 
@@ -32,3 +33,8 @@ def cohort(rows=148, seed=0, longest=23.0):
     return Cohort(
         X, event_time <= censoring, np.minimum(event_time, censoring), 1 - np.exp(-hazard), event_time
     )
+
+
+def kaplan_meier_estimator(ended, times):
+    """scikit-survival's."""
+    return pytest.importorskip("sksurv.nonparametric").kaplan_meier_estimator(ended, times)

@@ -2,14 +2,11 @@
 
 import numpy as np
 import pytest
-from follow_up import HORIZON, cohort
+from follow_up import HORIZON, cohort, kaplan_meier_estimator
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sksurv.metrics import brier_score, cumulative_dynamic_auc
-from sksurv.nonparametric import kaplan_meier_estimator
-from sksurv.util import Surv
 
 import riskcard
 from riskcard import RiskcardError, RiskModel
@@ -47,15 +44,17 @@ def test_with_no_censoring_greenwoods_variance_is_the_binomial_one():
 
 
 def test_auc_and_brier_score_match_scikit_survival():
-    data = cohort(400, 1)
-    risks, outcomes = data.risk**0.8, Surv.from_arrays(data.ended, data.time)
+    data, theirs = cohort(400, 1), pytest.importorskip("sksurv.metrics")
+    risks, outcomes = data.risk**0.8, np.rec.fromarrays([data.ended, data.time])
     rows, both = np.arange(400), np.column_stack([1 - risks, risks])[None]
     held = HeldOut(rows, 1 * data.ended, np.ones(400), rows, 1, both, both.argmax(2), 0 * rows[None])
     accuracy = Accuracy(held.at_horizon(survival_of(data)), (0, 1), 0.5, None)
     assert accuracy.auc.estimate == pytest.approx(
-        cumulative_dynamic_auc(outcomes, outcomes, risks, HORIZON)[1]
+        theirs.cumulative_dynamic_auc(outcomes, outcomes, risks, HORIZON)[1]
     )
-    assert accuracy.brier.estimate == pytest.approx(brier_score(outcomes, outcomes, 1 - risks, HORIZON)[1][0])
+    assert accuracy.brier.estimate == pytest.approx(
+        theirs.brier_score(outcomes, outcomes, 1 - risks, HORIZON)[1][0]
+    )
 
 
 def test_the_terms_maximise_the_proportional_odds_likelihood(monkeypatch):
