@@ -1,6 +1,6 @@
 """Whole commands on simulated portfolios, start-up included; see docs/speed.md.
 
-Run: python benchmarks/speed_commands.py [start] [score] [sizes]
+Run: python benchmarks/speed_commands.py [start] [large] [score] [sizes] [features]
 """
 
 import os
@@ -19,6 +19,7 @@ from timing import seconds, stopwatch, times
 
 from riskcard import simulate
 
+ONCE = {"warm": False, "budget": 0.1}
 # Scores with pandas and a pipeline, and writes as many columns of numbers and of words as riskcard does.
 PANDAS_SCORE = """
 import joblib, numpy as np, pandas as pd
@@ -31,10 +32,12 @@ out.assign(**{f"w{k}": bands for k in range(words)}).to_csv("theirs.csv", index=
 """
 
 
-def run(*words, warm=True, budget=3.0, **environment):
+def run(*words, warm=True, budget=3.0, status=0, **environment):
     def once():
         command = [sys.executable, *words]
-        subprocess.run(command, check=True, capture_output=True, input=b"q\n", env=os.environ | environment)
+        done = subprocess.run(command, capture_output=True, input=b"q\n", env=os.environ | environment)
+        if done.returncode != status:
+            raise AssertionError(done.stderr.decode())
 
     return stopwatch(once, warm, budget)[0]
 
@@ -43,25 +46,70 @@ def riskcard(line, **options):
     return run("-m", "riskcard", *line.split(), **options)
 
 
-def start():
+def in_units(rows):
+    """Each row is a name, a command's words, and how to run it."""
     unit = run("-c", "import sklearn.linear_model, pandas")
     print(f"\nImporting sklearn.linear_model and pandas takes {seconds(unit)}.\n")
-    print("| Command | Time | In imports | Limit |\n|---|---|---|---|")
-    rows = {
-        "`--help`": (riskcard("--help"), 0.3),
-        "`score` on the demo": (riskcard("score demo/model.json demo/simulated.csv"), 1.5),
-        "`fit` on the demo, with its report": (
-            riskcard("fit demo/simulated.csv --spec demo/spec.toml --out o"),
-            3,
-        ),
-        "The very first `demo`": (
-            riskcard("demo --out first", warm=False, budget=0.1, NUMBA_CACHE_DIR="empty"),
-            20,
-        ),
+    print("| Command | Time | In imports |\n|---|---|---|")
+    for name, line, options in rows:
+        elapsed = riskcard(line, **options)
+        print(f"| {name} | {seconds(elapsed)} | {elapsed / unit:.2f} |", flush=True)
+
+
+def write_portfolio(name, rows, extra=0):
+    portfolio = simulate(2, clients=round(rows * 84 / 148), rows=rows)
+    noise = np.random.default_rng(0).normal(size=(extra, len(portfolio.table))).round(3)
+    table = portfolio.table.with_columns(pl.Series(f"other_{j}", x) for j, x in enumerate(noise))
+    table.write_csv(f"{name}.csv")
+    Path(f"{name}.toml").write_text(portfolio.spec_text)
+    return table.drop_nulls("terminated").select(*portfolio.inputs, "terminated")
+
+
+def start():
+    write_portfolio("wide", 148, 2_582)
+    in_units(
+        [
+            ("`--help`", "--help", {}),
+            ("`score` on the demo", "score demo/model.json demo/simulated.csv", {}),
+            ("`fit` on the demo", "fit demo/simulated.csv --spec demo/spec.toml --out o", {"budget": 12.0}),
+            ("Refusing 2,600 inputs", "fit wide.csv --spec wide.toml --out o", {"status": 2}),
+            ("The very first `demo`", "demo --out first", ONCE | {"NUMBA_CACHE_DIR": "empty"}),
+        ]
+    )
+
+
+def large():
+    """Plain tables: 18 inputs and an outcome in every row."""
+    for rows in (148, 10_000, 100_000):
+        write_portfolio("t", rows).write_csv(f"plain{rows}.csv")
+    riskcard("compare plain148.csv --target terminated", **ONCE)  # compiles every method
+    in_units(
+        [
+            ("`fit`, 100,000 × 18", "fit plain100000.csv --target terminated --out o", {"budget": 0.1}),
+            ("`compare`, 10,000 × 18", "compare plain10000.csv --target terminated", ONCE),
+        ]
+    )
+
+
+def features():
+    """`fit` with each of these, on plain tables."""
+    options = {
+        "Nothing": "",
+        "Follow-up time": "--time months --horizon 12",
+        "Points": "--method points",
+        "Five rules": "--method points --rules 5",
+        "A protected column": "--protected prior_rescoping",
     }
-    for name, (elapsed, limit) in rows.items():
-        missed = " (missed)" if elapsed / unit > limit else ""
-        print(f"| {name} | {seconds(elapsed)} | {elapsed / unit:.2f}×{missed} | {limit}× |")
+    print("\n| Rows | " + " | ".join(options) + " |\n" + "|---" * (1 + len(options)) + "|")
+    for rows in (148, 10_000, 100_000):
+        table, cells = write_portfolio("t", rows), []
+        for words in options.values():
+            months = np.random.default_rng(0).uniform(0, 36, rows).round(1)
+            (table.with_columns(months=months) if "--time" in words else table).write_csv("t.csv")
+            cells.append(
+                riskcard(f"fit t.csv --target terminated --out o {words}", warm=rows == 148, budget=0.1)
+            )
+        print(f"| {rows:,} | " + " | ".join(map(seconds, cells)) + " |", flush=True)
 
 
 def score():
@@ -90,19 +138,13 @@ def sizes():
         "fit": "fit t.csv --spec t.toml --out t",
         "score": "score t/model.json t.csv --out s.csv",
         "review": "review t/model.json t.csv --out r",
-        "compare": "compare t.csv --spec t.toml --out c",
         "ask": "ask t.csv --spec t.toml",
         "export": "export t/model.json --to xlsx --out t.xlsx",
     }
     print("\n| Past rows × inputs | " + " | ".join(f"`{name}`" for name in commands) + " |")
     print("|---" * (1 + len(commands)) + "|")
     for rows, extra in ((148, 0), (10_000, 0), (100_000, 0), (148, 182)):
-        portfolio = simulate(2, clients=round(rows * 84 / 148), rows=rows)
-        noise = np.random.default_rng(0).normal(size=(extra, len(portfolio.table))).round(3)
-        portfolio.table.with_columns(pl.Series(f"other_{j}", x) for j, x in enumerate(noise)).write_csv(
-            "t.csv"
-        )
-        Path("t.toml").write_text(portfolio.spec_text)
+        write_portfolio("t", rows, extra)
         cells = [seconds(riskcard(line, warm=rows + extra == 148, budget=0.1)) for line in commands.values()]
         print(f"| {rows:,} × {18 + extra} | " + " | ".join(cells) + " |", flush=True)
 
@@ -111,6 +153,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         riskcard("demo --out demo", warm=False, budget=0.1)
-        for part in (start, score, sizes):
+        for part in (start, large, score, sizes, features):
             if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
                 part()

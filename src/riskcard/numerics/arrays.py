@@ -37,7 +37,7 @@ Ints = Annotated[NDArray[np.int64], _Stored(np.int64)]
 Flags = Annotated[NDArray[np.bool_], _Stored(np.bool_)]
 
 
-Z_90 = 1.645  # standard errors on each side of a 90% interval
+Z_90, Z_95 = 1.645, 1.959963984540054  # standard errors on each side of a 90% and a 95% interval
 
 
 def plain(array: Any, dtype: type = np.float64) -> NDArray[Any]:

@@ -8,14 +8,13 @@ import numpy as np
 from riskcard.core.card import Card
 from riskcard.evaluation.groups import SMALL_CELL
 from riskcard.evaluation.intervals import Estimate
-from riskcard.numerics.arrays import Flags, Floats
+from riskcard.numerics.arrays import Z_95, Flags, Floats
 from riskcard.numerics.rounding import quantiles, to_within
 from riskcard.report.dossier.blocks import Cell, Sheet, Shown, ranged
 from riskcard.report.dossier.formula import BLANK, exactly
 from riskcard.report.dossier.subject import Cases, Subject
 from riskcard.schema.columns import Column
 
-_Z = 1.959964
 _MOST_INPUTS, _MOST_LEVELS = 100, 12
 
 
@@ -47,7 +46,7 @@ def odds_ratios(
         ends[:, k, j] = start, end
     change = card.design(ends[1]) - card.design(ends[0])
     errors = np.sqrt(((change @ card.covariance) * change).sum(axis=1).clip(0))
-    return [*map(as_ratio, card.log_odds(ends[1]) - card.log_odds(ends[0]), _Z * errors)]
+    return [*map(as_ratio, card.log_odds(ends[1]) - card.log_odds(ends[0]), Z_95 * errors)]
 
 
 def odds_sheet(subject: Subject, card: Card, title: str, about: Mapping[str, str]) -> Sheet:

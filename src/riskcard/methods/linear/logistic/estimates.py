@@ -3,17 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, ndtri, xlogy
+from scipy.special import chdtrc, ndtr, xlogy
 
 from riskcard.methods.linear.coding import Coding
 from riskcard.methods.linear.logistic.firth import firth_point, plain_point, profile
 from riskcard.methods.linear.logistic.fitted import Estimates
 from riskcard.methods.linear.logistic.maximum import Problem
 from riskcard.methods.linear.logistic.solution import Solution
-from riskcard.numerics.arrays import Floats, Ints
+from riskcard.numerics.arrays import Z_95, Floats, Ints
 
 INTERCEPT = "(Intercept)"
-_QUANTILE = float(ndtri(0.975))
 
 
 def wald_estimates(
@@ -33,8 +32,8 @@ def wald_estimates(
         terms=tuple(names[k] for k in columns),
         coef=coef,
         errors=errors,
-        low=coef - _QUANTILE * errors,
-        high=coef + _QUANTILE * errors,
+        low=coef - Z_95 * errors,
+        high=coef + Z_95 * errors,
         p_values=2 * ndtr(-np.abs(coef) / np.where(errors > 0, errors, np.inf)),
         deviance=float(deviance),
         null_deviance=float(-2 * xlogy(counts, counts / total).sum()),
@@ -52,7 +51,7 @@ def profiled(
     objective = firth_point if solution.kind == "Firth" else plain_point
     coef, covariance = back @ solution.coef, back @ solution.covariance @ back.T
     found = [
-        profile(problem, objective, coef, covariance, contrast, _QUANTILE) if error > 0 else (0.0, 0.0, 0.0)
+        profile(problem, objective, coef, covariance, contrast, Z_95) if error > 0 else (0.0, 0.0, 0.0)
         for contrast, error in zip(_change(coding, columns) @ basis, wald.errors, strict=True)
     ]
     low, high, statistics = np.array(found).T.copy()
