@@ -126,7 +126,7 @@ class Interview:
         elif spec_estimator(spec).unsimplified() is not None:  # answers teach the model behind the points
             spec = spec.model_copy(update={"method": "risk", "settings": {}})
         self._portfolio, self._clients = replace(portfolio, spec=spec), portfolio.clients
-        self.model = fit_estimator(self._portfolio)
+        self.model = fit_estimator(self._portfolio).as_estimator()
         self._card = self.model.card_  # as sure as it will be once the open questions are answered
         # Experts know clients best as they are now, so the latest rows come first.
         named = np.array([not is_blank(client) for client in self._clients.ids])
@@ -250,5 +250,5 @@ class Interview:
         self._portfolio = replace(
             self._portfolio, spec=spec.model_copy(update={"knowledge": (*spec.knowledge, statement)})
         )
-        self.model = fit_estimator(self._portfolio)
+        self.model = fit_estimator(self._portfolio).as_estimator()
         self._card = self.model.card_
