@@ -34,7 +34,6 @@ def test_a_stored_model_scores_as_it_did(path, tmp_path):
     stated = read_spec(own if (own := path.with_suffix(".toml")).exists() else path.parent / "spec.toml")
     for key in (
         "knowledge",
-        "overrides",
         "time",
         "horizon",
         "history",
@@ -44,6 +43,8 @@ def test_a_stored_model_scores_as_it_did(path, tmp_path):
         "protected",
     ):
         assert getattr(saved.spec, key) == getattr(stated, key)
+    # A fit writes in the period from which each holds.
+    assert [own.model_copy(update={"period": None}) for own in saved.spec.overrides] == [*stated.overrides]
     assert saved.summary and saved.reading and saved.accuracy
 
 

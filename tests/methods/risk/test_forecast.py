@@ -9,7 +9,7 @@ from risk_samples import mixed, samples
 
 from riskcard import Riskier, RiskModel, validate
 from riskcard.core.estimator import Classifier
-from riskcard.methods.risk import estimator
+from riskcard.methods.risk import learner
 from riskcard.schema.frame import as_frame
 from riskcard.schema.knowledge import Clients
 
@@ -47,8 +47,8 @@ def test_one_search_serves_a_fold_with_and_without_its_statements(directions, ev
     order = X.debt.sort_values().dropna().index
     knowledge = [Riskier("debt", int(order[-1 - k]), int(order[k])) for k in range(8)]
     model, searches = RiskModel(directions=directions, knowledge=knowledge, event=event), []
-    search = estimator.search
-    monkeypatch.setattr(estimator, "search", lambda *given: searches.append(1) or search(*given))
+    search = learner.search
+    monkeypatch.setattr(learner, "search", lambda *given: searches.append(1) or search(*given))
 
     def effects():
         effect = validate(model, X, y, folds=3, repeats=1).knowledge_effect
