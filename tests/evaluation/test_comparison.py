@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from peer_logistic import peer_logistic
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
@@ -21,7 +22,7 @@ def table():
 
 def test_ties_losers_and_failures(table):
     methods = {"ours": Logistic(), "theirs": LogisticRegression(), "none": DummyClassifier()}
-    found = compare(*table, methods | {"broken": LogisticRegression(C=-1)}, **QUICK)
+    found = compare(*table, methods | {"broken": peer_logistic(-1.0)}, **QUICK)
     assert [standing.verdict for standing in found.standings] == ["best", "tie", "worse"]
     assert found.standings[2].difference.estimate == pytest.approx(0.5 - found.best.validation.auc.estimate)
     assert [item.name for item in found.left_out] == ["broken"] and "'C'" in found.left_out[0].reason

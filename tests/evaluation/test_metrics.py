@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from peer_logistic import peer_logistic
 from scipy.stats import binomtest
 from sklearn import metrics as peer
-from sklearn.linear_model import LogisticRegression
 
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.intervals import wilson
@@ -43,7 +43,7 @@ def test_weighted_metrics_are_scikit_learns(drawn):
     assert found.error.estimate == pytest.approx(peer.zero_one_loss(labels, risks > 0.5, **weighed))
     assert found.skill.estimate == pytest.approx(peer.d2_log_loss_score(labels, risks, **weighed))
     np.testing.assert_allclose(found.confusion, peer.confusion_matrix(labels, risks > 0.5, **weighed))
-    line = LogisticRegression(C=np.inf, tol=1e-10).fit(logit(risks)[:, None], labels, **weighed)
+    line = peer_logistic(tol=1e-10).fit(logit(risks)[:, None], labels, **weighed)
     assert found.calibration.slope == pytest.approx(line.coef_[0, 0], abs=1e-4)
 
 

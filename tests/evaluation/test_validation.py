@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
+from peer_logistic import peer_logistic
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -46,7 +46,7 @@ def table():
 
 def test_leaving_one_client_out_gives_scikit_learns_probabilities(table):
     X, y, clients = table
-    peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
+    peer = peer_logistic(solver="newton-cholesky", tol=1e-12)
     expected = cross_val_predict(peer, X, y, groups=clients, cv=LeaveOneGroupOut(), method="predict_proba")
     for model in (Logistic(), peer):
         np.testing.assert_allclose(

@@ -16,7 +16,7 @@ from riskcard.schema.survival import Survival
 
 _SPANS = 6  # on each side of the horizon
 _LATER_SHARE = 0.6  # of what happens after the horizon, since odds are never quite proportional
-_MOST_ROUNDS, _SETTLED = 200, 1e-7
+_MOST_ROUNDS, _SETTLED = 200, 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Spells:
 
     @classmethod
     def of(cls, survival: Survival) -> "Spells":
-        """With the course of rows that are all alike."""
+        """With Kaplan and Meier's course, which is that of rows that are all alike."""
         grid, horizon = _grid(survival), survival.horizon
         events = survival.events & (survival.times <= grid[-1])
         after = grid.searchsorted(survival.times).clip(1, len(grid) - 1)
@@ -46,8 +46,10 @@ class Spells:
             [np.flatnonzero(chosen), *(np.broadcast_to(cells, chosen.shape)[chosen] for cells in rest)]
             for chosen, *rest in kinds
         ]
-        spells = cls(Course(horizon, grid, grid / horizon), *map(np.concatenate, zip(*terms, strict=True)))
-        return spells.refitted(np.zeros(len(events)), survival.weights)[0]
+        risks = np.append(0.0, survival.risk_by(grid[1:]))
+        odds = risks / (1 - risks).clip(1e-12)
+        course = Course(horizon, grid, odds / odds[grid.searchsorted(horizon)])
+        return cls(course, *map(np.concatenate, zip(*terms, strict=True)))
 
     @cached_property
     def offsets(self) -> Floats:
@@ -66,7 +68,7 @@ class Spells:
         )
         part = (self.ends - grid[span]) / np.diff(grid)[span]
         counts = np.bincount(span, weights * self.events, size)
-        rises = counts / (weights @ odds)
+        rises = np.diff(self.course.odds)
         for _ in range(_MOST_ROUNDS):
             slopes = weights * odds / (1 + odds * (rises.cumsum()[span] - (1 - part) * rises[span]))
             within = np.bincount(span, slopes, size)
