@@ -10,8 +10,15 @@ import numpy as np
 import pandas as pd
 from joblib import Memory
 from peers import PEERS, RIDGE, peer_risks
-from protocol import DRAWS, expert_statements, load_measurements, load_tables, sensed_scores, skill
-from sklearn.linear_model import LogisticRegression
+from protocol import (
+    DRAWS,
+    expert_statements,
+    load_measurements,
+    load_tables,
+    peer_logistic,
+    sensed_scores,
+    skill,
+)
 from sklearn.metrics import roc_auc_score
 
 from riskcard import RiskModel
@@ -35,7 +42,7 @@ VARIANTS = {
 
 def measure(y, risks):
     log_odds = logit(np.clip(risks, 0.001, 0.999))[:, None]
-    slope = LogisticRegression(C=1e9).fit(log_odds, y).coef_[0, 0]
+    slope = peer_logistic(1e-9).fit(log_odds, y).coef_[0, 0]
     return {"skill": skill(y, risks), "auc": roc_auc_score(y, risks), "slope": slope}
 
 

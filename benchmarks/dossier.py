@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from protocol import peer_logistic
 from scipy.stats import ks_2samp
 
 import riskcard
@@ -88,7 +89,6 @@ def gaps(samples):
 
 def intervals(samples):
     """The truth is the final model's figure on 20,000 new rows."""
-    from sklearn.linear_model import LogisticRegression
 
     print("| Rows | Interval holds KS | KS less the true one | Interval holds the slope |\n|---|---|---|---|")
     for rows in (148, 600):
@@ -99,7 +99,7 @@ def intervals(samples):
             result = riskcard.validate(riskcard.RiskModel(), X[:rows], y[:rows])
             risks, new = riskcard.RiskModel().fit(X[:rows], y[:rows]).predict_proba(X[rows:])[:, 1], y[rows:]
             ks = ks_2samp(risks[new], risks[~new], method="asymp").statistic
-            slope = LogisticRegression(C=1e9).fit(logit(risks)[:, None], new).coef_[0, 0]
+            slope = peer_logistic(1e-9).fit(logit(risks)[:, None], new).coef_[0, 0]
             own = calibration_slope(result.held_out).plain()
             found.append(
                 [result.ks.low <= ks <= result.ks.high, result.ks.estimate - ks, own.low <= slope <= own.high]

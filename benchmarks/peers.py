@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+from protocol import peer_logistic
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
@@ -48,7 +49,7 @@ def _model(name, X, y):
 
         return prepared(X, CatBoostClassifier(verbose=0, thread_count=1, allow_writing_files=False))
     models = {
-        "Plain logistic regression": LogisticRegression(C=np.inf, max_iter=1000),
+        "Plain logistic regression": peer_logistic(max_iter=1000),
         "LogisticRegression()": LogisticRegression(max_iter=1000),
         RIDGE: tuned_ridge(min(5, np.bincount(y).min()), max_iter=1000),
         "Random forest": RandomForestClassifier(300, min_samples_leaf=3, random_state=0),

@@ -7,6 +7,7 @@ tables of measurements in its folder sharp/, each with a 0/1 column `outcome`.
 
 import json
 import os
+import runpy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,7 @@ HERE = Path(__file__).resolve().parent
 DATA = Path(os.environ.get("RISKCARD_DATA", HERE.parent.parent / "shared" / "data"))
 DRAWS = range(6)
 TEST_ROWS = 2000
+peer_logistic = runpy.run_path(str(HERE.parent / "tests" / "peer_logistic.py"))["peer_logistic"]
 
 
 @dataclass

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from peers import tuned_ridge
+from protocol import peer_logistic
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
@@ -105,7 +105,7 @@ def loo():
     ours, result = stopwatch(lambda: rc.validate(rc.Logistic(), X, y, scheme="loo"))
 
     def predict(**options):
-        model = LogisticRegression(C=np.inf, max_iter=1000, **options)
+        model = peer_logistic(max_iter=1000, **options)
         return cross_val_predict(model, X, y, cv=LeaveOneOut(), method="predict_proba")
 
     agreement = same(result.probabilities, predict(solver="newton-cholesky", tol=1e-12), 1e-6)
@@ -220,9 +220,7 @@ def logistic():
 
     race = Race(1_000_000, 50, correlation=0.9)
     solvers = ("lbfgs", "newton-cholesky", "newton-cg")
-    peers = {
-        name: race.fit(LogisticRegression(C=np.inf, solver=name, max_iter=1000), False) for name in solvers
-    }
+    peers = {name: race.fit(peer_logistic(solver=name, max_iter=1000), False) for name in solvers}
     glum = GeneralizedLinearRegressor(family="binomial", alpha=0)
     peers["glum"] = stopwatch(lambda: glum.fit(race.X, race.y), False)[0], glum.predict(race.new)
     elapsed, risks = race.fit(rc.Logistic(n_jobs=CORES))

@@ -4,10 +4,10 @@ import os
 import time
 
 import numpy as np
+from protocol import peer_logistic
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -57,7 +57,7 @@ def counterparts(jobs=1, trees=100):
     tree = DecisionTreeClassifier(min_samples_leaf=3)
     calibrated = CalibratedClassifierCV(SVC(), ensemble=False)
     return {
-        "logistic": (rc.Logistic(), LogisticRegression(C=np.inf, max_iter=1000)),
+        "logistic": (rc.Logistic(), peer_logistic(max_iter=1000)),
         "gaussian-bayes": (rc.GaussianBayes(), LinearDiscriminantAnalysis()),
         "naive-bayes": (rc.NaiveBayes(density="gaussian"), GaussianNB()),
         "cart": (
