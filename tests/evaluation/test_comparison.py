@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-from peer_logistic import peer_logistic
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
@@ -22,10 +21,10 @@ def table():
 
 def test_ties_losers_and_failures(table):
     methods = {"ours": Logistic(), "theirs": LogisticRegression(), "none": DummyClassifier()}
-    found = compare(*table, methods | {"broken": peer_logistic(-1.0)}, **QUICK)
+    found = compare(*table, methods | {"broken": LogisticRegression(tol=-1)}, **QUICK)
     assert [standing.verdict for standing in found.standings] == ["best", "tie", "worse"]
     assert found.standings[2].difference.estimate == pytest.approx(0.5 - found.best.validation.auc.estimate)
-    assert [item.name for item in found.left_out] == ["broken"] and "'C'" in found.left_out[0].reason
+    assert [item.name for item in found.left_out] == ["broken"] and "'tol'" in found.left_out[0].reason
     np.testing.assert_array_equal(found["ours"].held_out.folds, found["none"].held_out.folds)
     np.testing.assert_array_equal(
         found["ours"].probabilities, validate(Logistic(), *table, **QUICK).probabilities
