@@ -225,3 +225,15 @@ def test_every_view_draws_for_several_classes_and_no_current_rows(paths, method)
         assert "cannot support a model" in client.text("results") and "AUC" in client.text("adjust")
         assert "name clients" in client.text("questions") or "Group the inputs" in client.text("questions")
         assert "scores.csv" in client.text("outputs")
+
+
+def test_a_status_that_means_not_known_yet_is_settled_from_its_note(paths):
+    small_table(current=30).with_columns(pl.col("left").fill_null("Current")).write_csv(paths[1])
+    paths[0].write_text(f'target = "left"\nevent = "yes"\ncapacity = 4\n{QUICK}')
+    with serving(*paths) as client:
+        client.settled()
+        assert "If one of them means not known yet" in client.text() and client.bench.run.study.calls is None
+        client.act("remedy", setting="pending", value="Current", typed=True)
+        client.settled()
+        assert len(pl.read_csv(client.file("calls.csv"))) == 4
+        assert client.bench.run.study.portfolio.current.sum() == 30

@@ -209,6 +209,7 @@ class Page:
         elif setting.place in (("event",), ("pending",)) and glance is not None and target in glance.columns:
             column = glance.columns[target]
             names = column.values if column.distinct <= MOST_CLASSES and not column.holds_dates else ()
+            names = [name for name in names if setting.name == "event" or name != str(self.spec.event)]
         elif setting.names_columns and setting.kind != "text" and self.portfolio is not None:
             names = self.portfolio.inputs.columns
         elif setting.names_columns and glance is not None:
