@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from riskcard.core.card import Table
+from riskcard.core.registry import MOST_INPUTS
 from riskcard.errors import RiskcardError
 from riskcard.methods.risk.knots import fill_design, place_knots, standardised
 from riskcard.methods.risk.settings import Settings
@@ -16,7 +17,7 @@ from riskcard.numerics.threads import in_blocks
 from riskcard.schema.columns import Column, Schema
 
 LINE, CURVE, LEVEL, BLANK, STEP = range(5)
-MOST_COEFFICIENTS = 2_500
+MOST_COEFFICIENTS = MOST_INPUTS["risk"]
 
 _BLOCK_ROWS, _SORTED_CELLS = 8_192, 400_000  # a thread's share at a time
 

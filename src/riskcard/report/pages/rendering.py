@@ -46,7 +46,6 @@ def templates(nouns: tuple[str, str]) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "amount": words.amount,
         "counted": counted,
         "figure": words.figure,
         "heading": heading,
