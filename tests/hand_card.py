@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from riskcard import RiskModel
-from riskcard.core.card import Card, CardFactor, Product, Table, Term
+from riskcard.core.card import Card, CardFactor, Term
 from riskcard.core.findings import Findings
 from riskcard.core.fitted import FittedModel
+from riskcard.core.joint import Product
+from riskcard.core.table import Table
 from riskcard.methods.risk.fitted import RiskFit
 from riskcard.schema.columns import Column, Schema
 

@@ -66,8 +66,8 @@ def test_questions_come_from_the_studys_own_model():
     demo = simulate()
     spec = parse_spec(demo.spec_text + "\n[settings]\ninteractions = false\n")
     interview, study = Interview(read_portfolio(demo.table, spec)), fit(demo.table, spec=spec, repeats=1)
-    assert interview.model.interactions_ == []
-    assert interview.model.card_.intercept == study.model.card_.intercept
+    assert interview.model.as_estimator().interactions_ == []
+    assert interview.model.fitted_.card.intercept == study.model.card_.intercept
     statement = interview.statement(prompt := interview.next(), 1)
     assert (statement.safer, statement.riskier) == prompt.clients
     interview.learn(statement)

@@ -72,9 +72,9 @@ def _take_answers(arguments: argparse.Namespace) -> None:
 
 
 def _interview(arguments: argparse.Namespace) -> None:
-    from riskcard.workflows.doubts import without_sure_faults
     from riskcard.workflows.interview import Interview
     from riskcard.workflows.spec_editing import append_statement
+    from riskcard.workflows.sure_doubts import without_sure_faults
 
     with announcing_compilation():
         interview, saved = Interview(without_sure_faults(portfolio_from(arguments)), arguments.expert), 0

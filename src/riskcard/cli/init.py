@@ -23,13 +23,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from riskcard.tables.outputs import write_outputs
-    from riskcard.workflows.doubts import guarded_sample, open_doubts, without_sure_faults
     from riskcard.workflows.draft import draft_spec
+    from riskcard.workflows.inquiry import Inquiry
+    from riskcard.workflows.open_doubts import open_doubts
+    from riskcard.workflows.sure_doubts import without_sure_faults
 
     if arguments.out is not None and arguments.out.exists():  # it may hold what experts said
         raise RiskcardError(f"{str(arguments.out)!r} exists already. Give --out a new name.", "cannot_write")
     portfolio = without_sure_faults(portfolio_from(arguments))
-    doubted = [name for doubt in open_doubts(portfolio, guarded_sample(portfolio)) for name in doubt.columns]
+    doubted = [name for doubt in open_doubts(Inquiry.of(portfolio)) for name in doubt.columns]
     text = draft_spec(portfolio, doubted)
     if arguments.out is not None:
         close_with(portfolio.notes, write_outputs({arguments.out: text}))

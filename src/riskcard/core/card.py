@@ -3,21 +3,20 @@
 Python, SQL, the workbook and the report's what-if all evaluate these same tables.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
 
-from riskcard.core.joint import Joint, Pair, Product
+from riskcard.core.joint import Joint
 from riskcard.core.points import PointsTable
 from riskcard.core.table import Table
 from riskcard.numerics.arrays import Floats, Ints, sigmoid
+from riskcard.numerics.threads import in_blocks
 from riskcard.schema.columns import Schema
 from riskcard.schema.frame import UNSEEN
-
-__all__ = ["Card", "CardFactor", "Joint", "Pair", "Product", "Table", "Term"]
 
 _CHUNK_CELLS = 500_000  # keeps the work on a chunk of rows in cache
 _FAR_FROM_ZERO = 1e4  # in log-odds; a line measured from so far away would lose its digits
@@ -85,10 +84,11 @@ class Card:
     def log_odds(self, matrix: Floats) -> Floats:
         if self.points is not None:
             return self.points.log_odds(self.points.totals(matrix))
-        total = np.empty(len(matrix))
-        for rows in _chunks(len(matrix), matrix.shape[1]):
-            total[rows] = self._sum_tables(matrix[rows]) + self.product_scores(matrix[rows]).sum(axis=1)
-        return total + self.intercept
+        return self.intercept + _by_chunk(
+            lambda rows: self._sum_tables(rows) + self.product_scores(rows).sum(axis=1),
+            matrix,
+            matrix.shape[1],
+        )
 
     @cached_property
     def _lines(self) -> tuple[Ints, Floats, float, list[Table]]:
@@ -127,10 +127,12 @@ class Card:
 
     def standard_errors(self, matrix: Floats) -> Floats:
         """Of each row's log-odds."""
-        variances = np.empty(len(matrix))
-        for rows in _chunks(len(matrix), len(self.covariance)):
-            design = self.design(matrix[rows]).T
-            variances[rows] = np.einsum("ji,ji->i", self.covariance @ design, design)
+
+        def variance(rows: Floats) -> Floats:
+            design = self.design(rows).T
+            return np.einsum("ji,ji->i", self.covariance @ design, design)
+
+        variances = _by_chunk(variance, matrix, len(self.covariance))
         return np.sqrt(np.maximum(variances, 0.0) + self._ignorance(matrix))
 
     def _ignorance(self, matrix: Floats) -> Floats:
@@ -200,6 +202,7 @@ class Card:
         return not self.products and np.allclose(summed, self.log_odds(rows), rtol=0, atol=1e-6)
 
 
-def _chunks(rows: int, width: int) -> Iterator[slice]:
-    step = max(_CHUNK_CELLS // max(width, 1), 2048)
-    return (slice(start, start + step) for start in range(0, rows, step))
+def _by_chunk(work: Callable[[Floats], Floats], matrix: Floats, width: int) -> Floats:
+    """A number for each row, from work that spreads a row over `width` cells."""
+    size = max(_CHUNK_CELLS // max(width, 1), 2048)
+    return np.concatenate(in_blocks(lambda rows: work(matrix[rows]), len(matrix), size))

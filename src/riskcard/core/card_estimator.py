@@ -17,10 +17,7 @@ class CardModel(Classifier):
     @property
     def card_(self) -> Card:
         """The fitted tables, for the log-odds of the event."""
-        if (card := self._fitted.card) is None:
-            raise RiskcardError("A card describes an outcome with two classes; this one has more.")
-        self._fitted.require_event()
-        return card
+        return self._fitted.require_card()
 
     @property
     def interactions_(self) -> list[tuple[str, str]]:

@@ -1,6 +1,8 @@
 """What a fit made of the experts' knowledge, as plain data."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
@@ -50,17 +52,17 @@ class Findings:
 
 def find_cycles(placed: list[Placed]) -> tuple[tuple[int, ...], ...]:
     """Sets of comparisons that lead in a circle, such as A over B, B over C and C over A."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     nodes: dict[tuple[int, bytes], int] = {}
     edges = {
         i: [nodes.setdefault((item.group, rows.tobytes()), len(nodes)) for rows in item.rows]
         for i, item in enumerate(placed)
         if len(item.rows) == 2
     }
-    if len(nodes) == 2 * len(edges):
+    if _has_order(edges.values()):
         return ()
+    from scipy.sparse import coo_array  # slow to import
+    from scipy.sparse.csgraph import connected_components
+
     graph = coo_array((np.ones(len(edges)), tuple(zip(*edges.values(), strict=True))), (len(nodes),) * 2)
     component = connected_components(graph, connection="strong")[1]
     cycles: dict[int, list[int]] = {}
@@ -68,3 +70,14 @@ def find_cycles(placed: list[Placed]) -> tuple[tuple[int, ...], ...]:
         if component[riskier] == component[safer]:
             cycles.setdefault(component[riskier], []).append(i)
     return tuple(map(tuple, cycles.values()))
+
+
+def _has_order(edges: Iterable[list[int]]) -> bool:
+    graph = TopologicalSorter[int]()
+    for edge in edges:
+        graph.add(*edge)
+    try:
+        graph.prepare()
+    except CycleError:
+        return False
+    return True

@@ -108,6 +108,12 @@ class FittedModel:
             raise event_needed(self.classes)
         return self.event
 
+    def require_card(self) -> Card:
+        if (card := self.card) is None:
+            raise RiskcardError("A card describes an outcome with two classes; this one has more.")
+        self.require_event()
+        return card
+
     def encode(self, table: Any) -> Floats:
         return self.predictor.encode(self.schema, as_frame(table))
 

@@ -145,7 +145,7 @@ class Learner:
         if weights.sum() < _LEAST_CASES:
             weights, notes = weights / weights.mean(), [*notes, _SCALED]
         times = None if time is None else check_times(time, np.isin(np.arange(len(table)), rows))[rows]
-        survival = self._survival(times, classes.tolist(), labels, weights)
+        survival = self._survival(times, classes.tolist(), rule.event, labels, weights)
         schema, left_out = self._learn_schema(known, weights)
         outcomes = labels, weights, len(classes), rule.positive, rule.costs
         whole = table, clients, rows, statements
@@ -245,7 +245,7 @@ class Learner:
         return DecisionRule.of(len(classes), event, self.costs, self.threshold)
 
     def _survival(
-        self, times: Floats | None, classes: list[Any], labels: Ints, weights: Floats
+        self, times: Floats | None, classes: list[Any], event: int | None, labels: Ints, weights: Floats
     ) -> Survival | None:
         """The follow-up that these rows give, at this estimator's horizon or else a round one."""
         horizon = getattr(self, "horizon", None)
@@ -254,8 +254,8 @@ class Learner:
         if times is None:
             remedy = Remedy("Say how long each row was followed", "time")
             raise RiskcardError("A horizon needs follow-up times.", "no_time", (), remedy)
-        self.at_horizon(horizon)
-        if (event := self.decision_rule(classes).event) is None:
+        self.at_horizon(horizon)  # which a method that cannot use times refuses
+        if event is None:
             raise event_needed(classes)
         return survival_of(times, labels == event, weights, horizon)
 

@@ -56,7 +56,8 @@ class Table:
             inside = np.interp(x, self.knots, self.values)
         for code, value in zip(self.codes, self.code_values, strict=True):
             inside[x == code] = value
-        return np.where(np.isnan(x), self.blank, inside)
+        inside[np.isnan(x)] = self.blank
+        return inside
 
     @property
     def size(self) -> int:

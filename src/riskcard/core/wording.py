@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from riskcard.core.card import Card, Joint, Pair, Product, Table
+from riskcard.core.card import Card
+from riskcard.core.joint import Joint, Pair, Product
+from riskcard.core.table import Table
 from riskcard.errors import listing
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.schema.columns import Column, Schema

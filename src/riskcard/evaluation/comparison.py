@@ -58,8 +58,9 @@ def compare(
         Each row's length of follow-up, and the time by which the risk is wanted. Methods that cannot use them
         are left out.
     **shared
-        `event`, `costs`, `threshold`, `base_rate`, `factors`, `directions` and `knowledge` go to each method
-        given by name that takes them.
+        `event`, `costs`, `threshold`, `base_rate`, `codes`, `factors`, `directions` and `knowledge` go
+        to each
+        method given by name that takes them.
 
     Returns
     -------

@@ -6,10 +6,10 @@ import numpy as np
 
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.intervals import Estimate, Measure, wilson
-from riskcard.numerics.arrays import Flags, Floats, logit, sigmoid
+from riskcard.numerics.arrays import Flags, Floats, logit, plain, sigmoid
 
 _GRID = np.linspace(0.0, 1.0, 101)
-_NEWTON_STEPS, _MOST_STEPS = 12, 100
+_MOST_STEPS = 100
 _CLIENTS_A_BIN, _MOST_BINS = 15, 10
 
 
@@ -124,27 +124,9 @@ def calibration_intercept(held: HeldOut) -> Measure | None:
 
 def _correction(held: HeldOut, terms: Floats) -> Measure:
     """The coefficient of the last of these [term, repeat, row], when all are added to the log-odds given."""
-    repeats = len(held.risks)
-    given, design = _log_odds(held).ravel(), terms.reshape(len(terms), -1)
-    events, weights = np.tile(held.events, repeats), np.tile(held.weights, repeats) / repeats
-
-    def loss(line: Floats) -> float:
-        fitted = given + line @ design
-        return float(weights @ (np.logaddexp(0, fitted) - events * fitted))
-
-    line = np.zeros(len(design))
-    for _ in range(_MOST_STEPS):
-        chances = sigmoid(given + line @ design)
-        hessian = (design * (weights * chances * (1 - chances))) @ design.T
-        step, before = np.linalg.pinv(hessian) @ (design @ (weights * (events - chances))), loss(line)
-        while loss(line + step) > before + 1e-14:  # risks that are far too bold make a full step overshoot
-            step = step / 2
-        line = line + step
-        if np.abs(step).max() < 1e-9:
-            break
-    influence = np.linalg.pinv(hessian)[-1] @ design * weights * (events - chances)
-    by_client = np.bincount(np.tile(held.clients, repeats), influence).astype(np.float64)
-    return Measure(float(line[-1]), by_client, held.widening)
+    line, covariance, influence = _refit(held, terms, 1.0, 0.0)
+    by_client = np.bincount(np.tile(held.clients, len(held.risks)), covariance[-1] @ influence)
+    return Measure(float(line[-1]), by_client.astype(np.float64), held.widening)
 
 
 def recalibration(held: HeldOut) -> tuple[Floats, Floats]:
@@ -152,15 +134,38 @@ def recalibration(held: HeldOut) -> tuple[Floats, Floats]:
 
     A weak prior that the risks are right keeps it finite where they separate the classes.
     """
-    design = np.column_stack([np.ones(held.risks.size), _log_odds(held).ravel()])
-    cases = np.tile(held.weights, len(held.risks)) * held.effective_clients() / len(held.risks)
-    events, right = np.tile(held.events, len(held.risks)), np.array([0.0, 1.0])
-    line = np.array([0.0, 0.0])
-    for _ in range(_NEWTON_STEPS):
-        chances = sigmoid(design @ line)
-        covariance = np.linalg.inv((design.T * (cases * chances * (1 - chances))) @ design + np.eye(2))
-        line = line + covariance @ (design.T @ (cases * (events - chances)) + right - line)
-    return line, covariance.astype(np.float64)
+    terms = np.stack([np.ones(held.risks.shape), _log_odds(held)])
+    change, covariance, _ = _refit(held, terms, held.effective_clients(), 1.0)
+    return change + np.array([0.0, 1.0]), covariance
+
+
+def _refit(held: HeldOut, terms: Floats, cases: float, precision: float) -> tuple[Floats, Floats, Floats]:
+    """What to add of each term, its covariance, and each row's score. The rows count as so many `cases`.
+
+    It is not `numerics.newton`, which would make `review` wait for Numba.
+    """
+    repeats = len(held.risks)
+    given, design = _log_odds(held).ravel(), terms.reshape(len(terms), -1)
+    events, weights = np.tile(held.events, repeats), np.tile(held.weights, repeats) * cases / repeats
+
+    def loss(line: Floats) -> float:
+        fitted = given + line @ design
+        return float(weights @ (np.logaddexp(0, fitted) - events * fitted) + precision * line @ line / 2)
+
+    line = np.zeros(len(design))
+    for _ in range(_MOST_STEPS):
+        chances = sigmoid(given + line @ design)
+        scores = design * (weights * (events - chances))
+        hessian = (design * (weights * chances * (1 - chances))) @ design.T + precision * np.eye(len(line))
+        covariance = np.linalg.pinv(hessian)
+        step, before = covariance @ (scores.sum(axis=1) - precision * line), loss(line)
+        # Risks that are far too bold make a full step overshoot.
+        while loss(line + step) > before + 1e-14 * cases:
+            step = step / 2
+        line = line + step
+        if np.abs(step).max() < 1e-9:
+            break
+    return line, plain(covariance), scores
 
 
 def cost_curve(held: HeldOut, costs: Floats | None) -> CostCurve:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskcard.numerics.arrays import Floats
+from riskcard.numerics.arrays import Z_95, Floats
 
 TAIL = 0.025  # on each side of a 95% interval
 
@@ -74,7 +74,7 @@ class Measure:
         return wilson(self.value, min(trials, most_trials), self._quantile())
 
 
-def wilson(share: float, trials: float, quantile: float = 1.96) -> Estimate:
+def wilson(share: float, trials: float, quantile: float = Z_95) -> Estimate:
     """The score interval for a proportion."""
     share = min(max(float(share), 0.0), 1.0)
     if trials <= 0:

@@ -119,7 +119,7 @@ def guarded(sample: Sample) -> Sample:
     if not (patterns.repeat or counts):
         return sample
     if not patterns.are_copies():
-        return _in_cases(sample) if counts and codes.max() + 1 == len(codes) else sample
+        return _in_cases(sample) if counts and not sample.clients.repeat else sample
     alike = np.arange(len(codes)) + len(codes)
     alike[rows] = patterns.pattern
     groups = merged(codes, alike)

@@ -13,7 +13,7 @@ OPTIMISM = 0.05  # (ii) the most by which Nagelkerke's R² may flatter
 MARGIN = 0.05  # (iii) of the 95% interval of the overall risk
 MODEST_SHARE = 0.15  # of the largest possible R², for a model of which nothing is known
 
-_Z = 1.96
+_Z = 1.96  # rounded as in the published criteria, so that the counts agree with theirs
 
 
 @dataclass(frozen=True)

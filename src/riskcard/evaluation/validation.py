@@ -19,7 +19,7 @@ from riskcard.evaluation.workers import Workers
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.numerics.blas import one_blas_thread
-from riskcard.numerics.threads import thread_limit
+from riskcard.numerics.threads import thread_count, thread_limit
 from riskcard.progress import Callback
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.survival import cannot_use_time
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from riskcard.evaluation.foreign import Foreign
 
 _SMALL_CELLS = 10_000
+_MOST_FOLDS_AT_ONCE, _MOST_CELLS_AT_ONCE = 4, 4_000_000  # each fold in progress takes memory
 
 _Results = dict[tuple[int, int], FoldResult]  # by repeat and fold
 
@@ -78,7 +79,7 @@ def validate(
         By default 10 and 5, or fewer where events are rare or rows many. Going forward, `folds` is the most
         steps, and defaults to 20.
     n_jobs : int, optional
-        The most threads to use. By default folds run one at a time. It never changes the result.
+        The most threads to use. By default a few folds run side by side. It never changes the result.
     scheduler : str, optional
         The address of a Dask scheduler for the folds. It never changes the result.
     random_state : int or None, default 0
@@ -112,6 +113,16 @@ def _any_frame(X: Any) -> Frame:
         return as_frame(X)
     except (TypeError, RiskcardError):
         return as_frame(np.zeros((X.shape[0] if hasattr(X, "shape") else len(X), 1)))
+
+
+def _side_by_side(model: "Learner | Foreign", sample: Sample) -> int:
+    """How many folds are worth fitting at once. Another library's estimator may not be safe in threads."""
+    if not isinstance(model, Learner):
+        return 1
+    cells = sample.frame.values.size
+    # Half of a small fit is Python, which only one thread runs at a time.
+    most = 2 if cells < _SMALL_CELLS else min(_MOST_CELLS_AT_ONCE // cells, _MOST_FOLDS_AT_ONCE)
+    return max(min(most, thread_count(model.n_jobs)), 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,7 +228,8 @@ class Plan:
         # A small table gains nothing from BLAS's threads, and limiting them afresh in each fold takes time.
         is_small = isinstance(model, Learner) and sample.frame.values.size < _SMALL_CELLS
         with one_blas_thread() if is_small else nullcontext():
-            results = done | dict(zip(left, self.workers.run(title, fit_fold, shared, left), strict=True))
+            fitted = self.workers.run(title, fit_fold, shared, left, _side_by_side(model, sample))
+        results = done | dict(zip(left, fitted, strict=True))
         for (repeat, fold), result in results.items():
             probabilities[repeat, splits.folds[repeat] == fold] = result.probabilities
         if not np.isfinite(probabilities).all():

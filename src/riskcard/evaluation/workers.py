@@ -1,15 +1,15 @@
 """Running folds: in this process, on its threads, or on a Dask cluster. The results are the same."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
+from joblib.parallel import ThreadingBackend, get_active_backend
 
 from riskcard.errors import RiskcardError
-from riskcard.numerics.threads import thread_count, thread_limit
+from riskcard.numerics.threads import in_threads, thread_count, thread_limit
 from riskcard.progress import Callback, as_callback, reported
 
 Result = TypeVar("Result")
@@ -41,18 +41,28 @@ class Workers:
             thread_count(self.n_jobs)
 
     def run(
-        self, title: str, work: Callable[..., Result], shared: Sequence[Any], tasks: Sequence[tuple[Any, ...]]
+        self,
+        title: str,
+        work: Callable[..., Result],
+        shared: Sequence[Any],
+        tasks: Sequence[tuple[Any, ...]],
+        worth: int = 1,
     ) -> list[Result]:
-        """`work(*shared, *task)` for each task, in order. A cluster is sent `shared` only once."""
+        """`work(*shared, *task)` for each task, in order. A cluster is sent `shared` only once.
+
+        Unless `n_jobs` says otherwise, as many run side by side as are `worth` it and have a core.
+        """
         if not tasks:
             return []
-        with self._backend(shared):
-            n_jobs = -1 if self.scheduler else self.n_jobs and thread_count(self.n_jobs)
-            # Folds side by side use up the allowance of threads. One at a time, each may use it all.
-            each = partial(_limited, work, None if n_jobs is None else 1)
-            parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-            results = parallel(delayed(each)(*shared, *task) for task in tasks)
-            return list(reported(results, self.progress, title, len(tasks), "fits"))
+        with self._backend(shared), thread_limit(self.n_jobs):
+            if isinstance(get_active_backend(prefer="threads")[0], ThreadingBackend):
+                at_once = min(thread_count(), worth) if self.n_jobs is None else thread_count()
+                results = _in_rounds(lambda task: work(*shared, *task), tasks, at_once)
+            else:  # other processes: a cluster's, or any that joblib has been told of
+                parallel = Parallel(-1 if self.scheduler else self.n_jobs, return_as="generator")
+                results = parallel(delayed(_on_one_thread)(work, *shared, *task) for task in tasks)
+            with closing(results):
+                return list(reported(results, self.progress, title, len(tasks), "fits"))
 
     @contextmanager
     def _backend(self, shared: Sequence[Any]) -> Iterator[None]:
@@ -76,6 +86,15 @@ class Workers:
                 yield
 
 
-def _limited(work: Callable[..., Result], n_jobs: int | None, *arguments: Any) -> Result:
-    with thread_limit(n_jobs):
+def _in_rounds(
+    work: Callable[[Any], Result], tasks: Sequence[Any], at_once: int
+) -> Generator[Result, None, None]:
+    """The few that are left for a last round share all the threads."""
+    whole = len(tasks) - len(tasks) % at_once
+    yield from in_threads(work, tasks[:whole], at_once, ahead=whole)
+    yield from in_threads(work, tasks[whole:], len(tasks) - whole)
+
+
+def _on_one_thread(work: Callable[..., Result], *arguments: Any) -> Result:
+    with thread_limit(1):
         return work(*arguments)

@@ -9,8 +9,9 @@ from itertools import count
 import numpy as np
 from sqlglot import exp
 
-from riskcard.core.card import Card, Table
+from riskcard.core.card import Card
 from riskcard.core.points import Binned
+from riskcard.core.table import Table
 from riskcard.errors import RiskcardError, unknown
 from riskcard.export.cards import require_card
 from riskcard.export.model_file import SavedModel

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import xlsxwriter
 
-from riskcard.core.card import Pair, Table
+from riskcard.core.joint import Pair
 from riskcard.core.points import PointsTable
+from riskcard.core.table import Table
 from riskcard.core.wording import describe_product
 from riskcard.export.cards import horizon_words, require_card, unread_flag
 from riskcard.export.model_file import SavedModel

@@ -5,7 +5,8 @@ from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from riskcard.core.card import Pair, Table
+from riskcard.core.joint import Pair
+from riskcard.core.table import Table
 from riskcard.export.sheets import Formula, Sheet
 from riskcard.export.workbook_inputs import in_sheet, in_sheet_at, unit_style
 from riskcard.schema.columns import Column, Schema

@@ -18,9 +18,8 @@ def _compile(function: Function, **given: Any) -> Function:
     # Threads, not `parallel=True`, spread the work: that option aborts in a forked process.
     # `fastmath` is always stated, since a function otherwise inherits it from whichever caller comes first.
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": False, **given}
-    options["no_cfunc_wrapper"] = (
-        True  # no kernel is passed as a C function, and that wrapper takes time to compile
-    )
+    # No kernel is passed as a C function, and that wrapper takes time to compile.
+    options["no_cfunc_wrapper"] = True
     compiled = numba.njit(**options)(function)
     if is_jitted(compiled):  # it is not under NUMBA_DISABLE_JIT
         cache_on_disk(compiled)

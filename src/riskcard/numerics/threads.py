@@ -37,7 +37,7 @@ def thread_count(n_jobs: int | None = None) -> int:
 
 @cache
 def _cores() -> int:
-    from joblib import cpu_count  # slow to import, and a small table never gets here
+    from joblib import cpu_count  # slow to import, and scoring a small table never gets here
 
     return int(cpu_count())
 
@@ -59,20 +59,27 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
 def in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None = None, *, ahead: int = 1
 ) -> Iterator[Result]:
-    """Each item's result, in order. No more than `ahead` items wait for a thread, which bounds memory."""
+    """Each item's result, in order. No more than `ahead` items wait for a thread, which bounds memory.
+
+    Up to `n_jobs` items are at work at once, and they share the allowance of threads.
+    """
     items = iter(items)
     first = list(islice(items, 2))
     if len(first) < 2 or (count := thread_count(n_jobs)) == 1:
         yield from map(work, chain(first, items))
         return
     pending: deque[Future[Result]] = deque()
-    with one_blas_thread(), ThreadPoolExecutor(count, initializer=_allowed.set, initargs=(1,)) as pool:
-        for item in chain(first, items):
-            pending.append(pool.submit(work, item))
-            if len(pending) >= count + ahead:
+    share = max(thread_count() // count, 1)
+    with one_blas_thread(), ThreadPoolExecutor(count, initializer=_allowed.set, initargs=(share,)) as pool:
+        try:
+            for item in chain(first, items):
+                pending.append(pool.submit(work, item))
+                if len(pending) >= count + ahead:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        finally:  # after an error or an interruption, nothing more begins
+            pool.shutdown(cancel_futures=True)
 
 
 def in_blocks(

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from riskcard.errors import RiskcardError, counted, listing, unknown
 from riskcard.messages import Note, Remedy
 from riskcard.portfolio.by_client import override_places
@@ -41,12 +39,7 @@ def _pinned(override: Override, portfolio: Portfolio) -> tuple[int, Override]:
     clients, names, order = portfolio.clients, portfolio.spec.bands.names, portfolio.reading.date_order
     if (band := match_name(override.band, names)) is None:
         raise unknown("band", override.band, names).within(f"The override of {override.client!r}")
-    try:
-        rows = clients.rows_of(
-            override.client, unambiguous(override.period, order) if order else override.period
-        )
-    except RiskcardError as error:
-        raise RiskcardError(error.note.text.replace("A statement", "An override", 1), error.code) from None
-    row = int(np.max(rows))
+    period = unambiguous(override.period, order) if order else override.period
+    row = int(clients.rows_of(override.client, period, "An override").max())
     spell = Spell.at(clients, row, band)
     return row, Override(client=spell.client, band=band, reason=override.reason, period=spell.since)

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from riskcard.core.registry import MOST_INPUTS
-from riskcard.errors import RiskcardError, counted, listing, suggestion
+from riskcard.errors import RiskcardError, counted, listing
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Floats, plain
 from riskcard.portfolio import roles
@@ -220,26 +220,15 @@ def _without_absent(spec: Spec, clients: Clients | None, notes: Notes) -> Spec:
     """A name that the table lacks may be misspelt, or its client may have gone. Only the user can say."""
     if clients is None:
         return spec
-    named = [
-        *(client for item in spec.knowledge for client, _ in item.subjects),
-        *(own.client for own in spec.overrides),
-    ]
+    spoken_of = [client for item in spec.knowledge for client, _ in item.subjects]
+    named = [*spoken_of, *(own.client for own in spec.overrides)]
     if not (absent := [name for name in dict.fromkeys(named) if name not in clients]):
         return spec
     if not spec.skip_absent:
-        subject = (
-            "A statement"
-            if any(absent[0] == c for item in spec.knowledge for c, _ in item.subjects)
-            else "An override"
-        )
-        more = f" The table also lacks {listing(map(as_text, absent[1:]))}." * (len(absent) > 1)
-        raise RiskcardError(
-            f"{subject} names the unknown client {as_text(absent[0])!r}. "
-            f"{suggestion(absent[0], dict.fromkeys(clients.ids.tolist()))}{more}",
-            "unknown_client",
-            (),
-            Remedy("If they have gone, set aside what names them", "skip_absent", True),
-        )
+        text = clients.lack(absent[0], "A statement" if absent[0] in spoken_of else "An override")
+        text += f" The table also lacks {listing(map(as_text, absent[1:]))}." * (len(absent) > 1)
+        remedy = Remedy("If they have gone, set aside what names them", "skip_absent", True)
+        raise RiskcardError(text, "unknown_client", (), remedy)
     notes.add(
         Note(f"Set aside what names {listing(map(as_text, absent))}, whom the table lacks.", "absent_clients")
     )

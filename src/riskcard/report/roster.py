@@ -8,6 +8,7 @@ import polars as pl
 
 from riskcard.core.fitted import FittedModel
 from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.numerics.threads import in_blocks
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import latest_rows
 from riskcard.report.words import amount, reason_name
@@ -26,6 +27,7 @@ from riskcard.workflows.overrides import overridden_bands
 # A page lists this many current clients, and as many past rows; fewer where there are many inputs.
 MOST_ROWS = 10_000
 MOST_CELLS = 500_000
+_BLOCK_ROWS = 8_192
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,10 +193,15 @@ class Roster:
 
     def reasons(self, rows: Ints) -> tuple[Ints, Floats, Ints]:
         """[row, rank]: the inputs that explain the band shown, their pushes and their partners."""
-        assert self.fitted.card is not None
-        return main_reasons(
-            self.fitted.card, self.fitted.schema, self.matrix[rows], self.model_band[rows] == 0
+        card, schema, safe = self.fitted.card, self.fitted.schema, self.model_band[rows] == 0
+        assert card is not None
+        parts = in_blocks(
+            lambda some: main_reasons(card, schema, self.matrix[rows[some]], safe[some]),
+            len(rows),
+            _BLOCK_ROWS,
         )
+        inputs, pushes, partners = map(np.concatenate, zip(*parts, strict=True))
+        return inputs, pushes, partners
 
     def points_reasons(self, rows: Ints, inputs: Ints) -> pl.Series | None:
         """A points card's words for each row's chosen input, with no full stop; None for any other model."""

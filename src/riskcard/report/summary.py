@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from riskcard.core.card import CardFactor
 from riskcard.core.findings import Findings
@@ -96,7 +97,17 @@ class ReviewSummary(Summary):
     alerts: list[Drift]
 
 
+_summaries: WeakKeyDictionary[Study, StudySummary] = WeakKeyDictionary()
+
+
 def summarise_study(study: Study) -> StudySummary:
+    """The pages and the terminal share one, which takes a while on a long table."""
+    if study not in _summaries:
+        _summaries[study] = _summarise(study)
+    return _summaries[study]
+
+
+def _summarise(study: Study) -> StudySummary:
     validation = study.validation
     return StudySummary(
         **_shared(study, _roster(study, out_of_fold=validation.usual_probabilities), validation),

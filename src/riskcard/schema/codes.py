@@ -1,5 +1,7 @@
 """Special codes: numbers such as −9 or 999 that stand in a column of amounts and are none."""
 
+from statistics import median
+
 import numpy as np
 
 from riskcard.numerics.arrays import Floats
@@ -59,7 +61,7 @@ def _codes_at_top(rising: Floats, rows: Floats, negated: bool) -> int:
 
 
 def _stand_apart(rest: Floats, rows: Floats, codes: Floats, code_rows: Floats, negated: bool) -> bool:
-    gap, width, step = codes[0] - rest[-1], rest[-1] - rest[0], np.median(np.diff(rest[-_NEIGHBOURS:]))
+    gap, width, step = codes[0] - rest[-1], rest[-1] - rest[0], median(np.diff(rest[-_NEIGHBOURS:]).tolist())
     crosses_zero = negated and rest[-1] <= 0  # the column has no other negative value
     if 2 * np.isin((rest[rest > 0] * 100).round() % 1000, (900, 999)).sum() > len(rest):
         return False  # prices end in 9

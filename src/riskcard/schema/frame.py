@@ -60,10 +60,18 @@ class Frame:
         """Without derived columns, if there are others. They repeat those, so rows would seem too alike."""
         if not self.derived or not (kept := [j for j, n in enumerate(self.names) if n not in self.derived]):
             return self
-        own: dict[str, Any] = {
-            key: tuple(getattr(self, key)[j] for j in kept) for key in ("names", "levels", "ordered")
-        }
-        return replace(self, values=plain(self.values[:, kept]), derived=(), **own)
+        return self.select(kept)
+
+    def select(self, columns: Sequence[int]) -> "Frame":
+        names = tuple(self.names[j] for j in columns)
+        return replace(
+            self,
+            names=names,
+            values=plain(self.values[:, columns]),
+            levels=tuple(self.levels[j] for j in columns),
+            ordered=tuple(self.ordered[j] for j in columns),
+            derived=tuple(name for name in self.derived if name in names),
+        )
 
     def for_training(self) -> "Frame":
         """With words such as `n/a` as blanks, and every spelling of no and yes as two ordered levels.

@@ -186,6 +186,11 @@ class Clients:
         numbers = self.ids if self.ids.dtype.kind in "iuf" else self._places[1]
         return np.unique(numbers, return_inverse=True, equal_nan=False)[1].astype(np.int64)
 
+    @property
+    def repeat(self) -> bool:
+        """Whether some client has several rows."""
+        return bool(self.codes.max() + 1 < len(self.ids))
+
     @cached_property
     def _keys(self) -> dict[Any, str]:
         return {cell: text_key(cell) for cell in set(self.ids.tolist()) if not is_blank(cell)}
@@ -223,17 +228,19 @@ class Clients:
     def __contains__(self, client: Name) -> bool:
         return bool(len(self._rows(client)))
 
-    def rows_of(self, client: Name, period: Name | None) -> Ints:
+    def lack(self, client: Name, subject: str) -> str:
+        """The words for a client that is not here."""
+        hint = suggestion(client, dict.fromkeys(self.ids.tolist()))
+        return f"{subject} names the unknown client {as_text(client)!r}. {hint}"
+
+    def rows_of(self, client: Name, period: Name | None, subject: str = "A statement") -> Ints:
         """The client's rows in that period, or in its latest. With no periods, all its rows."""
         if not len(rows := self._rows(client)):
-            hint = suggestion(client, dict.fromkeys(self.ids.tolist()))
-            raise RiskcardError(
-                f"A statement names the unknown client {as_text(client)!r}. {hint}", "unknown_client"
-            )
+            raise RiskcardError(self.lack(client, subject), "unknown_client")
         if self.periods is None or self.times is None:
             if period is not None:
                 raise RiskcardError(
-                    f"A statement names the period {period!r}, but the data have no periods.", "statement"
+                    f"{subject} names the period {period!r}, but the data have no periods.", "statement"
                 )
             return rows
         if period is None:
@@ -246,7 +253,7 @@ class Clients:
             matches = times[:-1] == times[-1]
         if not matches.any():
             raise RiskcardError(
-                f"A statement names {as_text(client)!r} in {as_text(period)!r}, but there is no such row. "
+                f"{subject} names {as_text(client)!r} in {as_text(period)!r}, but there is no such row. "
                 f"{suggestion(period, labels)}",
                 "unknown_client",
             )

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
 from numbers import Real
 
 # Blank in any column. `NA` and `None` are not here: they may be North America, or a plan.
@@ -45,6 +46,10 @@ def spoken(name: str) -> str:
 def heading(name: str) -> str:
     words = spoken(name)
     return words[:1].upper() + words[1:] if words.split(" ")[0].islower() else words
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:]}."
 
 
 def text_key(cell: object) -> str:
@@ -96,7 +101,12 @@ def _other_spellings(key: str, keys: Collection[str]) -> set[str]:
 
 def loose_key(name: object) -> str:
     """Equal for `Revenue Growth` and `revenue_growth`."""
-    return re.sub(r"[\s_.-]", "", unicodedata.normalize("NFKC", as_text(name)).lower())
+    return _without_gaps(as_text(name))
+
+
+@lru_cache(maxsize=4096)  # every fold asks for the same names
+def _without_gaps(text: str) -> str:
+    return re.sub(r"[\s_.-]", "", unicodedata.normalize("NFKC", text).lower())
 
 
 def match_names(names: Iterable[str], columns: Iterable[str]) -> dict[str, str]:

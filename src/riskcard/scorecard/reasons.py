@@ -4,7 +4,8 @@ from itertools import permutations
 
 import numpy as np
 
-from riskcard.core.card import Card, Joint
+from riskcard.core.card import Card
+from riskcard.core.joint import Joint
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.schema.columns import Schema
 from riskcard.scorecard.shares import telling_inputs

@@ -5,7 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from riskcard.core.card import Card, CardFactor, Joint, Pair
+from riskcard.core.card import Card, CardFactor
+from riskcard.core.joint import Joint, Pair
 from riskcard.numerics.arrays import Z_90, Flags, Floats
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ConfigDict, NonNegativeInt, validate_call
 
 from riskcard.errors import RiskcardError, unknown
-from riskcard.schema.spec_file import parse_spec, plain_toml
+from riskcard.schema.spec_file import parse_spec
 from riskcard.schema.text import as_text
 from riskcard.workbench.bench import Bench, Refusal
 from riskcard.workbench.changes import CHANGES, Editor
@@ -149,7 +149,7 @@ def answer(bench: Bench, token: str, choice: NonNegativeInt) -> None:
     if choice < len(asking.prompt.choices):
         statement = asking.interview.statement(asking.prompt, choice)
         label = str(replace(statement, factor=asking.prompt.label))
-        bench.push(label, with_statements(plain_toml(step.text), [statement]), step.data)
+        bench.push(label, with_statements(step.text, [statement]), step.data)
 
 
 @_offered
@@ -168,7 +168,7 @@ def answers(bench: Bench, text: str) -> None:
     if (portfolio := bench.shown("portfolio")) is None:
         raise RiskcardError("Answers can be taken in once the table has been fitted.")
     step, bench.taken = bench.journal.step, None
-    bench.taken = taken = take_answers(portfolio, plain_toml(step.text), text)
+    bench.taken = taken = take_answers(portfolio, step.text, text)
     bench.push(taken.summary.rstrip("."), taken.spec_text, step.data)
 
 

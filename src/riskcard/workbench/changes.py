@@ -215,7 +215,7 @@ class Editor:
 
     def _forget(self, column: str) -> None:
         """All that the spec says of it as an input."""
-        for name in all_settings().keys() & _OF_INPUTS:
+        for name in _OF_INPUTS:
             if setting_at(name).kind == "table":
                 self.spec.put([name, column], None)
             else:

@@ -24,9 +24,9 @@ from riskcard.workbench.columns import Glance, glance
 from riskcard.workbench.jobs import Job
 from riskcard.workbench.journal import Stage
 from riskcard.workbench.pool import Pool
-from riskcard.workflows.doubts import without_sure_faults
 from riskcard.workflows.estimators import fit_estimator, with_able_method
 from riskcard.workflows.study import Study, run_study
+from riskcard.workflows.sure_doubts import without_sure_faults
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from riskcard.schema.text import as_text, heading
 Kind = Literal["text", "number", "switch", "list", "section", "table", "records"]
 
 # Columns in these lists are no inputs, so the page offers them as roles.
-EXCLUDING: tuple[str, ...] = tuple(name for name in ("protected", "ignore") if name in Spec.model_fields)
+EXCLUDING = ("protected", "ignore")
 _SHARES = ("cuts", "threshold", "base_rate")
 _KEYED_FREELY = ("derived", "settings")  # any other table has a column for each key
 
@@ -42,10 +42,7 @@ _WORDS = {
     "ignore": ("Left out", ""),
     "protected": ("Protected", ""),
     "capacity": ("How many you can call", "The length of the call list."),
-    "horizon": (
-        "Horizon",
-        "Where clients are followed over time: how far ahead to look.",
-    ),
+    "horizon": ("Horizon", "Where clients are followed over time: how far ahead to look."),
     "costs": ("Costs", "What each mistake costs, in any unit. They set where the top band begins."),
     "missed": ("A missed event", ""),
     "false_alarm": ("A false alarm", ""),

@@ -1,25 +1,31 @@
 """Testing the result itself: validating again wherever the table gives cause to doubt it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from riskcard.errors import RiskcardError
 from riskcard.evaluation.results import Validation
-from riskcard.evaluation.sample import Sample
 from riskcard.evaluation.validation import Plan
 from riskcard.evaluation.workers import Workers
 from riskcard.messages import Note, Remedy
 from riskcard.portfolio.portfolio import Portfolio
-from riskcard.workflows import doubts
-from riskcard.workflows.doubts import Doubt
 from riskcard.workflows.estimators import fit_estimator, plan_of, spec_estimator
+from riskcard.workflows.inquiry import Doubt, Inquiry
+from riskcard.workflows.open_doubts import (
+    open_doubts,
+    overruled,
+    possible_follow_up,
+    possible_periods,
+    similar,
+    too_good,
+)
+from riskcard.workflows.sure_doubts import sure_doubts, without_oversampling
 from riskcard.workflows.verdict import Challenge, Result, too_few_events
 
-_NOTICED, _CLEAR = (
-    0.03,
-    0.05,
-)  # falls in AUC: where the values have settled a doubt, and where only the fall can
+# Falls in AUC: where the values have settled a doubt, and where only the fall can.
+_NOTICED, _CLEAR = 0.03, 0.05
 _TOO_GOOD = 0.97
 _LONG_TABLE, _FEW_STEPS = 20_000, 5
 
@@ -37,16 +43,13 @@ class Tested:
     def of(cls, portfolio: Portfolio, plan: Plan, title: str = "Challenging") -> "Tested":
         return cls(portfolio, plan, plan.validate(spec_estimator(portfolio.spec), title))
 
-    @property
-    def sample(self) -> Sample:
-        """As `guarded_sample` gives it.
-
-        The plan's own serves, unless it has split counts or left copies apart.
-        """
-        own = (
-            self.plan.sample.origins is None and "copies" not in self.portfolio.spec.validation.skip_challenge
-        )
-        return self.plan.sample if own else doubts.guarded_sample(self.portfolio)
+    @cached_property
+    def inquiry(self) -> Inquiry:
+        """The plan's own sample serves, unless it has split counts or left copies apart."""
+        sample, skipped = self.plan.sample, self.portfolio.spec.validation.skip_challenge
+        if sample.origins is None and "copies" not in skipped:
+            return Inquiry(self.portfolio, sample)
+        return Inquiry.of(self.portfolio)
 
     def trial(self, portfolio: Portfolio) -> "Tested":
         return Tested.of(portfolio, plan_of(portfolio, self.plan.workers))
@@ -69,12 +72,9 @@ class Tested:
 
 
 def challenge(portfolio: Portfolio, workers: Workers) -> Tested:
-    """Sure faults go first, since each could hide the next.
-
-    A table with no cause for doubt is validated once.
-    """
+    """Sure faults go first, since each could hide the next. With no cause for doubt, it validates once."""
     tested = _with_copies_as_one(Tested.of(portfolio, plan_of(portfolio, workers), "Validating"))
-    for doubt in doubts.sure_doubts(tested.portfolio, tested.sample):
+    for doubt in sure_doubts(tested.inquiry):
         try:
             trial = tested.trial(doubt.mended)
         except RiskcardError as error:  # so few clients may be left that nothing can be validated
@@ -83,21 +83,19 @@ def challenge(portfolio: Portfolio, workers: Workers) -> Tested:
             ) from None
         fell = tested.validation.auc.estimate - trial.validation.auc.estimate >= _NOTICED
         tested = tested.after(doubt, trial, "lowered" if fell else "mended", trial)
-    if (alike := doubts.similar(tested.portfolio, tested.sample)) and (other := _tried(tested, alike)):
+    if (alike := similar(tested.inquiry)) and (other := _tried(tested, alike)):
         tested = _lowered_if(tested.falls_to(other), tested, alike, other)
-    opened = [*doubts.open_doubts(tested.portfolio, tested.sample)]
+    opened = [*open_doubts(tested.inquiry)]
     if (
         tested.validation.auc.estimate >= _TOO_GOOD
         and not opened
         and not too_few_events(tested.plan.sample, 0)
     ):
-        opened += filter(None, [doubts.too_good(tested.portfolio, fit_estimator(tested.portfolio).fitted_)])
+        opened += filter(None, [too_good(tested.portfolio, fit_estimator(tested.portfolio).fitted_)])
     for doubt in opened:
         if other := _tried(tested, doubt):
             tested = _open_if(tested.falls_to(other), tested, doubt, other)
-    sample = tested.sample
-    notes = doubts.overruled(tested.portfolio, sample) + doubts.possible_follow_up(tested.portfolio, sample)
-    return _forward(tested.noting(*notes))
+    return _forward(tested.noting(*overruled(tested.inquiry), *possible_follow_up(tested.inquiry)))
 
 
 def _tried(tested: Tested, doubt: Doubt) -> Tested | None:
@@ -125,10 +123,7 @@ def _lowered_if(fell: bool, tested: Tested, doubt: Doubt, trial: Tested) -> Test
 
 
 def _with_copies_as_one(tested: Tested) -> Tested:
-    """Validation has held them together already.
-
-    Where one outcome was oversampled, they leave training too.
-    """
+    """Validation has held them together already. Copies of mostly one outcome leave training too."""
     portfolio, sample = tested.portfolio, tested.plan.sample
     if not sample.copies:
         return tested
@@ -136,7 +131,7 @@ def _with_copies_as_one(tested: Tested) -> Tested:
     finding = f"{sample.copies:,} of the rows are copies of others"
     remedy = Remedy("If they are separate clients, say so", "skip_challenge", "copies")
     doubt = Doubt("copies", (), finding, "with copies of a row held together", remedy, portfolio)
-    if (once := doubts.without_oversampling(portfolio, tested.sample)) is not None:
+    if (once := without_oversampling(tested.inquiry)) is not None:
         doubt = replace(doubt, test="with each copied row once", mended=once)
         if trial := _tried(tested, doubt):
             tested = trial.noting(
@@ -150,7 +145,7 @@ def _forward(tested: Tested) -> Tested:
     portfolio = tested.portfolio
     if portfolio.spec.validation.scheme is not None:
         return tested
-    for doubt in doubts.possible_periods(portfolio, tested.sample):
+    for doubt in possible_periods(tested.inquiry):
         if found := _through_time(tested, doubt):
             trial, fell = found
             tested = _open_if(fell, tested, doubt, trial)
@@ -158,8 +153,7 @@ def _forward(tested: Tested) -> Tested:
         return tested
     finding = f"the outcome and the inputs change together from one {portfolio.spec.period!r} to the next"
     remedy = Remedy("To mix the periods all the same, ask for that", "scheme", "repeated")
-    again = portfolio.clients.codes.max() + 1 < len(portfolio.lines)
-    test = "forward in time" + ", where a client's earlier rows train" * bool(again)
+    test = "forward in time" + ", where a client's earlier rows train" * portfolio.clients.repeat
     doubt = Doubt("forward", (str(portfolio.spec.period),), finding, test, remedy, portfolio)
     found = _through_time(tested, doubt)
     return tested if found is None else _lowered_if(found[1], tested, doubt, found[0])

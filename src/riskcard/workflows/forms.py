@@ -21,9 +21,9 @@ from riskcard.schema.periods import unambiguous
 from riskcard.schema.spec_file import parse_spec
 from riskcard.schema.text import as_text, is_blank, loose_key, text_key
 from riskcard.workflows.answer_code import CANNOT_SAY, UNANSWERED, Reply, digest, find_replies
-from riskcard.workflows.doubts import without_sure_faults
 from riskcard.workflows.interview import Interview, Prompt, require_ids
 from riskcard.workflows.spec_editing import with_statements
+from riskcard.workflows.sure_doubts import without_sure_faults
 
 MOST_QUESTIONS = 200
 # A question's code is its factor's and then, for each row, a name and a mark: a digest of one of its cells.

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
+from riskcard.core.card import Card
 from riskcard.errors import RiskcardError, listing, unknown
 from riskcard.messages import Note, Remedy
 from riskcard.methods.risk.questions import MOST_CANDIDATES, Question, best_question, once_answered
@@ -107,6 +108,8 @@ def require_ids(portfolio: Portfolio) -> None:
 class Interview:
     """Asks with the study's own model: the spec's method and settings."""
 
+    _card: Card  # as sure as it will be once the open questions are answered
+
     def __init__(self, portfolio: Portfolio, expert: str | None = None, live_only: bool = False) -> None:
         """A panel, or a named expert, is asked only about live clients in any case."""
         spec, self.expert = portfolio.spec, as_text(expert or "") or None
@@ -126,11 +129,10 @@ class Interview:
         elif spec_estimator(spec).unsimplified() is not None:  # answers teach the model behind the points
             spec = spec.model_copy(update={"method": "risk", "settings": {}})
         self._portfolio, self._clients = replace(portfolio, spec=spec), portfolio.clients
-        self.model = fit_estimator(self._portfolio).as_estimator()
-        self._card = self.model.card_  # as sure as it will be once the open questions are answered
+        self._refit()
         # Experts know clients best as they are now, so the latest rows come first.
         named = np.array([not is_blank(client) for client in self._clients.ids])
-        self._is_panel = self._clients.times is not None and self._clients.codes.max() + 1 < len(named)
+        self._is_panel = self._clients.times is not None and self._clients.repeat
         live = self._is_panel or live_only or self.expert
         latest = latest_rows(self._clients, named & _live(portfolio) if live else named)
         latest = latest[_owned(portfolio, self.expert, self.notes)[latest]]
@@ -181,7 +183,7 @@ class Interview:
     def _shown(self, factor: int) -> dict[int, Flags]:
         """The factor's inputs, each with the candidates that can be compared on it."""
         names, inputs = self.model.fitted_.schema.names, self._portfolio.inputs
-        columns = [term.table.column for term in self.model.card_.terms if term.factor == factor]
+        columns = [term.table.column for term in self._card.terms if term.factor == factor]
         if not self._is_panel:
             return {j: np.ones(len(self._rows), dtype=np.bool_) for j in columns}
         filled = {j: inputs[names[j]].is_not_null().to_numpy()[self._rows] for j in columns}
@@ -225,11 +227,10 @@ class Interview:
         # Levels and comparisons take turns, while there are both.
         question = None if self._unjudged and self._turns % 2 else self._choose()
         if question is None:
-            return (
-                Prompt.about(self._portfolio, (asked := self._unjudged.pop(0))[0], asked[1:])
-                if self._unjudged
-                else None
-            )
+            if not self._unjudged:
+                return None
+            factor, row = self._unjudged.pop(0)
+            return Prompt.about(self._portfolio, factor, [row])
         self._asked.add(question)
         self._card = once_answered(self._card, self._matrix, question)
         pair, columns = [question.first, question.second], self.model.fitted_.schema.columns
@@ -250,5 +251,8 @@ class Interview:
         self._portfolio = replace(
             self._portfolio, spec=spec.model_copy(update={"knowledge": (*spec.knowledge, statement)})
         )
-        self.model = fit_estimator(self._portfolio).as_estimator()
-        self._card = self.model.card_
+        self._refit()
+
+    def _refit(self) -> None:
+        self.model = fit_estimator(self._portfolio)
+        self._card = self.model.fitted_.require_card()

@@ -293,7 +293,7 @@ def _under_review(clients: Clients, previous: Portfolio | None) -> Flags:
         if (later := later_than(clients, last_period(earlier))).any():
             return later
         _check_order(clients, earlier, previous.source.name)
-    if clients.times is None or clients.codes.max() + 1 == len(everything):
+    if clients.times is None or not clients.repeat:
         return everything
     return ~(clients.times < np.nanmax(clients.times, initial=-np.inf))
 

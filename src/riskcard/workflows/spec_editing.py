@@ -11,6 +11,7 @@ from tomlkit.items import AoT
 
 from riskcard.errors import RiskcardError
 from riskcard.schema.knowledge import Statement
+from riskcard.schema.spec_file import plain_toml
 from riskcard.tables.source import text_encoding
 from riskcard.tables.write import replacing
 
@@ -38,7 +39,7 @@ def with_statements(
     if not (added or replaced):
         return text
     try:
-        document = tomlkit.parse(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).replace("\xa0", " "))
+        document = tomlkit.parse(plain_toml(text))
     except TOMLKitError as error:
         raise RiskcardError(f"The spec must be plain TOML to take answers: {error}.", "spec") from None
     key = next((key for key in document if key.strip().lower() == "knowledge"), "knowledge")

@@ -16,14 +16,13 @@ from riskcard.evaluation.results import Validation
 from riskcard.evaluation.workers import Workers
 from riskcard.export.model_file import SavedModel, json_text, model_text
 from riskcard.messages import Note, as_option, by_harm, for_command
-from riskcard.numerics.arrays import Flags, Floats
+from riskcard.numerics.arrays import Floats
 from riskcard.numerics.threads import thread_limit
 from riskcard.portfolio.judgements import judgement_spells
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.timeline import last_period
 from riskcard.portfolio.training import read_portfolio
 from riskcard.progress import Callback
-from riskcard.schema.outcome import NO_OUTCOME, code_outcome
 from riskcard.scorecard.bands import BandScale, band_scale
 from riskcard.scorecard.flags import count_flags, flag_notes
 from riskcard.scorecard.scores import score_rows
@@ -242,11 +241,6 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     )
 
 
-def _known(portfolio: Portfolio, weights: Floats | None) -> Flags:
-    known = code_outcome(portfolio.outcome)[1] != NO_OUTCOME
-    return known if weights is None else known & (weights > 0)
-
-
 def _saved(
     model: Any,
     portfolio: Portfolio,
@@ -256,8 +250,9 @@ def _saved(
     verdict: Verdict,
 ) -> SavedModel:
     """`stated` are the table's own weights: a row that a challenge set aside is no new outcome either."""
-    rows = np.flatnonzero(_known(portfolio, portfolio.weights))
-    clients, weights = portfolio.clients.take(rows), portfolio.weights
+    weights = portfolio.weights
+    rows = np.flatnonzero(~portfolio.awaiting & (weights is None or weights > 0))
+    clients = portfolio.clients.take(rows)
     return SavedModel.of(
         model,
         spec=portfolio.spec,

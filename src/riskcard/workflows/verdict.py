@@ -12,6 +12,7 @@ from riskcard.evaluation.results import Validation
 from riskcard.evaluation.sample import Sample
 from riskcard.export.model_file import StoredVerdict
 from riskcard.messages import Note, Remedy
+from riskcard.schema.text import sentence
 
 # held: accuracy stood. lowered: it fell, and the lower figure is the headline. mended: the values showed a
 # fault, which is put right though it hardly mattered. open: it fell, but the values cannot tell which figure
@@ -49,11 +50,7 @@ class Challenge:
     @property
     def doubt(self) -> str:
         """What was put to the test, as a sentence."""
-        return (
-            f"Perhaps {self.finding}."
-            if self.kind == "forward"
-            else f"{self.finding[0].upper()}{self.finding[1:]}."
-        )
+        return sentence(f"perhaps {self.finding}" if self.kind == "forward" else self.finding)
 
     @property
     def outcome(self) -> str:
@@ -163,9 +160,7 @@ def judge(validation: Validation, challenges: Sequence[Challenge], few: str | No
     if doubted:
         code, caveat = doubted.kind, f"AUC is {doubted.after.estimate:.2f} {doubted.test}"
         text = f"{why.text} " if why else ""
-        why = Note(
-            f"{text}{doubted.finding[0].upper()}{doubted.finding[1:]}.", code, doubted.columns, doubted.remedy
-        )
+        why = Note(text + sentence(doubted.finding), code, doubted.columns, doubted.remedy)
     elif validation.skill.estimate <= 0:
         code, caveat = (
             "poor_risks",

@@ -200,7 +200,7 @@ def test_directions_take_the_most_probable_allowed_point():
         tol=1e-12,
     )
     assert (rows @ mean < 0).any()
-    np.testing.assert_allclose(nearest_allowed(mean, root.T @ root, rows), best.x, atol=1e-5)
+    np.testing.assert_allclose(nearest_allowed(mean, root.T @ root, rows, mean), best.x, atol=1e-5)
 
 
 # These choose among a few outcomes, or serve only `ask`, so that halving one need not show in a fit.

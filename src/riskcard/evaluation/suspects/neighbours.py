@@ -8,6 +8,7 @@ from riskcard.evaluation.sample import Sample
 from riskcard.evaluation.suspects.cases import Cases
 from riskcard.evaluation.suspects.clients import likeness
 from riskcard.numerics.arrays import Flags, Floats, Ints
+from riskcard.numerics.threads import in_threads
 
 MOST_ROWS = 2_000  # that are compared with each other; the rest join the nearest of them
 _LEAST_INPUTS = 3
@@ -90,7 +91,8 @@ def interpolated_rows(sample: Sample) -> Flags | None:
     """The rows of one outcome that lie between others, as SMOTE makes them, if there are many."""
     cases = Cases.of(replace(sample, frame=sample.frame.recorded()), one_a_client=True)
     made_up = np.zeros(len(sample.frame), dtype=np.bool_)
-    made_up[cases.rows] = _on_lines(cases) | _off_the_grid(cases)
+    on_lines, off_the_grid = in_threads(lambda search: search(cases), (_on_lines, _off_the_grid))
+    made_up[cases.rows] = on_lines | off_the_grid
     return made_up if made_up.any() else None
 
 

@@ -8,8 +8,10 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import chdtri
 
-from riskcard.core.card import Card, CardFactor, Product, Table, Term
+from riskcard.core.card import Card, CardFactor, Term
 from riskcard.core.design_matrix import expand
+from riskcard.core.joint import Product
+from riskcard.core.table import Table
 from riskcard.numerics.arrays import Floats, Ints, plain
 from riskcard.numerics.newton import cholesky, solve
 from riskcard.schema.columns import Schema

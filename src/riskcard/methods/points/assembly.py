@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskcard.core.card import Card, CardFactor, Table, Term
+from riskcard.core.card import Card, CardFactor, Term
 from riskcard.core.points import Binned, PointsTable
+from riskcard.core.table import Table
 from riskcard.core.training import Training
 from riskcard.methods.points.objective import one_hot
 from riskcard.numerics.arrays import Floats, Ints

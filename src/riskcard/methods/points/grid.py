@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskcard.core.card import Card, Table
+from riskcard.core.card import Card
 from riskcard.core.points import Binned
+from riskcard.core.table import Table
 from riskcard.core.training import Training
 from riskcard.methods.points.cuts import WINDOWS, round_cuts, windows
 from riskcard.methods.points.given_bins import Layout

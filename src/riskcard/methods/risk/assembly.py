@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskcard.core.card import Card, CardFactor, Pair, Term
+from riskcard.core.card import Card, CardFactor, Term
+from riskcard.core.joint import Pair
 from riskcard.core.training import Training
 from riskcard.methods.risk.factors import FactorScores
 from riskcard.methods.risk.pair_shapes import PairShapes

@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 from scipy.special import ndtri
 
-from riskcard.core.card import Table
 from riskcard.core.registry import MOST_INPUTS
+from riskcard.core.table import Table
 from riskcard.errors import RiskcardError
 from riskcard.methods.risk.knots import fill_design, place_knots, standardised
 from riskcard.methods.risk.settings import Settings

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from riskcard.numerics.arrays import Floats, Ints, plain
 from riskcard.numerics.long_newton import cross
@@ -77,10 +76,12 @@ class WideDesign(Design):
     @classmethod
     def of(cls, values: Floats, codes: Floats, shares: Sequence[Floats], levels: Ints) -> "WideDesign":
         """`codes` has a column for each category."""
+        from scipy.sparse import csr_array  # slow to import
+
         rows, category = np.nonzero(~np.isnan(codes))
         firsts = np.cumsum([0, *map(len, shares)])
         cells = rows, firsts[category] + codes[rows, category].astype(np.int64)
-        marks = sparse.csr_array((np.ones(len(rows), np.float32), cells), (len(values), len(levels)))
+        marks = csr_array((np.ones(len(rows), np.float32), cells), (len(values), len(levels)))
         return cls(values, marks, shares, levels)
 
     @property

@@ -10,9 +10,10 @@ from riskcard.methods.risk.likelihood import Posterior
 from riskcard.methods.risk.pair_shapes import PairShapes
 from riskcard.methods.risk.settings import Settings
 from riskcard.numerics.arrays import Floats, Ints
-from riskcard.numerics.newton import cholesky, solve
+from riskcard.numerics.nonnegative import nonnegative_least_squares
 
 _SLACK = 1e-11  # log-odds by which a segment may run the wrong way, for rounding
+_RIDGE = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,21 +54,22 @@ def hold_directions(
         if all(row.tobytes() in imposed for row in rows[rows @ held < -_SLACK]):
             return held
         imposed |= {row.tobytes(): row for row in (rows[rows @ held < 0] if imposed else rows)}
-        held = nearest_allowed(mean, covariance, np.array(list(imposed.values())))
+        held = nearest_allowed(mean, covariance, np.array(list(imposed.values())), held)
 
 
-def nearest_allowed(mean: Floats, covariance: Floats, rows: Floats) -> Floats:
-    """The most probable coefficients for which rows @ coefficients ≥ 0, found through the dual."""
+def nearest_allowed(mean: Floats, covariance: Floats, rows: Floats, guess: Floats) -> Floats:
+    """The most probable coefficients for which rows @ coefficients ≥ 0, found through the dual.
+
+    The rows that the `guess` breaks or only just keeps are tried first.
+    """
     if (rows @ mean >= 0).all():
         return mean
-    from scipy.optimize import nnls
-
-    lower = cholesky(covariance)
-    whitened = lower.T @ rows.T
-    lengths = np.linalg.norm(whitened, axis=0)
-    whitened = whitened[:, lengths > 0] / lengths[lengths > 0]
-    multipliers = nnls(whitened, -lower.T @ solve(lower, mean), maxiter=30 * len(rows))[0]
-    return mean + lower @ (whitened @ multipliers)
+    moves = rows @ covariance
+    lengths = np.sqrt(np.einsum("ij,ij->i", moves, rows).clip(0))
+    moves, rows = (part[lengths > 0] / lengths[lengths > 0, None] for part in (moves, rows))
+    # Rows outnumber the coefficients that they bind, so their products need a ridge.
+    overlap, shortfall = moves @ rows.T + _RIDGE * np.eye(len(rows)), -rows @ mean
+    return mean + nonnegative_least_squares(overlap, shortfall, rows @ guess < _SLACK) @ moves
 
 
 def opposed_directions(basis: Basis, signs: Floats, fit: Posterior, settings: Settings) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from riskcard.methods.risk.directions import hold_directions, opposed_directions
 from riskcard.methods.risk.factors import FactorScores
 from riskcard.methods.risk.fitted import RiskFit
 from riskcard.methods.risk.interactions import Trial, best_products, refit_with
-from riskcard.methods.risk.likelihood import Likelihood, Posterior
+from riskcard.methods.risk.likelihood import Likelihood
 from riskcard.methods.risk.long_tables import design_of, likelihood_of
 from riskcard.methods.risk.model import Model
 from riskcard.methods.risk.pair_shapes import PairShapes, by_pair, product_of_lines, worth_showing
@@ -57,9 +57,9 @@ class Searched:
         factors = FactorScores(groups, model.basis, model.gram)
         if placed:
             claims = self._claims(factors, placed)
-            mean, covariance, trust, experts = hear_experts(placed, claims, factors, model, _moments)
+            mean, covariance, trust, experts = hear_experts(placed, claims, factors, model)
         else:
-            mean, covariance = _moments(model.prior, model.fit)
+            mean, covariance = model.moments(model.fit)
         final = self._held(mean, covariance)
         # The intercept is in every row, so its variance can carry the allowances.
         covariance[0, 0] += self.allowance() + allowances.misfit(final.mean, model.gram, settings)
@@ -77,9 +77,9 @@ class Searched:
         if placed:
             factors = FactorScores(groups, model.basis, model.gram)
             claims = self._claims(factors, placed)
-            return self._held(*hear_experts(placed, claims, factors, model, _moments)[:2])
+            return self._held(*hear_experts(placed, claims, factors, model)[:2])
         if self.signs.any():
-            return self._held(*_moments(model.prior, model.fit))
+            return self._held(*model.moments(model.fit))
         return self._held(model.prior.fold(model.fit.mean), None)
 
     def _claims(self, factors: FactorScores, placed: list[Placed]) -> Claims:
@@ -177,9 +177,3 @@ def _with_products(model: Model) -> tuple[Model, Trial]:
         joint = [product_of_lines(a, b) for a, b in basis.scales.inputs[np.array(best.pairs)].tolist()]
         model = replace(model, outcomes=best.outcomes, fit=refit_with(best, prior, model.fit), joint=joint)
     return model, best
-
-
-def _moments(prior: Prior, fit: Posterior) -> tuple[Floats, Floats]:
-    """The mean and covariance, with the shared effects added in."""
-    root = prior.fold(fit.root)
-    return prior.fold(fit.mean), root.T @ root

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import softmax
 
-from riskcard.core.card import Card, CardFactor, Table, Term
+from riskcard.core.card import Card, CardFactor, Term
 from riskcard.core.findings import JudgedWeight
+from riskcard.core.table import Table
 from riskcard.core.training import Training
 from riskcard.messages import Note
 from riskcard.methods.risk.fitted import RiskFit
@@ -45,10 +45,7 @@ def schema_with(
     if not (judged := {name: own for name, own in judged_factors(factors).items() if name in known.names}):
         return learn(known, weights)
     kept = [j for j, name in enumerate(known.names) if name not in judged]
-    others: dict[str, Any] = {
-        key: tuple(getattr(known, key)[j] for j in kept) for key in ("names", "levels", "ordered")
-    }
-    schema, notes = learn(replace(known, values=plain(known.values[:, kept]), **others), weights)
+    schema, notes = learn(known.select(kept), weights)
     columns = [*schema.columns]
     for name, factor in judged.items():
         steps = steps_of(factor)

@@ -71,14 +71,9 @@ class RiskLearner(Learner):
     def forecast(
         self, frame: Frame, y: Any, weights: Floats, clients: Clients, times: Floats | None, held: Frame
     ) -> Forecast:
-        """With no card, where the columns' coefficients are the whole model and no other method adds to
-        it.
-        """
-        if (
-            type(self)._fit is RiskLearner._fit
-            and self.base_rate is None
-            and not judged_factors(self.factors)
-        ):
+        """Makes no card, where the columns' coefficients are the whole model."""
+        is_extended = type(self)._fit is not RiskLearner._fit
+        if not (is_extended or self.base_rate is not None or judged_factors(self.factors)):
             with thread_limit(self.n_jobs):
                 data = self._training(frame, y, weights, clients, None, times)[0]
                 if data.schema.columns:

@@ -11,6 +11,8 @@ from riskcard.methods.risk.pair_shapes import JointColumns
 from riskcard.methods.risk.prior import Prior
 from riskcard.numerics.arrays import Floats
 
+Moments = tuple[Floats, Floats]  # a mean and a covariance
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -20,6 +22,11 @@ class Model:
     outcomes: Likelihood
     fit: Posterior
     joint: Sequence[JointColumns] = ()  # the design's last columns, in order
+
+    def moments(self, fit: Posterior) -> Moments:
+        """Of its own fit or another under its prior, with the shared effects added in."""
+        root = self.prior.fold(fit.root)
+        return self.prior.fold(fit.mean), root.T @ root
 
     @cached_property
     def strength(self) -> float:

@@ -1,6 +1,6 @@
 """Learning from what experts say, as far as the outcomes bear them out: (33) to (37)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,14 +11,12 @@ from riskcard.methods.risk.claims import Claims
 from riskcard.methods.risk.evidence import claim_evidence, claim_sites
 from riskcard.methods.risk.factors import FactorScores
 from riskcard.methods.risk.likelihood import Gaussian, Likelihood, Posterior
-from riskcard.methods.risk.model import Model
+from riskcard.methods.risk.model import Model, Moments
 from riskcard.methods.risk.posterior import refine
 from riskcard.methods.risk.prior import Prior
 from riskcard.numerics.arrays import Floats, plain
 from riskcard.numerics.newton import information
 from riskcard.schema.knowledge import Placed, expert_key, expert_name
-
-Moments = tuple[Floats, Floats]  # a mean and a covariance
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +77,7 @@ class Testimony:
 
 
 def hear_experts(
-    placed: Sequence[Placed],
-    claims: Claims,
-    factors: FactorScores,
-    model: Model,
-    moments: Callable[[Prior, Posterior], Moments],
+    placed: Sequence[Placed], claims: Claims, factors: FactorScores, model: Model
 ) -> tuple[Floats, Floats, float, tuple[ExpertTrust, ...]]:
     """(37): the mean and covariance, the trust in all statements, and that in each expert."""
     prior, keys = model.prior, [expert_key(item.statement) for item in placed]
@@ -99,7 +93,7 @@ def hear_experts(
         testimony = Testimony(claims.take(chosen), factors, prior)
         fits.append(testimony.posterior(model.outcomes, model.fit, error_rates[experts[chosen]]))
     weights = np.append(1 - heard.max(), np.diff(levels, prepend=0.0))
-    mean, covariance = mixture([moments(prior, fit) for fit in fits], weights.tolist())
+    mean, covariance = mixture([*map(model.moments, fits)], weights.tolist())
     trusts, names = chances * (1 - 2 * error_rates), [expert_name(placed[i].statement) for i in firsts]
     each = tuple(map(ExpertTrust, names, trusts.tolist(), counts.tolist()))
     return mean, covariance, float(np.average(trusts, weights=counts)), each

@@ -45,17 +45,10 @@ def with_steps(model: Model, amounts: Floats, weights: Floats, signs: Floats) ->
             for j in owners.tolist():
                 start.site_precision[basis.span(j)][basis.kind[basis.span(j)] == CURVE] *= tightening
             fit = refine(outcomes, prior, outcomes.step(start), 1)
-            model = Model(
-                basis,
-                _larger_gram(model.gram, outcomes.design, before, weights),
-                prior,
-                outcomes,
-                fit,
-                model.joint,
-            )
-        if not len(
-            among := np.array([s.position for s in steps if s.log_bayes_factor > settings.step_again])
-        ):
+            gram = _larger_gram(model.gram, outcomes.design, before, weights)
+            model = Model(basis, gram, prior, outcomes, fit, model.joint)
+        among = np.array([step.position for step in steps if step.log_bayes_factor > settings.step_again])
+        if not len(among):
             break
     information = model.outcomes.working(model.fit)[1].sum()
     return model, doubtful_steps(np.array(list(latest.values())), log_odds, information, settings)

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from riskcard.core.card import Card, Joint, Table
+from riskcard.core.card import Card
+from riskcard.core.joint import Joint
+from riskcard.core.table import Table
 from riskcard.core.wording import describe_product, subject_and_context
 from riskcard.numerics.arrays import Z_90, Floats, sigmoid
 from riskcard.report.charts.shapes import (

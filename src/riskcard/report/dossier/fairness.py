@@ -22,6 +22,7 @@ from riskcard.report.dossier.blocks import (
     ranged,
 )
 from riskcard.report.dossier.subject import Event, Subject
+from riskcard.schema.text import sentence
 from riskcard.scorecard.bands import percent
 
 _MEASURES = {
@@ -99,7 +100,7 @@ def _finding(item: Audit, named: bool = True) -> str:
         text = "no clear gap" + f", but in some groups {TOO_FEW}" * thin
     inputs = [link.input for link in item.stand_ins or ()]
     standing = f" {listing(inputs, 3)} may stand in for it." if inputs else ""
-    return f"By {item.column!r}: {text}.{standing}" if named else f"{text[0].upper()}{text[1:]}.{standing}"
+    return f"By {item.column!r}: {text}.{standing}" if named else sentence(text) + standing
 
 
 def _result(group: str, outcome: OutcomeAudit) -> str:

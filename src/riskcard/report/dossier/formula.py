@@ -10,7 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from riskcard.core.bin_words import cut_words
-from riskcard.core.card import Card, Joint, Pair, Product, Table
+from riskcard.core.card import Card
+from riskcard.core.joint import Joint, Pair, Product
+from riskcard.core.table import Table
 from riskcard.numerics.arrays import Floats, sigmoid
 from riskcard.numerics.rounding import to_within
 from riskcard.report.dossier.blocks import Cell, Sheet, Shown, number, signed

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from riskcard.core.card import Card, Table
+from riskcard.core.card import Card
+from riskcard.core.table import Table
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.report.charts.model_charts import usual_range
 from riskcard.report.charts.shapes import number_axis

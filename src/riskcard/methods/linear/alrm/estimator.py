@@ -6,8 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from riskcard.core.card import Product, Table
 from riskcard.core.card_estimator import CardModel
+from riskcard.core.joint import Product
+from riskcard.core.table import Table
 from riskcard.core.training import Training
 from riskcard.errors import RiskcardError
 from riskcard.messages import Note

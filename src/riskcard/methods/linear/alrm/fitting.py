@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import block_diag
 
-from riskcard.core.card import Product, Table
+from riskcard.core.joint import Product
+from riskcard.core.table import Table
 from riskcard.core.training import Training
 from riskcard.methods.linear.alrm.constrained import StateError, constrained_fit
 from riskcard.methods.linear.alrm.fitted import ALRMFit
