@@ -2,7 +2,7 @@
 
 The chance of an event between two times is, but for a factor that no input affects, the chance of none by the
 first times the chance of one by the second. So each row is a few logistic terms with offsets.
-docs/follow-up.md gives the method.
+docs/calculations.md gives the method.
 """
 
 from dataclasses import dataclass, replace
