@@ -9,8 +9,9 @@ import pytest
 import riskcard
 from riskcard.core.estimator import Classifier
 from riskcard.core.registry import METHODS
+from riskcard.evaluation.accuracy import Accuracy
 from riskcard.evaluation.intervals import Estimate
-from riskcard.evaluation.results import Accuracy, Validation
+from riskcard.evaluation.results import Validation
 from riskcard.evaluation.standings import Comparison
 from riskcard.export.model_file import SavedModel
 from riskcard.export.sql import card_sql

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from table_files import CASES, run, write
 
-from riskcard import Logistic, save
+from riskcard import Logistic, save, simulate
 from riskcard.export.model_file import read_model
 from riskcard.portfolio.later import read_for_model
 from riskcard.portfolio.training import read_portfolio
@@ -142,3 +142,16 @@ def test_the_printed_spec_changes_nothing(tmp_path):
     assert with_spec.inputs.equals(without.inputs) and with_spec.reading == without.reading
     assert (spec.id, spec.period, spec.event) == ("client", "quarter", 1)
     assert run("init", data, "--spec", write(tmp_path, printed, "spec.toml")).out == printed
+
+
+def test_the_usual_jobs_wait_for_neither_scikit_learn_nor_scipys_optimisers(tmp_path):
+    demo = simulate(0, plain=True)
+    demo.table.write_csv(tmp_path / "t.csv")
+    (tmp_path / "t.toml").write_text(demo.spec_text + "\n[validation]\nfolds = 2\nrepeats = 1\n")
+    jobs = ["fit --out a", "fit --out b --method points", "ask --form q.html"]
+    script = (
+        "import sys; from riskcard.cli.main import main\n"
+        f"assert not any(main([*job.split(), 't.csv', '--spec', 't.toml']) for job in {jobs})\n"
+        "assert not {'sklearn', 'scipy.optimize', 'matplotlib'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path, capture_output=True)

@@ -10,12 +10,12 @@ import pytest
 from scipy.stats import chi2_contingency, ks_2samp
 
 from riskcard.evaluation import curves, metrics, sample_size
+from riskcard.evaluation.accuracy import Accuracy
 from riskcard.evaluation.evidence import weigh_bins
 from riskcard.evaluation.fairness import audit
 from riskcard.evaluation.gaps import Comparison, clear_level, compare_groups
 from riskcard.evaluation.groups import OTHERS, GroupFigures, Grouping
 from riskcard.evaluation.held_out import HeldOut
-from riskcard.evaluation.results import Accuracy
 from riskcard.numerics.arrays import sigmoid
 from riskcard.schema.frame import as_frame
 from riskcard.schema.learn import learn_schema

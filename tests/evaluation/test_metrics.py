@@ -4,9 +4,9 @@ from peer_logistic import peer_logistic
 from scipy.stats import binomtest
 from sklearn import metrics as peer
 
+from riskcard.evaluation.accuracy import Accuracy
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.intervals import wilson
-from riskcard.evaluation.results import Accuracy
 from riskcard.numerics.arrays import logit, sigmoid
 
 

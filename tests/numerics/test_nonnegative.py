@@ -20,9 +20,10 @@ def test_it_finds_what_scipy_does(kind):
             design *= 10 ** rng.uniform(-4, 4, width)
         design = np.vstack([design, np.diag(1e-3 * np.linalg.norm(design, axis=0))])
         y, lengths = np.append(y, np.zeros(design.shape[1])), np.linalg.norm(design, axis=0)
-        found = nonnegative_least_squares(design.T @ design, y @ design)
-        assert found.min() >= 0
-        assert found * lengths == pytest.approx(nnls(design / lengths, y, maxiter=5000)[0], abs=1e-7)
+        for likely in (None, y @ design > 0, np.zeros(len(lengths), dtype=bool)):
+            found = nonnegative_least_squares(design.T @ design, y @ design, likely)
+            assert found.min() >= 0
+            assert found * lengths == pytest.approx(nnls(design / lengths, y, maxiter=5000)[0], abs=1e-7)
 
 
 def test_nothing_to_fit():

@@ -3,6 +3,7 @@ import threading
 import numpy as np
 import pytest
 from classic_references import numbers
+from sklearn.naive_bayes import GaussianNB
 
 import riskcard
 from riskcard.numerics import threads
@@ -22,6 +23,36 @@ def test_a_limit_can_be_lowered_but_not_raised():
 
 def test_work_in_a_thread_starts_no_more():
     assert in_blocks(lambda rows: (rows.start, thread_count()), 5, 2) == [(0, 1), (2, 1), (4, 1)]
+
+
+def test_a_few_items_at_once_share_the_allowance():
+    assert list(in_threads(lambda _: thread_count(), range(3), 2)) == [2, 2, 2]
+
+
+def test_no_item_begins_once_the_results_are_abandoned():
+    begun, go_on = [], threading.Event()
+
+    def work(item):
+        begun.append(item)
+        if item:
+            go_on.wait(0.2)
+
+    results = in_threads(work, range(100), 2, ahead=100)
+    next(results)
+    results.close()
+    assert len(begun) < 10
+
+
+def test_folds_side_by_side_give_the_very_same_risks():
+    X, y = numbers(3_000, 6)
+    alone, together = (riskcard.validate(riskcard.RiskModel(), X, y, folds=5, n_jobs=n) for n in (1, None))
+    np.testing.assert_array_equal(alone.probabilities, together.probabilities)
+
+
+def test_folds_stay_on_one_thread_for_another_librarys_estimator_or_one_that_asks_for_that(monkeypatch):
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: pytest.fail("a thread began"))
+    for model in (GaussianNB(), riskcard.RiskModel(n_jobs=1)):
+        assert riskcard.validate(model, *numbers(200, 4), repeats=1).folds == 10
 
 
 def test_items_are_read_only_as_far_as_threads_need():

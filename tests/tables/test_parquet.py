@@ -3,6 +3,7 @@
 import os
 from datetime import timedelta, timezone
 from decimal import Decimal
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,10 @@ def test_a_time_with_an_offset_is_local_time(tmp_path, hours):
     "odd",
     [
         pa.array([Decimal("1.5")] * 60, pa.decimal256(50, 2)),
-        pa.array([[Decimal("1.5")]] * 60, pa.list_(pa.decimal256(76, 38))),
+        pytest.param(
+            pa.array([[Decimal("1.5")]] * 60, pa.list_(pa.decimal256(76, 38))),
+            marks=pytest.mark.skipif(version("polars").startswith("2.0."), reason="polars 2.0 can read it"),
+        ),
         pa.array(pd.Series(pd.period_range("2024", periods=60, freq="W"))),
     ],
     ids=["wide decimal", "list of them", "weeks"],

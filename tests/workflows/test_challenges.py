@@ -20,6 +20,11 @@ def noise(seed=0, rows=ROWS, share=0.4):
     )
 
 
+def in_thirds(name, edge):
+    third = (pl.col(name) > -edge).cast(pl.Int8) + (pl.col(name) > edge)
+    return third.replace_strict(dict(enumerate("pqr")), return_dtype=pl.String)
+
+
 def signal(seed=0, rows=ROWS, strength=1.5):
     table = noise(seed, rows)
     return table.with_columns(
@@ -75,7 +80,7 @@ def test_near_identical_rows_are_held_together():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_clusters_that_few_inputs_make_by_chance_are_no_clients(seed):
-    table = signal(seed, 120).select("a", "b", "y", c=pl.col("c").cut([-0.4, 0.4]).cast(pl.String))
+    table = signal(seed, 120).select("a", "b", "y", c=in_thirds("c", 0.4))
     assert fit(table).validation.n_clients == 120
 
 
@@ -224,7 +229,7 @@ def test_inputs_and_outcome_on_different_rows_are_refused():
 
 @pytest.mark.parametrize("header", ["Race", "applicant_ethnicity", "Religion"])
 def test_a_protected_input_is_left_out_unless_asked_for(header):
-    table = signal().with_columns(pl.col("e").cut([-0.5, 0.5], labels=[*"pqr"]).cast(pl.String).alias(header))
+    table = signal().with_columns(in_thirds("e", 0.5).alias(header))
     assert header not in fit(table).fitted.schema.names
     assert header in fit(table, types={header: "category"}).fitted.schema.names
 

@@ -127,3 +127,21 @@ def test_the_pages_show_both_bands_and_the_reason_as_text(plain, study, names, v
 def test_mistakes_are_named(changes, words):
     with pytest.raises(RiskcardError, match=words):
         fit(*({"client": "Elm Foods", "band": "High", "reason": "Tender"} | own for own in changes))
+
+
+@pytest.mark.parametrize("trained", [4, 1], ids=["zeros lost", "zeros gained"])
+def test_an_override_follows_a_client_whose_id_has_other_leading_zeros(trained):
+    def numbered(width):
+        return TABLE.with_columns(pl.col("client").rank("dense").cast(pl.String).str.zfill(width))
+
+    override = {"client": "7".zfill(trained), "band": "High", "reason": "sponsor left"}
+    study = fit(override, table=numbered(trained), knowledge=[])
+    later = riskcard.score(study, numbered(5 - trained).filter(quarter="Q1 2004"), on_note=print)
+    assert later.drop_nulls("override").select("client", "band").rows() == [("7".zfill(5 - trained), "High")]
+
+
+def test_an_override_keeps_to_its_client_where_leading_zeros_tell_two_apart():
+    ids = pl.col("client").rank("dense").cast(pl.String).replace("8", "007")
+    override = {"client": "007", "band": "High", "reason": "sponsor left"}
+    study = fit(override, table=(table := TABLE.with_columns(ids)), knowledge=[])
+    assert riskcard.score(study, table, on_note=print).drop_nulls("override")["client"].to_list() == ["007"]

@@ -106,6 +106,11 @@ def test_a_row_with_no_time_is_scored_and_named():
         (dated(), {"start": "joined", "time": "a"}, "'a' must hold dates"),
         (dated(), {"start": "joined", "time": "left", "as_of": "soon"}, "must be a date"),
         (DATA.table, {"time": "a"}, "'a' is below 0"),
+        (
+            DATA.table.assign(months=DATA.table.months.mask(DATA.table.index == 4, 999)),
+            {"time": "months"},
+            "999 on row 4",
+        ),
         (DATA.table, {"time": "ward"}, "ward"),
         (DATA.table, {"horizon": 12}, "needs follow-up times"),
         (DATA.table, {"time": "months", "horizon": 365}, "no row was followed so long"),

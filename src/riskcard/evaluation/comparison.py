@@ -5,9 +5,10 @@ from typing import Any
 
 from riskcard.core.registry import METHODS, find_method
 from riskcard.errors import RiskcardError, unknown
+from riskcard.evaluation.accuracy import METRICS
 from riskcard.evaluation.effort import too_slow
 from riskcard.evaluation.intervals import TAIL
-from riskcard.evaluation.results import METRICS, Validation
+from riskcard.evaluation.results import Validation
 from riskcard.evaluation.sample import gather, guarded, timed
 from riskcard.evaluation.standings import Comparison, LeftOut, Standing
 from riskcard.evaluation.validation import Plan

@@ -1,6 +1,5 @@
 """Knowing a training row again, from four bytes that say nothing of what it held."""
 
-import re
 from base64 import b64decode, b64encode
 from dataclasses import dataclass
 from zlib import crc32
@@ -8,7 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from riskcard.numerics.arrays import Flags, Floats, Ints
-from riskcard.schema.ids import id_key
+from riskcard.schema.ids import id_key, without_zeros
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.periods import is_dated
 from riskcard.schema.text import as_text, is_blank, text_key
@@ -42,9 +41,7 @@ class Rows:
         """By client and period or, unless `dated`, by client and inputs. None where the table lacks those."""
         if self.clients is None or (dated and self.clients.periods is None):
             return None
-        names = _checksums(
-            [re.sub(r"^0+(?=\d+$)", "", id_key(name, by_case)) for name in self.clients.ids.tolist()]
-        )
+        names = _checksums([without_zeros(id_key(name, by_case)) for name in self.clients.ids.tolist()])
         content = Rows(self.matrix, 0 * self.labels, None, self.judged).by_content()
         if not dated or self.clients.periods is None or self.clients.times is None:
             return _mixed(names, content)

@@ -44,9 +44,6 @@ class Foreign:
     def held_out_probabilities(self, *_: Any) -> Floats | None:
         return None
 
-    def without_knowledge(self) -> "Foreign | None":
-        return None
-
     def validation_notes(self) -> list[Note]:
         text = f"{type(self.model).__name__} gives no probabilities, so it is calibrated inside each fold."
         return [] if hasattr(self.model, "predict_proba") else [Note(text, "calibrated", level="detail")]

@@ -3,8 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from riskcard.evaluation.accuracy import METRICS
 from riskcard.evaluation.intervals import Estimate
-from riskcard.evaluation.results import METRICS, Validation
+from riskcard.evaluation.results import Validation
 from riskcard.messages import Note, as_option, for_command
 from riskcard.views import Displayed
 

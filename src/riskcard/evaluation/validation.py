@@ -177,30 +177,39 @@ class Plan:
             text = f"Accuracy is judged with the rows weighed to the base rate of {100 * model.base_rate:g}%."
             notes.append(Note(text, "base_rate", level="detail"))
         pairs = Counter(pair for result in results.values() for pair in sorted(result.interactions))
-        plain, without_statements = model.without_knowledge(), None
-        has_directions, unheard = bool(getattr(model, "directions", None)), self._unheard(model, results)
-        if isinstance(model, Learner) and model.statements and has_directions:
-            directed = replace(model).set_params(knowledge=None)
-            without_statements = partial(self._validate, directed, f"{title} without statements", unheard)
-        done = None if has_directions else unheard
-        full = model.unsimplified() if isinstance(model, Learner) else None
         return Validation(
             held_out,
             tuple(sample.classes.tolist()),
             rule.threshold,
             rule.costs,
-            self.scheme,
-            int(sample.table_rows[-1]) + 1,
-            {pair: count / len(results) for pair, count in pairs.most_common()},
-            (*splits.notes, *notes),
-            partial(self._ranked, model, title) if self.scheme == "loo" else None,
-            None if plain is None else partial(self._validate, plain, f"{title} without knowledge", done),
-            without_statements,
-            "statements" if model.statements else "directions" if has_directions else "knowledge",
-            None if full is None else partial(self._validate, full, f"{title} the full model"),
+            scheme=self.scheme,
+            table_rows=int(sample.table_rows[-1]) + 1,
+            interactions={pair: count / len(results) for pair, count in pairs.most_common()},
+            notes=(*splits.notes, *notes),
+            _for_ranking=partial(self._ranked, model, title) if self.scheme == "loo" else None,
+            **(self._rivals(model, title, results) if isinstance(model, Learner) else {}),
         )
 
-    def _unheard(self, model: "Learner | Foreign", results: _Results) -> _Results:
+    def _rivals(self, model: Learner, title: str, results: _Results) -> dict[str, Any]:
+        """The validations that show what knowledge or whole points did. Each waits until it is asked for."""
+        rivals: dict[str, Any] = {}
+        if (full := model.unsimplified()) is not None:
+            rivals["_unsimplified"] = partial(self._validate, full, f"{title} the full model")
+        if (plain := model.without_knowledge()) is None:
+            return rivals
+        has_directions, unheard = bool(getattr(model, "directions", None)), self._unheard(model, results)
+        if model.statements and has_directions:
+            directed = replace(model).set_params(knowledge=None)
+            rivals["_without_statements"] = partial(
+                self._validate, directed, f"{title} without statements", unheard
+            )
+        done = None if has_directions else unheard
+        return rivals | {
+            "_without_knowledge": partial(self._validate, plain, f"{title} without knowledge", done),
+            "_told": "statements" if model.statements else "directions" if has_directions else "knowledge",
+        }
+
+    def _unheard(self, model: Learner, results: _Results) -> _Results:
         """The folds that also told what the model gives without its statements."""
         found = {task: own.without_statements for task, own in results.items() if own.without_statements}
         if not found:

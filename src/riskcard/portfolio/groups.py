@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from riskcard.schema.ids import case_tells_apart
+from riskcard.schema.ids import LEADING_ZEROS, case_tells_apart
 from riskcard.schema.spec import Spec
-from riskcard.tables.levels import LEADING_ZEROS, id_text
+from riskcard.tables.levels import id_text
 from riskcard.tables.raw import RawTable
 from riskcard.tables.typed import check_calculated
 

@@ -1,6 +1,5 @@
 """Derived and history inputs for later tables, whose clients' earlier rows may stand in another."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -15,9 +14,9 @@ from riskcard.numerics.arrays import Floats
 from riskcard.portfolio.steps import Steps
 from riskcard.schema.derivation import Derivation, Operands
 from riskcard.schema.history import Timeline
+from riskcard.schema.ids import across_tables
 from riskcard.schema.knowledge import Clients
-from riskcard.schema.text import match_name, text_key
-from riskcard.tables.levels import LEADING_ZEROS
+from riskcard.schema.text import match_name
 from riskcard.tables.notes import Notes
 
 if TYPE_CHECKING:
@@ -148,9 +147,5 @@ def _joined(derivation: Derivation, own: Past, other: Past) -> Past:
 
 
 def _comparable(sides: Sequence[list[str | None]]) -> list[str | None]:
-    """007 in one table is 7 in the other, unless one of them tells the two apart."""
-    bare = {name: name and re.sub(LEADING_ZEROS, r"\1", name) for side in sides for name in set(side)}
-    apart = any(
-        len({text_key(bare[n]) for n in set(side)}) < len({*map(text_key, set(side))}) for side in sides
-    )
-    return [name if apart else bare[name] for side in sides for name in side]
+    shared = across_tables(*(filter(None, side) for side in sides))
+    return [name and shared(name) for side in sides for name in side]

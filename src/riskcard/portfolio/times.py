@@ -14,6 +14,7 @@ from riskcard.numerics.arrays import Flags, Floats
 from riskcard.portfolio.end_dates import date_labels, day_of, days_in, holds_dates
 from riskcard.portfolio.labels import is_known
 from riskcard.portfolio.panel import DATE_CLASSES
+from riskcard.schema.codes import SENTINELS, find_codes
 from riskcard.schema.spec import Spec
 from riskcard.schema.units import DATE, DURATION, with_unit
 from riskcard.tables.durations import days_in_unit
@@ -99,6 +100,15 @@ def _lengths(table: RawTable, spec: Spec, notes: Notes) -> tuple[Floats, str]:
     if reading.kind != "number":
         raise RiskcardError(f"{name!r} must hold lengths of follow-up, as numbers.", "bad_time", [name])
     lengths = Typist([reading], spec.file, notes)(table).values[name].to_numpy()
+    if codes := SENTINELS.intersection(find_codes(lengths, np.ones(len(lengths)))):
+        code = max(codes)
+        raise RiskcardError(
+            f"{name!r} is {code:.12g} on {table.place(int((lengths == code).argmax()))}, which stands apart "
+            "from the other lengths as a code does. Give how long that row was followed, even if it had no "
+            "event, or leave the cell blank.",
+            "bad_time",
+            [name],
+        )
     return lengths, "days" if reading.unit == DURATION else reading.unit
 
 

@@ -9,7 +9,7 @@ from riskcard.core.card import Card
 from riskcard.core.exhibits import Bars, Curves, TreePicture
 from riskcard.core.fitted import FittedModel, fitted_of
 from riskcard.errors import RiskcardError
-from riskcard.evaluation.results import Accuracy
+from riskcard.evaluation.accuracy import Accuracy
 from riskcard.evaluation.standings import Comparison
 from riskcard.numerics.arrays import Floats
 from riskcard.report.charts import model_charts, trust_charts
@@ -28,9 +28,9 @@ def curves(model: Any, X: Any = None, inputs: Sequence[str] | None = None) -> Fi
     Parameters
     ----------
     model : estimator
-        A fitted `RiskModel`, `ALRM` or two-class `Logistic`.
+        A fitted `RiskModel`, `PointsModel`, `ALRM` or two-class `Logistic`.
     X : data frame or array, optional
-        With it, a curve spans the values that X mostly holds.
+        With it, a curve is the mean risk of X's rows, over the values that X mostly holds.
     inputs : list of str, optional
         Defaults to the 24 that matter most.
 

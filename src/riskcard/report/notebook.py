@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from riskcard.errors import RiskcardError
-from riskcard.evaluation.results import Accuracy
+from riskcard.evaluation.accuracy import Accuracy
 from riskcard.evaluation.standings import Comparison
 from riskcard.messages import as_keyword
 from riskcard.report.overview import band_tones

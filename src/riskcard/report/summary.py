@@ -10,8 +10,10 @@ from riskcard.core.fitted import FittedModel
 from riskcard.core.registry import METHODS
 from riskcard.core.wording import describe_product
 from riskcard.errors import counted
+from riskcard.evaluation.accuracy import Accuracy
 from riskcard.evaluation.drift import Drift
-from riskcard.evaluation.results import Accuracy, KnowledgeEffect, Validation
+from riskcard.evaluation.effects import KnowledgeEffect
+from riskcard.evaluation.results import Validation
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Floats
 from riskcard.report.charts.weight_charts import heaviest_first

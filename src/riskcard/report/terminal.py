@@ -3,7 +3,7 @@
 from math import isnan
 
 from riskcard.errors import counted, listing
-from riskcard.evaluation.results import METRICS
+from riskcard.evaluation.accuracy import METRICS
 from riskcard.evaluation.standings import Comparison
 from riskcard.messages import as_option
 from riskcard.report.points_card import PrintedCard, printed_card

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from riskcard.evaluation.accuracy import Accuracy
 from riskcard.evaluation.curves import observed_among
-from riskcard.evaluation.results import Accuracy
 from riskcard.report.charts.shapes import Entry, Plot, Ranking, share_axis
 from riskcard.report.charts.time_charts import band_courses
 from riskcard.scorecard.bands import BandScale, percent

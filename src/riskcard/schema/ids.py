@@ -2,17 +2,28 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from riskcard.schema.text import FULL_WIDTH, as_text, is_blank, text_key
 
+LEADING_ZEROS = r"^0+([0-9]+)$"  # which a spreadsheet drops from an id when it saves a file
 _MOSTLY = 0.6
 _LEAST_CLASHES = 3
 
 
 def id_key(cell: object, by_case: bool) -> str:
     return as_text(cell).translate(FULL_WIDTH) if by_case else text_key(cell)
+
+
+def without_zeros(name: str) -> str:
+    return re.sub(LEADING_ZEROS, r"\1", name) if name.startswith("0") else name
+
+
+def across_tables(*tables: Iterable[str]) -> Callable[[str], str]:
+    """What to match these tables' ids by. 007 in one is 7 in another, unless one tells the two apart."""
+    apart = any(len({*map(without_zeros, names)}) < len(names) for names in map(set, tables))
+    return str if apart else without_zeros
 
 
 def case_tells_apart(ids: Sequence[Any], periods: Sequence[Any] | None = None) -> bool:

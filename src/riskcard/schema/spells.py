@@ -7,7 +7,7 @@ import numpy as np
 
 from riskcard.numerics.arrays import Ints
 from riskcard.schema.frame import Frame, code_text
-from riskcard.schema.ids import id_key
+from riskcard.schema.ids import across_tables, id_key
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.periods import period_order
 from riskcard.schema.text import as_text, is_blank
@@ -32,9 +32,11 @@ def spells_in_force(spells: Sequence[Spell], clients: Clients, by_case: bool = F
     """Each row's position among the spells, or −1. A row with no period takes its client's latest."""
     by_case = by_case or clients.by_case
     keys = {cell: id_key(cell, by_case) for cell in set(clients.ids.tolist()) if not is_blank(cell)}
-    own: dict[str, list[int]] = {id_key(spell.client, by_case): [] for spell in spells}
+    named = [id_key(spell.client, by_case) for spell in spells]
+    shared = across_tables(keys.values(), named)
+    own: dict[str, list[int]] = {shared(key): [] for key in named}
     for row, cell in enumerate(clients.ids.tolist()):
-        if (key := keys.get(cell)) in own:
+        if cell in keys and (key := shared(keys[cell])) in own:
             own[key].append(row)
     labels = [None] * len(clients.ids) if clients.periods is None else clients.periods.tolist()
     times = period_order([*labels, *(spell.since for spell in spells)])
@@ -42,7 +44,7 @@ def spells_in_force(spells: Sequence[Spell], clients: Clients, by_case: bool = F
     times = np.nan_to_num(times[: len(labels)], nan=np.inf)
     found = np.full(len(labels), -1)
     for k in np.argsort(starts, kind="stable").tolist():
-        rows = np.array(own[id_key(spells[k].client, by_case)], dtype=np.int64)
+        rows = np.array(own[shared(named[k])], dtype=np.int64)
         found[rows[times[rows] >= starts[k]]] = k
     return found
 

@@ -11,8 +11,6 @@ from riskcard.schema.text import BLANKS, WIDER_BLANKS, as_text, level_spellings,
 from riskcard.tables.reading import ColumnReading
 from riskcard.tables.spellings import FAILURE, tidy
 
-LEADING_ZEROS = r"^0+([0-9]+)$"  # which a spreadsheet drops from an id when it saves a file
-
 
 def recode(cells: pl.Series, meaning: Callable[[str], Any], dtype: Any = pl.String) -> pl.Series:
     """Apply `meaning` to each cell's tidied text. Null stays null."""

@@ -1,6 +1,5 @@
 """Who moved between bands since an earlier period and why, and who came and went."""
 
-import re
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -12,11 +11,10 @@ from riskcard.export.model_file import SavedModel
 from riskcard.numerics.arrays import Floats, Ints
 from riskcard.portfolio.timeline import last_period
 from riskcard.schema.factors import group_inputs
-from riskcard.schema.ids import case_tells_apart, id_key
+from riskcard.schema.ids import across_tables, case_tells_apart, id_key
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.text import as_text, is_blank, text_key
 from riskcard.scorecard.bands import BandScale
-from riskcard.tables.levels import LEADING_ZEROS
 
 
 @dataclass(frozen=True)
@@ -163,8 +161,8 @@ def _matchable(*snapshots: Snapshot) -> list[dict[str, int]]:
         [*chain(*ids)]
     )
     sides = [snapshot.positions(by_case) for snapshot in snapshots]
-    bare = [{re.sub(LEADING_ZEROS, r"\1", key): i for key, i in side.items()} for side in sides]
-    return bare if [*map(len, bare)] == [*map(len, sides)] else [*sides]
+    shared = across_tables(*sides)
+    return [{shared(key): i for key, i in side.items()} for side in sides]
 
 
 def _drivers(saved: SavedModel, before: Floats, now: Floats, directions: Floats) -> list[str]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from riskcard.core.fitted import FittedModel
 from riskcard.errors import counted
+from riskcard.evaluation.accuracy import Accuracy
 from riskcard.evaluation.fingerprints import Fingerprints, Rows
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.evaluation.metrics import auc_trials
-from riskcard.evaluation.results import Accuracy
 from riskcard.export.model_file import SavedModel
 from riskcard.messages import Note
 from riskcard.numerics.arrays import Flags, Floats, Ints, logit

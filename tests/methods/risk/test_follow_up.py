@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 import riskcard
 from riskcard import RiskcardError, RiskModel
 from riskcard.core.registry import METHODS
+from riskcard.evaluation.accuracy import Accuracy
 from riskcard.evaluation.held_out import HeldOut
-from riskcard.evaluation.results import Accuracy
 from riskcard.methods.risk import spells
 from riskcard.methods.risk.design import Design
 from riskcard.methods.risk.likelihood import Likelihood, Posterior

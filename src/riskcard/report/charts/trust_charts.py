@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from riskcard.evaluation.accuracy import METRICS, Accuracy
 from riskcard.evaluation.drift import Drift
-from riskcard.evaluation.results import METRICS, Accuracy
 from riskcard.evaluation.standings import Comparison
 from riskcard.report.charts.shapes import (
     GUIDE,

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from riskcard.core.fitted import FittedModel
+from riskcard.evaluation.accuracy import Accuracy
 from riskcard.evaluation.groups import against_rest
 from riskcard.evaluation.held_out import HeldOut
-from riskcard.evaluation.results import Accuracy, Validation
+from riskcard.evaluation.results import Validation
 from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.portfolio.detection import names_clients
 from riskcard.portfolio.portfolio import Portfolio

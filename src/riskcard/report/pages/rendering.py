@@ -10,7 +10,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from riskcard.errors import counted
-from riskcard.evaluation.results import METRICS
+from riskcard.evaluation.accuracy import METRICS
 from riskcard.messages import Wording, as_option
 from riskcard.report import trust, words
 from riskcard.report.charts import trust_charts
