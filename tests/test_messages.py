@@ -12,6 +12,7 @@ from table_files import run
 
 import riskcard
 from riskcard import Note, Remedy, RiskcardError
+from riskcard.cli.main import build_parser
 from riskcard.messages import as_keyword, as_option, by_harm
 
 SOURCE = Path(riskcard.__file__).parent
@@ -77,3 +78,22 @@ def test_the_manual_lists_every_code():
                 codes |= {n.value for n in ast.walk(call.args[1]) if isinstance(n, ast.Constant)}
     listed = set(re.findall(r"`(\w+)`", (SOURCE.parents[1] / "docs" / "messages.md").read_text()))
     assert len(codes) > 50 and codes - listed == set()
+
+
+def test_a_remedy_names_no_option_that_the_commands_lack():
+    settings = {
+        call.args[1].value
+        for path in SOURCE.rglob("*.py")
+        for call in ast.walk(ast.parse(path.read_text()))
+        if getattr(getattr(call, "func", None), "id", None) == "Remedy"
+        and isinstance(call.args[1], ast.Constant)
+    }
+    helps = "".join(
+        command.format_help() for command in build_parser()._subparsers._group_actions[0].choices.values()
+    )
+    only_python = {"client", "ids", "periods"}
+    worded = {as_option(Remedy("", setting)) for setting in settings - only_python}
+    assert (
+        len(worded) > 20
+        and {words for words in worded if words not in helps and "in the spec" not in words} == set()
+    )

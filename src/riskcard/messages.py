@@ -9,13 +9,9 @@ from typing import Any, Literal, Self
 # How much a note matters: a result may be wrong; the table was read in a way that may surprise; routine.
 Level = Literal["warning", "change", "detail"]
 _LEVELS = ("warning", "change", "detail")
-_SPEC_TABLES = (
-    "types",
-    "codes",
-    "factors",
-    "directions",
-    "settings",
-)  # the command line has no option for these
+# The command line has no option for these.
+_SPEC_TABLES = ("types", "codes", "factors", "directions", "settings")
+_SPEC_KEYS = ("base_rate", "skip_absent")
 
 
 @dataclass(frozen=True)
@@ -56,6 +52,8 @@ def as_option(remedy: Remedy) -> str:
     if remedy.setting in _SPEC_TABLES:
         entries = ", ".join(f"{_toml(key)} = {_toml(value)}" for key, value in (remedy.value or {}).items())
         return f"{entries and entries + ' under '}[{remedy.setting}] in the spec"
+    if remedy.setting in _SPEC_KEYS:
+        return f"{remedy.setting}{f' = {_toml(remedy.value)}' * (remedy.value is not None)} in the spec"
     option = f"--{remedy.setting.replace('_', '-')}"
     if remedy.value is None:
         return option

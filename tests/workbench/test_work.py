@@ -19,7 +19,7 @@ from riskcard.workbench.outputs import makers
 from riskcard.workflows.files import STUDY_FILES
 from riskcard.workflows.panel_simulation import simulate_panel
 
-SMALL = f'# Mine\ntarget = "left"  # the outcome\n{QUICK}'
+SMALL = f'# Mine\ntarget = "left"  # the outcome\nevent = "yes"\n{QUICK}'
 
 
 @pytest.fixture
@@ -219,6 +219,7 @@ def test_a_panels_end_dates_are_the_likeliest_outcome_and_take_a_horizon(paths):
 def test_every_view_draws_for_several_classes_and_no_current_rows(paths, method):
     table = small_table(current=30).drop_nulls("left")
     table.with_columns(left=pl.Series(["a", "b", "c"] * len(table))[: len(table)]).write_csv(paths[1])
+    paths[0].write_text(f'target = "left"\n{QUICK}')
     with serving(*paths) as client:
         client.set("method", to=method)
         assert "Every row has an outcome" in client.text("data")
@@ -232,8 +233,20 @@ def test_a_status_that_means_not_known_yet_is_settled_from_its_note(paths):
     paths[0].write_text(f'target = "left"\nevent = "yes"\ncapacity = 4\n{QUICK}')
     with serving(*paths) as client:
         client.settled()
-        assert "If one of them means not known yet" in client.text() and client.bench.run.study.calls is None
+        assert "If one of them means not known yet" in client.text()
+        assert client.bench.run.study.calls.basis == "likeness"
         client.act("remedy", setting="pending", value="Current", typed=True)
         client.settled()
         assert len(pl.read_csv(client.file("calls.csv"))) == 4
         assert client.bench.run.study.portfolio.current.sum() == 30
+
+
+def test_the_table_that_was_fitted_to_gives_a_lone_period_its_history(tmp_path):
+    first, later = simulate_panel(accounts=120)
+    first.write_csv(data := tmp_path / "t.csv")
+    (spec := tmp_path / "t.toml").write_text(f'target = "churn_date"\nhistory = ["active_users"]\n{QUICK}')
+    newest = later.filter(quarter=later["quarter"].max())
+    with serving(spec, data) as client:
+        client.settled()
+        client.drop("newest.csv", newest.write_csv().encode(), "review")
+        assert f"newest.csv. {len(newest)} clients" in client.text("outputs")

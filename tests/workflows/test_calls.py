@@ -35,7 +35,7 @@ def test_the_promised_events_hold_the_true_number():
 
 def test_a_review_calls_nobody_whose_outcome_is_in_and_says_who_had_the_event():
     table = riskcard.simulate(0, plain=True).table
-    study = riskcard.fit(table, "terminated", capacity=8, method="logistic", repeats=1)
+    study = riskcard.fit(table, "terminated", event="yes", capacity=8, method="logistic", repeats=1)
     waiting = table["terminated"].is_null()
     over = riskcard.review(study, table.with_columns(table["terminated"].fill_null("yes")))
     assert over.calls is None and "look back" in summarise_review(over).overview.lead

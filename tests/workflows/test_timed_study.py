@@ -233,3 +233,37 @@ def test_the_dossiers_spec_names_no_level_that_its_tables_withhold():
     files = riskcard.fit(table, "died", method="points", bins=bins, **QUICK).files("")
     (dossier,) = (text for path, text in files.items() if path.name == "dossier.html")
     assert "Wexford" not in dossier and "east" in dossier
+
+
+@pytest.mark.parametrize("word", ["unknown", "?", "00/00/0000"])
+def test_an_event_whose_date_is_not_known_is_not_taken_for_none(word):
+    table, options = customers(), {"start": "joined", "horizon": 300, **QUICK}
+    with pytest.raises(RiskcardError, match="give its likely day"):
+        riskcard.fit(
+            table.assign(left=table.left.mask(DATA.ended & (table.index < 40), word)), "left", **options
+        )
+    # Where it is the only way to say "not yet", it means that.
+    worded = riskcard.fit(table.assign(left=table.left.fillna(word)), "left", **options)
+    assert_allclose(worded.scores.risk, riskcard.fit(table, "left", **options).scores.risk)
+
+
+def test_events_that_thin_out_after_enrolment_are_no_strays():
+    def before_export(days):
+        return (LAST_DAY - pd.to_timedelta(days, "D")).strftime("%Y-%m-%d")
+
+    deaths = np.r_[
+        np.full(180, np.nan), 0:120:12, 160:660:10
+    ]  # the longest gap, of 52 days, follows enrolment
+    table = DATA.X.assign(entered=before_export(160 + 3 * np.arange(240)), died=before_export(deaths))
+    guessed, told = (
+        riskcard.fit(table, "died", start="entered", horizon=300, as_of=day, **QUICK)
+        for day in (None, "2026-06-30")
+    )
+    assert_allclose(guessed.scores.risk, told.scores.risk)
+
+
+def test_a_client_whose_event_is_dated_after_the_export_gets_no_risk_ahead():
+    study = riskcard.fit(
+        table := customers(), "left", start="joined", horizon=300, as_of="2026-05-01", **QUICK
+    )
+    assert (table.left > "2026-05-01").any() and study.scores.risk_ahead[table.left.notna()].isna().all()

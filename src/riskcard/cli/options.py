@@ -10,12 +10,19 @@ _ROLES = {
     "target": ("COL", "the outcome column; rows where it is blank are the current portfolio"),
     "event": ("VALUE", "the outcome whose probability is the risk (default: 1, true or yes)"),
     "id": ("COL", "the column that names the client"),
+    "alias": ("COL", "a second name to show beside the id, such as a company's beside its number"),
     "group": ("COL", "the column that names the owner of several ids, whose rows stay in one fold"),
     "period": ("COL", "the column that says when each row was recorded"),
     "subperiod": ("COL", "the quarter, month or week, where the period holds only the year"),
     "weight": ("COL", "the column that says how many cases each row stands for"),
     "value": ("COL", "the column that ranks the portfolio by value at risk"),
     "owner": ("COL", "the column that says who looks after each client, for their call lists"),
+}
+_LISTS = {
+    "also_event": ("VALUE", "another outcome that counts as the event"),
+    "pending": ("VALUE", "an outcome that means not known yet, such as Open"),
+    "ignore": ("COL", "a column to leave out"),
+    "protected": ("COL", "a column, such as sex, that is never an input and is audited for fairness"),
 }
 _TIME_OPTIONS = {
     "horizon": ("N", "the risk is that of the event within N periods, or N in the units of the time"),
@@ -41,9 +48,9 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--spec", metavar="FILE", help="a spec, such as `riskcard init` writes")
     for name, (metavar, meaning) in _ROLES.items():
         group.add_argument(f"--{name}", metavar=metavar, help=meaning)
-    group.add_argument("--ignore", metavar="COL", action="append", help="a column to leave out; repeatable")
-    meaning = "a column, such as sex, that is never an input and is audited for fairness; repeatable"
-    group.add_argument("--protected", metavar="COL", action="append", help=meaning)
+    for name, (metavar, meaning) in _LISTS.items():
+        option = f"--{name.replace('_', '-')}"
+        group.add_argument(option, metavar=metavar, action="append", help=f"{meaning}; repeatable")
     group = parser.add_argument_group("time: follow-up, or a panel with a row for each client and period")
     for name, (metavar, meaning) in _TIME_OPTIONS.items():
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
@@ -89,7 +96,7 @@ def file_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def data_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """All that `add_data_options` adds, but for --spec."""
-    names = (*_ROLES, "ignore", "protected", "history", *_TIME_OPTIONS, *_FILE_OPTIONS)
+    names = (*_ROLES, *_LISTS, "history", *_TIME_OPTIONS, *_FILE_OPTIONS)
     return {name: getattr(arguments, name) for name in names}
 
 

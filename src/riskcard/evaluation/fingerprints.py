@@ -41,7 +41,7 @@ class Rows:
         """By client and period or, unless `dated`, by client and inputs. None where the table lacks those."""
         if self.clients is None or (dated and self.clients.periods is None):
             return None
-        names = _checksums([without_zeros(id_key(name, by_case)) for name in self.clients.ids.tolist()])
+        names = _ids(self.clients, by_case)
         content = Rows(self.matrix, 0 * self.labels, None, self.judged).by_content()
         if not dated or self.clients.periods is None or self.clients.times is None:
             return _mixed(names, content)
@@ -64,19 +64,27 @@ class Fingerprints:
     names: str | None  # None with no id column
     dated: bool
     by_case: bool
+    clients: str | None = None  # where each had one undated row, which may since have been edited
 
     @classmethod
     def of(cls, rows: Rows) -> "Fingerprints":
         dated = rows.clients is not None and rows.clients.periods is not None
         by_case = rows.clients is not None and rows.clients.by_case
         names = rows.by_name(dated, by_case)
-        return cls(_packed(rows.by_content()), None if names is None else _packed(names), dated, by_case)
+        once = (
+            None if dated or rows.clients is None or rows.clients.repeat else _lasting(rows.clients, by_case)
+        )
+        return cls(
+            _packed(rows.by_content()), None if names is None else _packed(names), dated, by_case, once
+        )
 
     def seen(self, rows: Rows) -> Flags:
         trained = _unpacked(self.contents)
         seen = matched(rows.by_content(), trained)
         if self.names is not None and (names := rows.by_name(self.dated, self.by_case)) is not None:
             named = np.isin(names, _unpacked(self.names))
+            if self.clients is not None and rows.clients is not None:
+                named |= _edited(_mixed(_ids(rows.clients, self.by_case)), named, _unpacked(self.clients))
             # Every training row with its very outcome, under other ids or periods, is that table again.
             return (
                 seen
@@ -91,7 +99,7 @@ class Fingerprints:
 
     def check(self) -> None:
         """Raises ValueError for text that is no list of fingerprints."""
-        _unpacked(self.contents), _unpacked(self.names or "")
+        _unpacked(self.contents), _unpacked(self.names or ""), _unpacked(self.clients or "")
 
 
 def matched(prints: Ints, known: Ints) -> Flags:
@@ -101,6 +109,27 @@ def matched(prints: Ints, known: Ints) -> Flags:
     earlier = np.arange(len(prints)) - rising.searchsorted(rising)
     found[order] = earlier < known.searchsorted(rising, "right") - known.searchsorted(rising)
     return found
+
+
+def _edited(clients: Ints, unchanged: Flags, trained: Ints) -> Flags:
+    """In a table that holds nearly all of training's clients, the rows of those with no `unchanged` row.
+
+    The next period's table lacks those who left, and its rows are new.
+    """
+    is_that_table = np.isin(trained, clients).mean() >= _MOSTLY_THERE
+    return is_that_table & np.isin(clients, trained) & ~np.isin(clients, clients[unchanged])
+
+
+def _ids(clients: Clients, by_case: bool) -> Ints:
+    return _checksums([without_zeros(id_key(name, by_case)) for name in clients.ids.tolist()])
+
+
+def _lasting(clients: Clients, by_case: bool) -> str | None:
+    """None for ids that only count the rows from 0 or 1, as those of any other table would."""
+    names = [without_zeros(as_text(name)) for name in clients.ids.tolist()]
+    if any(set(names) == set(map(str, range(first, first + len(names)))) for first in (0, 1)):
+        return None
+    return _packed(_mixed(_ids(clients, by_case))[[not is_blank(name) for name in clients.ids.tolist()]])
 
 
 def _checksums(texts: list[str]) -> Ints:

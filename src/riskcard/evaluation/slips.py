@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from riskcard.schema.frame import UNSEEN
 
 LEAST_ROWS = 10  # fewer are scored and flagged, since they may be the odd cases that someone picked
 _UNLIKELY = 1e-4
-_NEARLY_ALL, _MOST, _OVER_HALF, _MANY = 0.98, 0.8, 0.6, 0.25
+_NEARLY_ALL, _MOST, _OVER_HALF, _MANY, _SOME = 0.98, 0.8, 0.6, 0.25, 0.1
 _OTHER_SCALE, _OTHER_UNIT = 6.0, 1.6  # ratios of typical sizes: by itself, and with most values out of range
 _USUAL_FACTORS = {
     10: "",
@@ -46,7 +47,9 @@ def find_slips(
         elif len(known := values[~np.isnan(column.amounts(values))]) < LEAST_ROWS:
             problem = None
         elif column.levels:
-            problem = _recoded_levels(column, known)
+            problem = _recoded_levels(column, known) or (
+                _replaced_levels(column, profile.histograms[j].shares, known) if profile else None
+            )
         else:
             sizes = (profile and profile.histograms[j].sizes) or Sizes.guessed(column)
             problem = _recoded_numbers(column, known) or (_rescaled(column, sizes, known) if sizes else None)
@@ -86,6 +89,20 @@ def _recoded_levels(column: Column, known: Floats) -> str | None:
     return (
         f"has levels that training never had, where it was {listing(column.levels, 5, 'or')}: "
         "it may have been recoded"
+    )
+
+
+def _replaced_levels(column: Column, shares: Floats, known: Floats) -> str | None:
+    """Common levels are gone, and about as many rows have new ones. A level that is only added is no slip."""
+    shares = shares[: len(column.levels)] / (shares[: len(column.levels)].sum() or 1.0)
+    gone = ~np.isin(np.arange(len(shares)), known) & ((1 - shares) ** len(known) < 0.05)
+    lost, new = shares[gone].sum(), np.mean(known == UNSEEN)
+    if new < _SOME or lost < new / 2 or (1 - min(lost, 1.0)) ** len(known) > _UNLIKELY:
+        return None
+    return (
+        f"is never {listing(compress(column.levels, gone), 5, 'or')}, "
+        "and has levels that training never had in "
+        f"{new:.0%} of rows: it may have been recoded"
     )
 
 

@@ -4,6 +4,7 @@ from riskcard.export.model_file import SavedModel
 from riskcard.export.sql_inputs import client_key
 from riskcard.export.sql_stages import Stages
 from riskcard.export.sql_terms import Sql, call, case, text
+from riskcard.schema.ids import without_zeros
 
 _JUDGED = (
     "-- A factor with no column is looked up by id, as last judged when the model was fitted, whatever a\n"
@@ -15,6 +16,7 @@ _OVERRIDES = "-- The band is the model's own: this query applies no overrides.\n
 def judged_level(stages: Stages, saved: SavedModel, name: str, id_cell: Sql, dialect: str) -> Sql:
     """What stands in for the cell of a factor that has no column. It is empty for a client not judged."""
     latest = {spell.client: spell.value for spell in saved.judgements[name]}
+    latest = {without_zeros(client): value for client, value in latest.items()} | latest  # as a number has it
     known = [
         (text(client) if saved.by_case else call("LOWER", text(client)), text(value))
         for client, value in latest.items()

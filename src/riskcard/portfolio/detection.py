@@ -29,6 +29,7 @@ from riskcard.tables.raw import RawTable
 from riskcard.tables.reading import ColumnReading
 
 _YEAR, _MOST_PARTS = r"(?i)^(?:fy ?)?(?:19|20)\d\d$", 60
+_FEW_NAMESAKES = 0.9  # distinct names for each number; with fewer, a number is one of a client's several
 _FULL_DATE = r"\d+\D+\w+\D+\d+"
 
 
@@ -72,7 +73,7 @@ def with_detected_roles(
     ids += [name for name in table.index if name in free and name not in ids and free[name].kind != "date"]
     # A postcode names no client, since neighbours share one.
     naming = [name for name in ids if not POSTCODE_HEADER.fullmatch(header_words(name))]
-    client = spec.id or next((name for name in naming if _is_filled(table.column(name))), None)
+    client = spec.id or _find_client(table, [name for name in naming if _is_filled(table.column(name))])
     if client and not spec.id:
         text = (
             f"Took {client!r} as the client id: it is no input, keeps each client's rows in one fold, "
@@ -88,7 +89,11 @@ def with_detected_roles(
             "stay in one fold."
         )
         notes.add(Note(text, "group", [group], as_input(readings[group])))
-    reasons = {name: "ids describe nothing" for name in ids if name not in (client, group)}
+    alias = spec.alias or (client and _find_alias(table, client, ids))
+    if alias and not spec.alias and alias != group:
+        text = f"Took {alias!r} as another name for the client: it is no input, and is shown beside the id."
+        notes.add(Note(text, "alias", [alias], as_input(readings[alias]), "detail"))
+    reasons = {name: "ids describe nothing" for name in ids if name not in (client, group, alias)}
     reasons |= {
         name: "dates do not carry over to later clients" for name in free if free[name].kind == "date"
     }
@@ -101,9 +106,45 @@ def with_detected_roles(
         remedy = as_input(*map(readings.__getitem__, names))
         notes.add(Note(f"Left out {listing(names, 30)}: {reason}.", "left_out", names, remedy))
     found: dict[str, object] = {"id": client, "group": group, "period": period, "subperiod": subperiod}
+    found["alias"] = alias
     found["ignore"] = (*spec.ignore, *protected, *reasons)
     found["protected"] = (*spec.protected, *protected)
     return spec.model_copy(update=found)
+
+
+def _find_client(table: RawTable, ids: Sequence[str]) -> str | None:
+    """The likeliest id, unless it is a name that a few clients share and another is their number."""
+    if not ids:
+        return None
+    for name in ids[1:]:
+        if _is_party(name) and _is_party(ids[0]) and _is_numbered(table, name) > _is_numbered(table, ids[0]):
+            names, numbers = _paired(table, ids[0], name)
+            if numbers.is_unique().all() and _FEW_NAMESAKES * len(names) <= names.n_unique() < len(names):
+                return name
+    return ids[0]
+
+
+def _find_alias(table: RawTable, client: str, ids: Sequence[str]) -> str | None:
+    """The name beside a number, or the number beside a name."""
+    for name in ids:
+        if _is_party(name) and _is_numbered(table, name) != _is_numbered(table, client):
+            return name
+    return None
+
+
+def _is_party(header: str) -> bool:
+    return bool(CLIENT_HEADER.fullmatch(words := header_words(header)) or words == "name")
+
+
+def _is_numbered(table: RawTable, name: str) -> bool:
+    labels = id_text(table.column(name)).drop_nulls()
+    return 2 * labels.str.contains(r"^\S*\d\S*$").sum() > len(labels)
+
+
+def _paired(table: RawTable, *names: str) -> list[pl.Series]:
+    """The columns' distinct combinations."""
+    columns = [id_text(table.column(name)).str.to_lowercase() for name in names]
+    return pl.DataFrame(columns).drop_nulls().unique().get_columns()
 
 
 def _find_subperiod(table: RawTable, period: str, free: Mapping[str, ColumnReading]) -> str | None:
@@ -123,18 +164,11 @@ def _find_subperiod(table: RawTable, period: str, free: Mapping[str, ColumnReadi
 
 def _find_group(table: RawTable, client: str, ids: Sequence[str]) -> str | None:
     """The customer, where the id names a loan or a row and a customer has several."""
-    parties = [name for name in ids if name != client and CLIENT_HEADER.fullmatch(header_words(name))]
-    if not parties:
-        return None
-    own = id_text(table.column(client)).str.to_lowercase()
-    for name in parties:
-        pairs = pl.DataFrame([own, id_text(table.column(name)).str.to_lowercase()]).drop_nulls().unique()
-        if (
-            _is_filled(table.column(name))
-            and pairs[client].is_unique().all()
-            and pairs[name].n_unique() < len(pairs)
-        ):
-            return name
+    for name in ids:
+        if name != client and CLIENT_HEADER.fullmatch(header_words(name)) and _is_filled(table.column(name)):
+            own, parties = _paired(table, client, name)
+            if own.is_unique().all() and parties.n_unique() < len(parties):
+                return name
     return None
 
 

@@ -10,14 +10,15 @@ from riskcard.errors import RiskcardError
 from riskcard.numerics.arrays import Floats
 from riskcard.portfolio.steps import Steps, highest, numbered_day
 from riskcard.schema.periods import DateOrder, calendar_day, find_date_order, is_dated, period_order
-from riskcard.schema.text import text_key
-from riskcard.tables.levels import period_text, recode
+from riskcard.schema.text import WIDER_BLANKS, text_key
+from riskcard.tables.levels import level_text, period_text, recode
 from riskcard.tables.notes import quoted
 from riskcard.tables.raw import RawTable
 from riskcard.tables.typed import check_calculated, naming_cell
 
 # What databases write where a date is required and there is none.
 _NEVER = re.compile(r"(?=.*\d[-/.]\d).*\b(?:0000|0001|1753|1899|1900|2999|9999)\b.*|99991231")
+_NOT_KNOWN = {"unknown", "missing", "not available", "?"}
 _SAMPLE = 200
 
 
@@ -32,6 +33,7 @@ def end_dates(
     table: RawTable, target: str, steps: Steps, given: DateOrder | None, usual: DateOrder | None
 ) -> tuple[Floats, DateOrder | None]:
     """For each row its client's end, in the units of `steps.starts`, or inf. Any one row may tell it."""
+    check_one_blank(table, target)
     labels = date_labels(table, target)
     distinct, order = labels.drop_nulls().unique().sort().to_list(), None
     if steps.dated:
@@ -78,6 +80,21 @@ def days_in(
                 [name],
             )
     return [recode(labels, days.get, pl.Float64).to_numpy() for labels in columns], order
+
+
+def check_one_blank(table: RawTable, name: str) -> None:
+    """Beside empty cells for "not yet", a word such as "unknown" may be an event whose day is not known."""
+    cells = recode(table.column(name), lambda text: level_text(text, WIDER_BLANKS - _NOT_KNOWN))
+    unknown = (
+        cells.is_not_null() & date_labels(table, name).is_null() & ~cells.str.contains("[29]999")
+    ).fill_null(False)
+    if unknown.any() and cells.null_count():
+        raise RiskcardError(
+            f"{name!r} is {quoted(cells.filter(unknown)[0])} on {table.place(unknown)}, and blank elsewhere. "
+            "If the event happened there, give its likely day. If not, leave that cell blank too.",
+            "bad_outcome",
+            [name],
+        )
 
 
 def day_of(text: str, order: DateOrder | None) -> float | None:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from riskcard.errors import RiskcardError, listing, suggestion
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Flags
-from riskcard.schema.outcome import event_needed, find_event
+from riskcard.schema.outcome import SAY_EVENT, event_needed, find_event
+from riskcard.schema.spec import Spec
 from riskcard.schema.text import BLANKS, TRUTHS, WIDER_BLANKS, as_text, no_and_yes, text_key
 from riskcard.tables.levels import level_text, recode
 from riskcard.tables.notes import Notes, quoted
@@ -22,6 +23,7 @@ from riskcard.tables.spellings import FAILURE
 from riskcard.tables.typed import check_calculated
 
 MOST_CLASSES = 50
+_CLEAR_MAJORITY = 0.6
 _RARE = 2  # rows; a third label this rare beside two common ones is a slip
 
 
@@ -29,13 +31,50 @@ def is_known(outcome: NDArray[Any]) -> Flags:
     return np.not_equal(outcome, None)  # type: ignore[call-overload]
 
 
-def without_pending(table: RawTable, target: str | None, pending: Sequence[str]) -> RawTable:
-    """With a blank for each outcome that means "not known yet"."""
-    if target is None or not pending:
+def as_meant(table: RawTable, spec: Spec) -> RawTable:
+    """With a blank for each outcome that is `pending`, and the event for each that is `also_event`."""
+    if spec.target is None or not (spec.pending or spec.also_event):
         return table
-    keys, cells = set(map(text_key, pending)), table.column(target)
-    waiting = recode(cells, lambda text: text_key(text) in keys, pl.Boolean).fill_null(False)
-    return replace(table, cells=table.cells.with_columns(pl.when(~waiting).then(cells).alias(target)))
+    if spec.also_event and spec.event is None:
+        raise RiskcardError(
+            f"{listing(spec.also_event)} can count as the event only once it has a name.",
+            "event_needed",
+            [spec.target],
+            SAY_EVENT,
+        )
+    meant: dict[str, str | None] = {text_key(label): as_text(spec.event) for label in spec.also_event}
+    meant |= dict.fromkeys(map(text_key, spec.pending))
+    cells = recode(table.column(spec.target), lambda text: meant.get(text_key(text), text))
+    return replace(table, cells=table.cells.with_columns(cells.alias(spec.target)))
+
+
+def note_absent_labels(table: RawTable, spec: Spec, notes: Notes) -> None:
+    """A slip of the finger would leave those rows as stayers."""
+    if not (said := (*spec.pending, *spec.also_event)):
+        return
+    found = recode(table.column(target := str(spec.target)).unique(), as_text).drop_nulls().sort()
+    if absent := [label for label in said if text_key(label) not in set(map(text_key, found))]:
+        text = f"{target!r} is never {listing(absent, joint='or')}. {suggestion(absent[0], found)}"
+        notes.add(Note(text, "absent_outcome", [target], level="warning"))
+
+
+def check_event(outcome: NDArray[Any], spec: Spec, notes: Notes) -> None:
+    """Under a header such as Renewed, yes is the safe outcome.
+
+    Only that it is the commoner gives that away.
+    """
+    counts = Counter(outcome[is_known(outcome)].tolist())
+    if spec.event is not None or len(counts) != 2 or (found := find_event([*counts], None)) is None:
+        return
+    event, other = [*counts][found], [*counts][1 - found]
+    share, target = counts[event] / counts.total(), str(spec.target)
+    text = f"{target!r} is {str(event)!r} in {share:.0%} of the rows, so that may be the safe outcome."
+    if share > 0.5 and (spec.capacity is not None or spec.owner is not None):
+        text += " A call list would then hold the safest clients."
+        raise RiskcardError(text, "event_needed", [target], SAY_EVENT)
+    if share >= _CLEAR_MAJORITY:
+        remedy = Remedy("If it is, ask for the risk of the other", "event", other)
+        notes.add(Note(text, "common_event", [target], remedy, "warning"))
 
 
 def training_outcome(table: RawTable, target: str, event: Any, notes: Notes) -> tuple[NDArray[Any], Any]:
@@ -57,14 +96,10 @@ def training_outcome(table: RawTable, target: str, event: Any, notes: Notes) -> 
     if event is not None and len(classes) > 2:
         rest = [label for label in classes if label != event]
         text = f"The event is {event!r}; {listing(rest, MOST_CLASSES)} together are {_rest(event)!r}."
-        notes.add(
-            Note(
-                text,
-                "merged_classes",
-                [target],
-                Remedy("If one of them means not known yet, say so", "pending"),
-            )
-        )
+        remedy = Remedy("If one of them means not known yet, say so", "pending")
+        notes.add(Note(text, "merged_classes", [target], remedy))
+        remedy = Remedy("If one of them should, say so", "also_event")
+        notes.add(Note(f"No outcome but {event!r} counts as the event.", "merged_classes", [target], remedy))
         labels = labels.replace(rest, _rest(event))
     whole = labels.str.contains(r"^(?:0|-?[1-9]\d{0,8})$").all()
     if whole:

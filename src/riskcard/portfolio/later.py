@@ -8,7 +8,7 @@ import polars as pl
 
 from riskcard.export.model_file import SavedModel
 from riskcard.portfolio.by_client import overridden_rows
-from riskcard.portfolio.labels import without_pending
+from riskcard.portfolio.labels import as_meant
 from riskcard.portfolio.lookback import whole_operands, with_operands
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.portfolio.replay import Replay, expected_columns, read_schema
@@ -41,7 +41,7 @@ def read_for_model(data: Any, saved: SavedModel, options: FileOptions | None = N
     replay = Replay(saved, batches[0], options, notes)
     spec, table, derivation = replay.spec, whole_table(batches), saved.derivation
     typed, sources = zip(*map(replay.inputs, batches), strict=True)
-    table = without_pending(table, spec.target, spec.pending)
+    table = as_meant(table, spec)
     reading, classes = saved.reading or Reading(), [*saved.fitted.classes]
     ids = names_in(table, spec.id)
     periods = period_labels(table, spec, options.date_order, reading.date_order)[0]

@@ -40,7 +40,7 @@ class Portfolio:
     lines: Ints  # where each row stands in the source
     reading: Reading
     notes: tuple[Note, ...]
-    carried: Mapping[str, pl.Series] = field(default_factory=dict)  # the id and period, as written
+    carried: Mapping[str, pl.Series] = field(default_factory=dict)  # the id, alias and period, as written
     unreadable: Mapping[str, pl.Series] = field(default_factory=dict)  # by input: cells that count as blank
     groups: NDArray[Any] | None = None  # rows that are alike in this stay in one fold
     owners: NDArray[Any] | None = None  # who looks after each row's client
@@ -95,6 +95,9 @@ class Portfolio:
     @property
     def lengths(self) -> Floats | None:
         return None if self.times is None else self.times.lengths
+
+    def alias(self, row: int) -> str | None:
+        return None if self.spec.alias is None else self.carried[self.spec.alias][int(row)]
 
     def place(self, row: int) -> str:
         """Such as "Line 9": the name of a row that has no id."""

@@ -71,7 +71,7 @@ class Replay:
             _check_followed(saved.spec, self.spec, [*self._derivation.earlier])
         self._spellings = {
             found: trained
-            for role in ("id", "period", "subperiod")
+            for role in ("id", "alias", "period", "subperiod")
             if (found := getattr(self.spec, role)) and (trained := getattr(saved.spec, role))
             if match_name(trained, first.cells.columns) == found
         }
@@ -163,6 +163,8 @@ def _roles_present(spec: Spec, chosen: Spec, first: RawTable, inputs: Sequence[s
         elif getattr(spec, role) and not roles[role]:
             text = f"The table has no column {getattr(spec, role)!r}, the {role} in training."
             notes.add(Note(text, "missing_role", [getattr(spec, role)]))
+    if roles["alias"] == roles["id"]:
+        roles["alias"] = None
     if chosen.period or not roles["period"]:
         roles["subperiod"] = None
     if not roles["id"]:

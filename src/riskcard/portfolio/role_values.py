@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from riskcard.errors import RiskcardError, listing, suggestion
+from riskcard.messages import Remedy
 from riskcard.numerics.arrays import Flags, Floats
 from riskcard.schema.periods import DateOrder, find_date_order, period_order, unambiguous, within_year
 from riskcard.schema.spec import Spec
@@ -20,6 +21,8 @@ from riskcard.tables.notes import quoted
 from riskcard.tables.raw import RawTable
 from riskcard.tables.reading import ColumnReading
 from riskcard.tables.typed import check_calculated, naming_cell
+
+_ROUNDED = r"^[1-9](?:[.,]\d{1,5})?E\+[1-9]\d$"
 
 
 def amount_readings(table: RawTable, spec: Spec, inputs: Sequence[ColumnReading]) -> list[ColumnReading]:
@@ -75,6 +78,20 @@ def names_in(table: RawTable, column: str | None) -> NDArray[Any] | None:
     return np.array(id_text(table.column(column)).to_list(), dtype=object)
 
 
+def check_ids_whole(table: RawTable, spec: Spec) -> None:
+    """A spreadsheet saves a long number as 4.10005E+11, which makes one client of many."""
+    for name in filter(None, (spec.id, spec.group)):
+        labels = id_text(table.column(name))
+        if (rounded := labels.str.contains(_ROUNDED).fill_null(False) & labels.is_duplicated()).any():
+            raise RiskcardError(
+                f"{name!r} is {quoted(labels.filter(rounded)[0])} on {table.place(rounded)} and elsewhere: a "
+                "spreadsheet has rounded these ids. Export them again as text.",
+                "rounded_id",
+                [name],
+                Remedy("If each row is a client of its own, leave them out", "ignore", [name]),
+            )
+
+
 def owners_in(table: RawTable, column: str | None) -> NDArray[Any] | None:
     """Each in its commonest spelling."""
     if (names := names_in(table, column)) is None:
@@ -126,6 +143,6 @@ def period_labels(
 
 
 def carried_columns(table: RawTable, spec: Spec) -> dict[str, pl.Series]:
-    """The id and the period as the file spells them."""
-    names = (spec.id, spec.period, spec.subperiod)
+    """The id, the alias and the period as the file spells them."""
+    names = (spec.id, spec.alias, spec.period, spec.subperiod)
     return {name: id_text(table.column(name)) for name in names if name is not None}

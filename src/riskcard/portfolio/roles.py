@@ -9,6 +9,8 @@ from riskcard.schema.formulas import change_name
 from riskcard.schema.spec import ROLES, Spec
 from riskcard.schema.text import loose_key, match_name
 
+_SHARED = (("weight", "value"), ("alias", "group"))  # roles that one column may have together
+
 
 def named_columns(spec: Spec) -> list[str]:
     return [*role_columns(spec), *spec.ignore, *stated_inputs(spec)]
@@ -117,9 +119,9 @@ def _check_roles(spec: Spec) -> None:
     for role in ROLES:
         if (name := getattr(spec, role)) is None:
             continue
-        if (other := role_of.setdefault(name, role)) != role and (other, role) != ("weight", "value"):
+        if (other := role_of.setdefault(name, role)) != role and (other, role) not in _SHARED:
             raise RiskcardError(f"{name!r} cannot be both the {other} and the {role}.", "roles", [name])
-        if name in spec.protected and role in ("target", "id"):
+        if name in spec.protected and role in ("target", "id", "alias"):
             raise RiskcardError(f"{name!r} is the {role}, so it cannot be protected.", "roles", [name])
         if name in spec.ignore and role == "target":
             raise RiskcardError(f"{name!r} is the target, so it cannot be ignored.", "roles", [name])

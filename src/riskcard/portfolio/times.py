@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from riskcard.errors import RiskcardError
 from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Flags, Floats
-from riskcard.portfolio.end_dates import date_labels, day_of, days_in, holds_dates
+from riskcard.portfolio.end_dates import check_one_blank, date_labels, day_of, days_in, holds_dates
 from riskcard.portfolio.labels import is_known
 from riskcard.portfolio.panel import DATE_CLASSES
 from riskcard.schema.codes import SENTINELS, find_codes
@@ -51,6 +51,8 @@ def read_times(
     table: RawTable, spec: Spec, written: NDArray[Any] | None, classes: Sequence[Any], notes: Notes
 ) -> Times:
     """`written` is None where the target holds the events' dates. `classes` end with the event."""
+    if written is None:
+        check_one_blank(table, str(spec.target))
     if spec.start is None:
         (lengths, unit), reached = _lengths(table, spec, notes), np.ones(len(table.lines), dtype=np.bool_)
         if written is None:
@@ -115,7 +117,9 @@ def _lengths(table: RawTable, spec: Spec, notes: Notes) -> tuple[Floats, str]:
 def _between_dates(
     table: RawTable, spec: Spec, written: NDArray[Any] | None, classes: Sequence[Any], notes: Notes
 ) -> tuple[NDArray[Any], Floats, Flags]:
-    """The outcomes, the lengths, and who was followed to the day of the export, as a row with no end is."""
+    """The outcomes, the lengths, and who is still followed on the day of the export with no event in
+    sight.
+    """
     if written is not None and spec.time is None:
         remedy = Remedy("Name the column of end dates", "time")
         raise RiskcardError(
@@ -150,7 +154,7 @@ def _between_dates(
     # What comes after the export, such as the end of a notice, has not happened yet.
     later, ends = ends > last, np.minimum(np.where(open_ended, last, ends), last)
     written = np.where(later & ended, classes[0], written)
-    return np.where(starts > last, None, written), ends - starts, ends == last  # type: ignore[call-overload]
+    return np.where(starts > last, None, written), ends - starts, (ends == last) & ~ended  # type: ignore[call-overload]
 
 
 def _last_day(columns: list[Floats], needed: bool) -> float:
@@ -158,9 +162,17 @@ def _last_day(columns: list[Floats], needed: bool) -> float:
 
     A day too early only loses some follow-up. One too late adds time without events, which lowers every risk.
     """
-    days, today = np.unique(columns), float(np.datetime64("today").astype(np.int64))
-    days = days[days <= (today if np.nanmedian(columns[0]) < today else np.inf)]
-    for k in range(max(len(days) - len(days) // 10 - 1, _RECENT), len(days) - 1) if needed else ():
+    today = float(np.datetime64("today").astype(np.int64))
+    limit = today if np.nanmedian(columns[0]) < today else np.inf
+    pooled, *each = (np.unique(days[days <= limit]) for days in (np.array(columns), *columns))
+    if not needed:
+        return float(pooled[-1])
+    # Dates thin out once enrolment ends, so a long column is also judged by its own spacing.
+    return max(map(_last_in_step, [pooled, *(days for days in each if len(days) >= 2 * _RECENT)]))
+
+
+def _last_in_step(days: Floats) -> float:
+    for k in range(max(len(days) - len(days) // 10 - 1, _RECENT), len(days) - 1):
         if days[k + 1] - days[k] > max(_STRAY_GAPS * (days[k] - days[k - _RECENT]) / _RECENT, _LEAST_GAP):
             return float(days[k])
     return float(days[-1])

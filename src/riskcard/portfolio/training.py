@@ -18,7 +18,7 @@ from riskcard.portfolio.digest import digest_of
 from riskcard.portfolio.groups import fold_groups
 from riskcard.portfolio.id_columns import coded_columns
 from riskcard.portfolio.judgements import with_judgements, without_ignored_factors
-from riskcard.portfolio.labels import training_outcome, without_pending
+from riskcard.portfolio.labels import as_meant, check_event, note_absent_labels, training_outcome
 from riskcard.portfolio.overrides import with_overrides
 from riskcard.portfolio.panel_notes import note_horizon
 from riskcard.portfolio.portfolio import Portfolio
@@ -26,6 +26,7 @@ from riskcard.portfolio.protected import never_inputs, protected_groups
 from riskcard.portfolio.role_values import (
     amount_readings,
     carried_columns,
+    check_ids_whole,
     in_order,
     names_in,
     owners_in,
@@ -62,7 +63,8 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     table, spec, pairs = _with_pairs_split(table, spec, notes)
     spec = stated = roles.with_real_names(without_ignored_factors(spec), table.cells.columns)
     target = str(spec.target)
-    table = without_pending(table, target, spec.pending)
+    note_absent_labels(table, spec, notes)
+    table = as_meant(table, spec)
     written, event = (
         (None, None) if is_end_date(table, spec) else training_outcome(table, target, spec.event, notes)
     )
@@ -72,6 +74,7 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
     inputs = pl.DataFrame([in_order(typed.values[column.name], column, table) for column in readings])
     ids, (periods, date_order) = names_in(table, spec.id), period_labels(table, spec, spec.file.date_order)
     spec = spec.model_copy(update={"event": event})
+    check_ids_whole(table, spec)
     clients = None if ids is None else Clients(ids, periods)
     rows = (
         training_times(table, spec, written, notes)
@@ -79,6 +82,8 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         else training_outcomes(table, spec, written, clients, date_order, notes)
     )
     outcome, known = rows.outcome, rows.known
+    if written is not None and rows.times is None:
+        check_event(outcome, spec, notes)
     if blank := int((~known).sum() - (0 if rows.times is None else rows.times.untimed.sum())):
         text = f"{counted(blank, 'row')} with no outcome in {target!r}: scored, but not trained on."
         notes.add(Note(text, "current_rows", [target], level="detail"))
@@ -254,7 +259,12 @@ def _note_repeats(table: RawTable, spec: Spec, carried: Mapping[str, pl.Series],
         table.lines.filter(blank),
     )
     if spec.period is not None:
-        first = pl.DataFrame(dict(carried)).select(pl.struct(pl.all()).is_first_distinct()).to_series()
+        first = (
+            pl.DataFrame(dict(carried))
+            .drop(*filter(None, [spec.alias]))
+            .select(pl.struct(pl.all()).is_first_distinct())
+            .to_series()
+        )
         again, text = ~first & ~blank, "A client appears again in the same period, and counts again, on"
         note = Note(text, "repeated_row", [spec.id, spec.period], level="warning")
         notes.add_lines(note, table.lines.filter(again), carried[spec.id].filter(again))

@@ -179,7 +179,7 @@ def _facts(roster: Roster) -> list[tuple[str, str]]:
     ]
     facts += [
         (role.title(), name)
-        for role in ("id", "group", "period", "subperiod", "start", "time", "weight", "value")
+        for role in ("id", "alias", "group", "period", "subperiod", "start", "time", "weight", "value")
         if (name := getattr(spec, role))
     ]
     for kind, title in (("number", "Numbers"), ("category", "Categories"), ("ordered", "Ordered")):

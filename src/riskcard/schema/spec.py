@@ -15,7 +15,7 @@ from riskcard.schema.periods import DateOrder
 from riskcard.schema.text import text_key
 
 # The keys that each name one column.
-ROLES = ("target", "id", "group", "period", "subperiod", "time", "start", "weight", "value", "owner")
+ROLES = ("target", "id", "alias", "group", "period", "subperiod", "time", "start", "weight", "value", "owner")
 
 
 def _distinct(names: Sequence[str], *, what: str = "names") -> tuple[str, ...]:
@@ -143,8 +143,10 @@ Noun = Annotated[str, Field(pattern=r"^\p{L}[\p{L} -]{0,29}$")]
 class Spec(_Section):
     target: str | None = None
     event: bool | Name | None = None
+    also_event: tuple[str, ...] = ()  # other outcomes that count as the event
     pending: tuple[str, ...] = ()  # outcomes that mean "not known yet"
     id: str | None = None
+    alias: str | None = None  # a second name, which is only shown
     group: str | None = None
     period: str | None = None
     subperiod: str | None = None  # the quarter, month or week, where `period` holds years

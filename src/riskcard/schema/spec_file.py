@@ -38,6 +38,7 @@ _LISTS = (
     "protected",
     "actionable",
     "accept_shift",
+    "also_event",
     "pending",
     "history",
     "skip_challenge",

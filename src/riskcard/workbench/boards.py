@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from riskcard.core.card import CardFactor
 from riskcard.portfolio.portfolio import Portfolio
+from riskcard.schema.factors import judged_factors
 from riskcard.schema.spec import ROLES, Spec
 from riskcard.schema.text import as_text, is_blank, loose_key, match_names
 from riskcard.tables.reading import ColumnReading
@@ -108,7 +109,7 @@ def _levels(reading: ColumnReading, portfolio: Portfolio) -> list[str]:
 def boxes(spec: Spec, portfolio: Portfolio) -> list[Box]:
     """The spec's factors, and last the other inputs."""
     inputs = portfolio.inputs.columns
-    left_out = set(spec.ignore)  # since `portfolio` was read
+    left_out = {*spec.ignore, *judged_factors(portfolio.spec.factors)}  # some since `portfolio` was read
     unordered = {
         column.name
         for column in portfolio.reading.columns

@@ -14,13 +14,13 @@ from riskcard.schema.spec_file import build_spec, parse_spec
 from riskcard.schema.text import loose_key, match_name
 from riskcard.tables.infer import infer_columns
 from riskcard.workbench.columns import Glance
-from riskcard.workbench.settings import EXCLUDING, Setting, all_settings, setting_at, setting_named
+from riskcard.workbench.settings import EXCLUDING, OUTCOMES, Setting, all_settings, setting_at, setting_named
 from riskcard.workbench.spec_text import SpecText
 
 INPUT = "input"  # the role of a column that has no other
 REWRITTEN = "Edited the spec's text"
 # What the spec says of the column that has a role, and that would be wrong of another.
-_OF_ROLES = {"target": ("event", "outcome_as", "last_period", "base_rate"), "time": ("horizon",)}
+_OF_ROLES = {"target": (*OUTCOMES, "outcome_as", "last_period", "base_rate"), "time": ("horizon",)}
 _OF_INPUTS = ("types", "directions", "codes", "bins", "actionable", "history", "accept_shift")
 
 CHANGES: dict[str, Callable[..., str]] = {}
@@ -122,7 +122,7 @@ class Editor:
         for role in ROLES:
             if role != value and self.spec.position([role], column) is not None:
                 self._clear(role)
-                detected |= role in ("id", "group", "period", "subperiod")
+                detected |= role in ("id", "alias", "group", "period", "subperiod")
         for name in EXCLUDING:
             self.spec.discard([name], column)
         if value == INPUT:

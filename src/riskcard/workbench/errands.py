@@ -12,7 +12,8 @@ from riskcard.workbench.outputs import Made, call_list
 from riskcard.workflows.comparison import compare_methods
 from riskcard.workflows.forms import make_form
 from riskcard.workflows.interview import Interview, Prompt
-from riskcard.workflows.review import review, run_review
+from riskcard.workflows.options import file_options
+from riskcard.workflows.review import run_review
 from riskcard.workflows.study import Study
 
 NEW_CALLS, FORM = "review-calls.csv", "questions.html"
@@ -47,12 +48,15 @@ def compare(portfolio: Portfolio, job: Job) -> Made:
 
 def review_later(study: Study, data: Path, options: dict[str, str | list[str]], job: Job) -> Made:
     """Where the table has no earlier period of its own, the one that was fitted to stands for that."""
-    result = review(study, data, **options)  # type: ignore[arg-type]
+    saved, trained = study.saved, study.portfolio
+    reading = file_options({name: value for name, value in options.items() if name != "accept_shift"})
+    later, accepted = read_for_model(data, saved, reading), [*options.get("accept_shift", ())]
     job.begin(job.task)
-    if result.changes is None and result.portfolio.ids is not None:
-        earlier = read_for_model(study.portfolio.source.path, study.saved, study.portfolio.spec.file)
-        accepted = [*options.get("accept_shift", ()), *study.portfolio.spec.accept_shift]
-        result = run_review(study.saved, result.portfolio, earlier, accepted)
+    earlier = None
+    if later.ids is not None and not (later.periods is not None and later.clients.repeat):
+        earlier = read_for_model(trained.source.path, saved, trained.spec.file)
+        accepted += trained.spec.accept_shift
+    result = run_review(saved, later, earlier, accepted)
     made = Made.of(result)
     if result.calls is not None:
         made.files.update(call_list(result.table, result.calls, NEW_CALLS))

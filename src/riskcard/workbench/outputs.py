@@ -49,6 +49,7 @@ def call_list(scores: pl.DataFrame, calls: Calls, name: str = CALLS) -> dict[str
     """Each owner's clients together, with only what a caller needs. scores.csv has the rest."""
     whose = scores.columns[: scores.columns.index("risk")]
     wanted = ("owner", "call", *whose, "risk", AHEAD, "band", "value_at_risk", "override", *_REASONS)
+    scores = scores.with_columns(risk=calls.risks) if calls.basis == "likeness" else scores
     rows = scores[[*chain(*calls.by_owner.values())]].select(c for c in wanted if c in scores.columns)
     rows = rows.with_columns(pl.col("^risk(_ahead)?$").round(3), pl.col("^value_at_risk$").round(2))
     return _written(lambda folder: write_outputs({folder / name: rows}))

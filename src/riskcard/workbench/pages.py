@@ -23,7 +23,7 @@ from riskcard.workbench import boards, effects, outputs
 from riskcard.workbench.bench import Bench
 from riskcard.workbench.changes import REWRITTEN, remedy_words
 from riskcard.workbench.columns import Glance, sheets
-from riskcard.workbench.settings import Setting, all_settings, setting_at, setting_named
+from riskcard.workbench.settings import OUTCOMES, Setting, all_settings, setting_at, setting_named
 
 ViewName = Literal["data", "results", "adjust", "questions", "outputs", "comparison", "review"]
 
@@ -206,7 +206,7 @@ class Page:
             names = self.spec.bands.names
         elif setting.name == "sheet" and not setting.choices:
             names = glance.sheets if glance else sheets(self.run.data.path) if self.run.data else ()
-        elif setting.place in (("event",), ("pending",)) and glance is not None and target in glance.columns:
+        elif setting.place[0] in OUTCOMES and glance is not None and target in glance.columns:
             column = glance.columns[target]
             names = column.values if column.distinct <= MOST_CLASSES and not column.holds_dates else ()
             names = [name for name in names if setting.name == "event" or name != str(self.spec.event)]

@@ -19,6 +19,7 @@ Kind = Literal["text", "number", "switch", "list", "section", "table", "records"
 
 # Columns in these lists are no inputs, so the page offers them as roles.
 EXCLUDING = ("protected", "ignore")
+OUTCOMES = ("event", "also_event", "pending")  # these name values of the outcome
 _SHARES = ("cuts", "threshold", "base_rate")
 _KEYED_FREELY = ("derived", "settings")  # any other table has a column for each key
 
@@ -26,12 +27,14 @@ _KEYED_FREELY = ("derived", "settings")  # any other table has a column for each
 _WORDS = {
     "target": ("Outcome", "What happened. Leave it blank for the clients to score."),
     "event": ("The event", "The outcome whose risk you want."),
+    "also_event": ("Other outcomes that count as the event", "Such as Cancelled beside Lost."),
     "pending": (
         "Outcomes that mean “not known yet”",
         "Such as Current. Those rows are scored, not trained on.",
     ),
     "skip_absent": ("Set aside what names a missing client", "Statements and overrides, that is."),
-    "id": ("Client's name", ""),
+    "id": ("Client's id", ""),
+    "alias": ("Client's other name", ""),
     "group": ("Parent or group", ""),
     "period": ("Period", ""),
     "subperiod": ("Part of the year", ""),
@@ -117,7 +120,7 @@ class Setting:
                 self.item is not None
                 and self.item.kind == "text"
                 and not self.item.choices
-                and self.name != "pending"
+                and self.name not in OUTCOMES
             )
         return self.name in ROLES or (self.kind == "table" and self.name not in _KEYED_FREELY)
 

@@ -1,6 +1,7 @@
 """Whom to act on, where only so many can be, and how many events that should reach."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -11,12 +12,15 @@ from riskcard.evaluation.curves import recalibration
 from riskcard.evaluation.held_out import HeldOut
 from riskcard.numerics.arrays import Z_90, Floats, Ints, logit, sigmoid
 from riskcard.portfolio.portfolio import Portfolio
-from riskcard.portfolio.timeline import superseded
+from riskcard.portfolio.timeline import latest_rows, superseded
 from riskcard.schema.text import as_text, is_blank
 from riskcard.scorecard.bands import BandScale
 from riskcard.workflows.overrides import as_overridden
 
-AHEAD = "risk_ahead"
+AHEAD, OUT_OF_FOLD = "risk_ahead", "risk_out_of_fold"
+# What ranks a list: current clients' risks; those from now on, with follow-up times; or, where nobody is
+# current, how like the clients with the event the others look, which promises no number of events.
+Basis = Literal["risk", "ahead", "likeness"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +33,20 @@ class Calls:
     of_events: float  # expected among all current clients
     validated: bool
     risks: Floats  # of each of the table's rows, by which they were chosen
-    ahead: bool  # whether some are `risk_ahead`
+    basis: Basis
+
+    @property
+    def ahead(self) -> bool:
+        return self.basis == "ahead"
 
     @property
     def promise(self) -> str:
+        if self.basis == "likeness":
+            return (
+                "No client awaits an outcome, "
+                f"so these are the {len(self.rows):,} without the event that look "
+                "most like those with it."
+            )
         basis = "Going by validation" if self.validated else "If the risks are right"
         return (
             f"{basis}, these {len(self.rows):,} should reach about {counted(self.events, 'event')}, "
@@ -59,12 +73,15 @@ def with_risk_ahead(scores: pl.DataFrame, fitted: FittedModel, portfolio: Portfo
 
 
 def most_urgent(rows: Ints, risks: Floats, values: Floats | None) -> Ints:
-    """By value at risk where there is a value, and else by risk. Rows with no value come last."""
-    stakes = risks[rows] if values is None else np.nan_to_num(values[rows] * risks[rows], nan=-np.inf)
+    """By value at risk where there is a value, and else by risk. A blank value counts as the median."""
+    stakes = risks[rows]
+    if values is not None and not np.isnan(values).all():
+        stakes = stakes * np.where(np.isnan(values[rows]), np.nanmedian(values), values[rows])
     return rows[np.lexsort((-risks[rows], -stakes))]
 
 
 def plan_calls(
+    fitted: FittedModel,
     portfolio: Portfolio,
     current: Ints,
     scores: pl.DataFrame,
@@ -73,13 +90,22 @@ def plan_calls(
 ) -> Calls | None:
     """None unless the spec gives a capacity or an owner. With owners alone, there is room for everyone."""
     capacity, current = portfolio.spec.capacity, current[portfolio.awaiting[current]]
+    if (capacity is None and portfolio.owners is None) or scores["risk"].has_nulls():
+        return None
+    basis: Basis = "risk"
     risks = scores["risk"].to_numpy()
-    if ahead := AHEAD in scores.columns and bool(scores[AHEAD].count()):
+    if AHEAD in scores.columns and scores[AHEAD].count():
         current = np.union1d(current, scores[AHEAD].is_not_null().arg_true().to_numpy().astype(np.int64))
-        risks, held = scores[AHEAD].fill_null(scores["risk"]).to_numpy(), None
-    if not len(current) or np.isnan(risks).any() or (capacity is None and portfolio.owners is None):
+        basis, risks, held = "ahead", scores[AHEAD].fill_null(scores["risk"]).to_numpy(), None
+    elif not len(current):
+        basis, current = "likeness", _stayers(fitted, portfolio)
+        if OUT_OF_FOLD in scores.columns:  # the final model was told that they stayed
+            risks = scores[OUT_OF_FOLD].fill_null(scores["risk"]).to_numpy()
+    if not len(current):
         return None
     rows = most_urgent(current, ranked := as_overridden(portfolio, risks, scale), portfolio.values)
+    # A client is called once, however many rows it has.
+    current = rows = rows[np.sort(np.unique(portfolio.clients.codes[rows], return_index=True)[1])]
     if scale is not None:  # whoever raised a client to the top band wants it called
         raised = (ranked > risks) & (ranked >= scale.cuts[-1])
         rows = rows[np.argsort(~raised[rows], kind="stable")]
@@ -99,6 +125,14 @@ def plan_calls(
     events, luck = float(chances[rows].sum()), (chances * (1 - chances))[rows]
     margin = Z_90 * np.sqrt(luck.sum() + (luck @ design[rows]) @ covariance @ (luck @ design[rows]))
     low, high = max(round(events - margin), 0), min(round(events + margin), len(rows))
-    return Calls(
-        rows, by_owner, events, low, high, float(chances[current].sum()), held is not None, risks, ahead
-    )
+    in_all = float(chances[current].sum())
+    return Calls(rows, by_owner, events, low, high, in_all, held is not None, risks, basis)
+
+
+def _stayers(fitted: FittedModel, portfolio: Portfolio) -> Ints:
+    """The clients whose latest row lacks the event. Where clients recur, only those of the last period."""
+    clients = portfolio.clients
+    rows = latest_rows(clients, np.ones(len(clients.ids), dtype=np.bool_))
+    if clients.times is not None and clients.repeat:
+        rows = rows[~(clients.times[rows] < np.nanmax(clients.times, initial=-np.inf))]
+    return rows[~portfolio.awaiting[rows] & (portfolio.outcome[rows] != fitted.classes[fitted.positive])]

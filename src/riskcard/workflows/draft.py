@@ -9,10 +9,12 @@ import tomlkit
 from riskcard.errors import counted
 from riskcard.portfolio.portfolio import Portfolio
 from riskcard.schema.outcome import find_event
+from riskcard.schema.text import text_key
 from riskcard.tables.reading import ColumnReading
 
 _ROLE_HINTS = {
     "id": ("client", "names the client, whose rows stay in one fold"),
+    "alias": ("name", "a second name, shown beside the id"),
     "group": ("parent", "names the owner of several ids, whose rows stay in one fold"),
     "period": ("quarter", "when each row was recorded"),
     "time": ("months", "how long each row was followed, where some have not had the event yet"),
@@ -127,7 +129,7 @@ def _type_line(column: ColumnReading, values: pl.Series, doubted: bool) -> str:
     elif column.kind == "number":
         found = f"{filled.min():,.10g} to {filled.max():,.10g}{blanks}"  # type: ignore[str-bytes-safe]
     else:
-        levels = filled.unique().sort().to_list()
+        levels = [*{text_key(level): level for level in filled.unique().sort()}.values()]
         more = f" and {len(levels) - _SHOWN_LEVELS:,} more" * (len(levels) > _SHOWN_LEVELS)
         found = f"{_shown(*levels[:_SHOWN_LEVELS])}{more}{blanks}"
     kind = {"ordered": list(column.levels), "date": "number"}.get(column.kind, column.kind)

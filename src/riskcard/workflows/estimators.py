@@ -11,7 +11,7 @@ from riskcard.evaluation.validation import Plan
 from riskcard.evaluation.workers import Workers
 from riskcard.messages import Note, Remedy
 from riskcard.portfolio.portfolio import Portfolio
-from riskcard.schema.outcome import code_outcome
+from riskcard.schema.outcome import SAY_EVENT, code_outcome
 from riskcard.schema.spec import Spec
 
 
@@ -73,6 +73,7 @@ def with_able_method(portfolio: Portfolio) -> Portfolio:
         if "method" in spec.model_fields_set or spec.settings:
             raise RiskcardError(f"{problem}.", "many_classes", columns, remedy)
         notes.append(Note(f"{problem}, so this is logistic regression.", "many_classes", columns, remedy))
+        notes.append(Note("With no event, there are no risks or bands.", "many_classes", columns, SAY_EVENT))
         spec = spec.model_copy(update={"method": "logistic"})
     model = spec_estimator(spec)
     if unused := [name for name in shared_arguments(spec) if name not in (model.method, *model.get_params())]:

@@ -56,10 +56,7 @@ def outcome_rows(fitted: FittedModel, portfolio: Portfolio, matrix: Floats) -> t
 def judge_outcomes(
     saved: SavedModel, tables: Sequence[tuple[Portfolio, Floats]], notes: list[Note]
 ) -> OutcomeCheck | None:
-    """None until the tables hold outcomes that the model did not learn from.
-
-    One in two tables counts once.
-    """
+    """None until the tables hold outcomes that training never saw. One that is in both counts once."""
     fitted, parts, weights, times = saved.fitted, list[Rows](), [], []
     for portfolio, matrix in tables:
         places, rows = outcome_rows(fitted, portfolio, matrix)
@@ -71,6 +68,8 @@ def judge_outcomes(
             text = (
                 f"Accuracy leaves out {counted(old, 'outcome')} in {portfolio.source.name} that training saw."
             )
+            if portfolio.periods is None and portfolio.ids is not None:
+                text += " With no period, that goes by client. Fit again to learn from any that have changed."
             notes.append(Note(text, "old_outcomes", level="detail"))
         for other in parts:
             if new.any():
@@ -100,10 +99,15 @@ def judge_outcomes(
             f"{counted(count, 'new outcome')} cannot judge the model: that takes at least {_FEWEST_OUTCOMES}."
         )
         return OutcomeCheck(accuracy, None, None, text)
-    (ranking_held, ranking), (calibration_held, calibration) = (
-        _ranking(accuracy, saved, cases),
-        _calibration(accuracy),
-    )
+    if not (held.events.any() or (tables[0][0].outcome == fitted.classes[fitted.positive]).any()):
+        text = (
+            "No row of this table has the event, as when only the clients who stayed are exported. "
+            "Such outcomes cannot judge the model."
+        )
+        notes.append(Note(text, "only_stayers", [str(saved.spec.target)], level="warning"))
+        return None
+    ranking_held, ranking = _ranking(accuracy, saved, cases)
+    calibration_held, calibration = _calibration(accuracy)
     verdict = f"On {counted(count, 'new outcome')}, {ranking}, and {calibration}."
     return OutcomeCheck(accuracy, ranking_held, calibration_held, verdict)
 

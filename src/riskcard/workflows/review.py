@@ -121,6 +121,14 @@ class Review(Displayed):
         if outcomes is None and self.lacks_outcome:
             return "no_outcomes", f"the table has no column {target!r}, so there are no outcomes to check"
         if outcomes is None:
+            codes = {note.code for note in self.notes}
+            if "only_stayers" in codes:
+                return "no_outcomes", "no row has the event, so the outcomes cannot judge the model"
+            if "old_outcomes" in codes and self.portfolio.periods is None:
+                return (
+                    "no_outcomes",
+                    "training saw every case that has an outcome, so none can judge the model",
+                )
             return "no_outcomes", "there are no new outcomes yet"
         if outcomes.calibration_held is None:
             return "few_outcomes", "there are too few new outcomes to judge the model"
@@ -265,7 +273,7 @@ def run_review(
     drift = _drift(saved, portfolio, before, now, match, notes)
     notes += [*filter(None, [obstacle]), *flag_notes(count_flags(fitted.schema, now.matrix))]
     scores = with_risk_ahead(score_rows(fitted, matrix, scale), fitted, portfolio)
-    calls = plan_calls(portfolio, now.rows, scores, None, scale)
+    calls = plan_calls(fitted, portfolio, now.rows, scores, None, scale)
     return Review(
         saved,
         portfolio,

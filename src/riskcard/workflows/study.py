@@ -223,7 +223,7 @@ def run_study(portfolio: Portfolio, **workers: Any) -> Study:
     scores = scores.with_columns(risk_out_of_fold=pl.when(pl.col("risk").is_not_null()).then(out_of_fold))
     current = np.flatnonzero(portfolio.current)
     scores = with_risk_ahead(scores, fitted, portfolio)
-    calls = plan_calls(portfolio, current, scores, validation.held_out, scale)
+    calls = plan_calls(fitted, portfolio, current, scores, validation.held_out, scale)
     table = scores_table(portfolio, scores, lost, calls)
     return Study(
         portfolio,

@@ -17,7 +17,7 @@ _LARGEST_CLUSTER = 1 / 6  # of the rows
 _LEAST_COVERED, _LIKE_OUTCOMES = 0.25, 0.3
 _MOST_LEVELS = 30  # of a category, that distances take in
 _NEAREST, _STRAIGHT = 30, 0.998  # the cosine at which two neighbours lie on opposite sides
-_LEAST_MADE_UP, _LOPSIDED = 0.25, 5.0
+_LEAST_MADE_UP, _LOPSIDED, _MOST_OVERSHOOT = 0.25, 5.0, 2.0
 _LEAST_OTHERS, _MOST_SWEEPS = 20, 5
 _BLOCK = 1_000
 
@@ -92,7 +92,11 @@ def interpolated_rows(sample: Sample) -> Flags | None:
     cases = Cases.of(replace(sample, frame=sample.frame.recorded()), one_a_client=True)
     made_up = np.zeros(len(sample.frame), dtype=np.bool_)
     on_lines, off_the_grid = in_threads(lambda search: search(cases), (_on_lines, _off_the_grid))
-    made_up[cases.rows] = on_lines | off_the_grid
+    # Nobody adds to an outcome until it is far the commonest, but its rows crowd each other as made-up ones
+    # do.
+    sizes = np.bincount(cases.labels)
+    balanced = sizes <= _MOST_OVERSHOOT * np.sort(sizes)[-2:][0]
+    made_up[cases.rows] = (on_lines | off_the_grid) & balanced[cases.labels]
     return made_up if made_up.any() else None
 
 
