@@ -1,5 +1,7 @@
 """Simulated tables as honest but careless people keep them."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,6 +10,7 @@ from table_files import run
 import riskcard
 from riskcard import RiskcardError
 from riskcard.report.pages.dashboard import dashboard
+from riskcard.workflows.interview import Interview
 
 QUICK = {"repeats": 1, "folds": 3}
 
@@ -72,7 +75,7 @@ def test_with_nobody_current_the_list_holds_the_stayers_by_held_out_risk():
     study = fit(table := accounts(), capacity=8)
     stayers = study.scores.filter(table["status"] == "Active").sort("risk_out_of_fold", descending=True)
     assert stayers["call"].head(9).to_list() == [*range(1, 9), None] and study.scores["call"].count() == 8
-    assert "look most like" in study.calls.promise and "The interval is 90%" not in dashboard(study)
+    assert "look like those with it" in study.calls.promise and "The interval is 90%" not in dashboard(study)
 
 
 def test_a_client_is_called_once_and_a_blank_value_does_not_hide_it():
@@ -155,10 +158,19 @@ def test_levels_that_replace_common_ones_are_a_slip_but_an_added_level_is_not():
     assert len(riskcard.score(study, added, on_note=print)) == 160
 
 
-def test_a_crowded_common_outcome_is_not_taken_for_oversampling():
-    rng, table = np.random.default_rng(0), accounts(rows=260)
-    seats = rng.lognormal(4, 1, 260).round()
-    table = table.select("Customer No.", status=pl.Series(np.where(np.arange(260) < 22, "Lost", "Active")))
-    sizes = {"seats": seats, "fee": 45 * seats, "users": (seats * rng.uniform(0.6, 0.9, 260)).round()}
-    study = fit(table.with_columns(**sizes, score=rng.normal(7, 1.5, 260).round(1)))
-    assert "interpolated" not in notes(study) and study.validation.n_rows == 260
+@pytest.mark.parametrize(("others", "doubted"), [(22, False), (220, True)])
+def test_rows_in_line_are_taken_for_oversampling_only_where_they_would_balance_the_outcomes(others, doubted):
+    rng = np.random.default_rng(0)
+    # Accounts on a few plans differ only in size, so each plan's lie on a line.
+    in_line = rng.uniform(1, 9, (6, 5))[rng.integers(6, size=220)] * rng.uniform(1, 9, (220, 1))
+    table = pl.DataFrame(np.vstack([in_line, rng.uniform(1, 60, (others, 5))]), [*"abcde"])
+    study = fit(table.with_columns(status=pl.Series(["Active"] * 220 + ["Lost"] * others)))
+    assert ("interpolated" in notes(study)) == doubted
+
+
+def test_a_question_gives_both_names_and_its_answer_the_id():
+    factors = {"money": ["debt", "overdue"]}
+    interview = Interview(fit(named(accounts(current=30)), factors=factors).portfolio)
+    prompt = interview.next()
+    assert all(re.fullmatch(r"Firm \d+ Ltd · \d{5}", name) for name in prompt.choices)
+    assert interview.statement(prompt, 1).riskier == prompt.choices[1].partition(" · ")[0]

@@ -96,11 +96,11 @@ def _interview(arguments: argparse.Namespace) -> None:
 
 def _show(prompt: "Prompt", progress: str) -> None:
     if prompt.levels:
-        client = " in ".join(filter(None, [*prompt.clients, *prompt.periods]))
+        client = " in ".join(filter(None, [*prompt.names, *prompt.periods]))
         print(f"\nQuestion {progress}: where is {printable(client)} on {printable(prompt.label)}?\n")
         print(*(f"  [{k}] {printable(level)}" for k, level in enumerate(prompt.levels, 1)), sep="\n")
         return
-    rows = [("", f"[1] {prompt.clients[0]}", f"[2] {prompt.clients[1]}"), *prompt.inputs]
+    rows = [("", f"[1] {prompt.names[0]}", f"[2] {prompt.names[1]}"), *prompt.inputs]
     if any(prompt.periods):
         rows.insert(1, ("", prompt.periods[0] or "", prompt.periods[1] or ""))
     cells = [[printable(cell) for cell in row] for row in rows]

@@ -19,6 +19,7 @@ from riskcard.portfolio.timeline import superseded
 from riskcard.schema.frame import Frame, as_frame
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.spec import Spec
+from riskcard.schema.text import as_text, is_blank
 from riskcard.tables.levels import id_text
 from riskcard.tables.reading import Reading
 from riskcard.tables.source import Source
@@ -96,8 +97,14 @@ class Portfolio:
     def lengths(self) -> Floats | None:
         return None if self.times is None else self.times.lengths
 
-    def alias(self, row: int) -> str | None:
-        return None if self.spec.alias is None else self.carried[self.spec.alias][int(row)]
+    def name(self, row: int) -> str:
+        """Its id, or else its place."""
+        return self.place(row) if self.ids is None or is_blank(self.ids[row]) else as_text(self.ids[row])
+
+    def full_name(self, row: int) -> str:
+        """With its alias, for people to read."""
+        alias = None if self.spec.alias is None else self.carried[self.spec.alias][int(row)]
+        return f"{self.name(row)} · {alias}" if alias else self.name(row)
 
     def place(self, row: int) -> str:
         """Such as "Line 9": the name of a row that has no id."""

@@ -172,12 +172,7 @@ class Roster:
         return amount(value, self.portfolio.value_unit)
 
     def name(self, row: int) -> str:
-        alias = self.portfolio.alias(row)
-        return f"{self._id(row)} · {alias}" if alias else self._id(row)
-
-    def _id(self, row: int) -> str:
-        ids = self.portfolio.ids
-        return self.portfolio.place(row) if ids is None or is_blank(ids[row]) else as_text(ids[row])
+        return self.portfolio.full_name(row)
 
     def period(self, row: int) -> str | None:
         periods = self.portfolio.periods
@@ -188,8 +183,10 @@ class Roster:
         """What follows `#client/` for each listed row: the name alone for a client's latest."""
         latest, links, used = set(self.latest.tolist()), {}, set()
         for row in self.listed.tolist():
-            link = "/".join(filter(None, [self._id(row), None if row in latest else self.period(row)]))
-            while link in used or (link == self._id(row) and row not in latest):
+            link = "/".join(
+                filter(None, [self.portfolio.name(row), None if row in latest else self.period(row)])
+            )
+            while link in used or (link == self.portfolio.name(row) and row not in latest):
                 link = f"{link}/{self.portfolio.lines[row]}"
             links[row] = link
             used.add(link)

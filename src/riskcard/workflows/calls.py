@@ -44,8 +44,8 @@ class Calls:
         if self.basis == "likeness":
             return (
                 "No client awaits an outcome, "
-                f"so these are the {len(self.rows):,} without the event that look "
-                "most like those with it."
+                f"so these {len(self.rows):,} are ones without the event, ranked by "
+                "how much they look like those with it."
             )
         basis = "Going by validation" if self.validated else "If the risks are right"
         return (

@@ -36,7 +36,8 @@ class Prompt:
     factor: str
     label: str
     rows: tuple[int, ...]  # of the portfolio
-    clients: tuple[str, ...]
+    clients: tuple[str, ...]  # their ids
+    names: tuple[str, ...]  # as they are shown
     periods: tuple[str | None, ...]
     inputs: list[tuple[str, str, str]]  # each of the factor's inputs, and the two clients' values
     levels: tuple[str, ...] = ()  # empty for a comparison
@@ -50,6 +51,7 @@ class Prompt:
             stated.label or factor,
             tuple(rows),
             tuple(map(as_text, named.ids)),
+            tuple(map(portfolio.full_name, rows)),
             tuple(None if is_blank(period) else as_text(period) for period in periods),
             [],
             tuple(stated.levels) if len(rows) == 1 else (),
@@ -57,7 +59,7 @@ class Prompt:
 
     @property
     def choices(self) -> tuple[str, ...]:
-        return self.levels or self.clients
+        return self.levels or self.names
 
     def statement(self, choice: int, portfolio: Portfolio, expert: str | None) -> Riskier | KnownLevel:
         """What it means to pick this one of `choices`, with the outcomes as the portfolio now has them."""

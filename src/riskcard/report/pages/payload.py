@@ -134,6 +134,7 @@ def _rows(roster: Roster, rows: Ints) -> dict[str, Any]:
     return {
         "link": list(roster.links.values()),
         "name": list(map(roster.name, rows.tolist())),
+        "id": None if roster.portfolio.spec.alias is None else [*map(roster.portfolio.name, rows.tolist())],
         "client": roster.clients.codes[rows],
         "period": list(map(roster.period, rows.tolist())),
         "time": None if roster.clients.times is None else roster.clients.times[rows],

@@ -16,6 +16,7 @@ function csvColumns() {
     return found && `${found.label} raises the risk${found.context && `, ${found.context}`}: it is ${found.value} (typical ${found.typical})`;
   };
   return [
+    rows.id && ["Id", (row) => rows.id[row]],
     [capital(ONE), (row) => rows.name[row]],
     rows.time && ["Period", (row) => rows.period[row]],
     [data.hasRisk ? "Band" : "Decided", (row) => data.bands[rows.band[row]].name],
