@@ -118,18 +118,21 @@ def loo():
 def validation():
     """A mean over ten tables, since the searches take longer on some. The peer is one fit, not 50."""
     tables = [table(148, 18, seed=seed) for seed in range(10)]
-    ours, theirs = np.mean(
-        [
-            [
-                stopwatch(partial(work, X, y))[0]
-                for work in (partial(rc.validate, rc.RiskModel()), tuned_ridge().fit)
-            ]
-            for X, y in tables
-        ],
+    ways = [partial(rc.validate, rc.RiskModel(), n_jobs=n_jobs) for n_jobs in (None, 1)]
+    *ours, theirs = np.mean(
+        [[stopwatch(partial(work, X, y))[0] for work in (*ways, tuned_ridge().fit)] for X, y in tables],
         axis=0,
     )
-    work, fits = "`validate(RiskModel())`, 148 × 18, 50 folds", f"the time of {ours / theirs:.2f} fits"
-    report(work, "One fit of LogisticRegressionCV", ours, theirs, 1 / 1.5, fits)
+    works = "`validate(RiskModel())`, 148 × 18, 50 folds", "The same on one thread"
+    for work, own in zip(works, ours, strict=True):
+        report(
+            work,
+            "One fit of LogisticRegressionCV",
+            own,
+            theirs,
+            1 / 1.5,
+            f"the time of {own / theirs:.2f} fits",
+        )
 
 
 def levels():
@@ -176,14 +179,16 @@ def large_risk():
 def compare():
     X, y = table(148, 18)
     pairs = counterparts(trees=rc.RandomForest().n_estimators)
-    ours, mine = stopwatch(lambda: rc.compare(X, y, {name: pair[0] for name, pair in pairs.items()}))
+    ours, mine = stopwatch(
+        lambda: rc.compare(X, y, {name: pair[0] for name, pair in pairs.items()}, n_jobs=1)
+    )
     theirs, other = stopwatch(
         lambda: rc.compare(X, y, {name: pair[1] for name, pair in pairs.items()}), False
     )
     aucs = [np.mean([row.validation.auc.estimate for row in result.standings]) for result in (mine, other)]
     report("`compare`, nine methods, 148 × 18", "scikit-learn's nine", ours, theirs, 10, as_good(*aucs))
-    every, _ = stopwatch(lambda: rc.compare(X, y))
-    report("`compare`, all 13 at their defaults", "scikit-learn's nine", every, theirs, 10, "")
+    every, _ = stopwatch(lambda: rc.compare(X, y, n_jobs=1))
+    report("`compare`, all 14 at their defaults", "scikit-learn's nine", every, theirs, 10, "")
 
 
 def small_forest():

@@ -1,6 +1,7 @@
 """Whole commands on simulated portfolios, start-up included; see docs/speed.md.
 
-Run: python benchmarks/speed_commands.py [start] [large] [score] [sizes] [features]
+Run: python benchmarks/speed_commands.py [start] [large] [score] [sizes] [features] [real]
+`real` needs the public tables of protocol.py.
 """
 
 import os
@@ -13,12 +14,30 @@ import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
+import tomlkit
 from peers import prepared
+from protocol import DATA
 from sklearn.linear_model import LogisticRegression
 from timing import seconds, stopwatch, times
 
-from riskcard import simulate
+from riskcard import fit, simulate
+from riskcard.workflows.panel_simulation import simulate_panel
 
+SIZES = (148, 10_000, 100_000)
+FEATURES = {
+    "Nothing": {},
+    "Follow-up time": {"time": "months", "horizon": 12},
+    "Points": {"method": "points"},
+    "Five rules": {"method": "points", "points": {"rules": 5}},
+    "A protected column": {"protected": ["prior_rescoping"]},
+    "A panel with history": {},
+}
+REAL = {
+    "polish_bankruptcy.csv": "bankrupt",
+    "iranian_churn.csv": "Churn",
+    "sharp/spambase.csv.gz": "outcome",
+    "sharp/california_housing.csv.gz": "outcome",
+}
 ONCE = {"warm": False, "budget": 0.1}
 # Scores with pandas and a pipeline, and writes as many columns of numbers and of words as riskcard does.
 PANDAS_SCORE = """
@@ -91,25 +110,49 @@ def large():
     )
 
 
+def with_feature(feature, rows):
+    """A table of about so many past rows, and the spec that asks for the feature."""
+    if feature == "A panel with history":
+        table = simulate_panel(accounts=max(round(rows / 5.3), 40))[0]
+        derived = {"used": "active_users / seats"}
+        return table, {
+            "target": "churn_date",
+            "history": ["active_users"],
+            "derived": derived,
+            "owner": "manager",
+        }
+    table, spec = write_portfolio("t", rows), {"target": "terminated", "event": "yes", **FEATURES[feature]}
+    if "time" in spec:
+        table = table.with_columns(months=np.random.default_rng(0).uniform(0, 36, rows).round(1))
+    return table, spec
+
+
 def features():
-    """`fit` with each of these, on plain tables."""
-    options = {
-        "Nothing": "",
-        "Follow-up time": "--time months --horizon 12",
-        "Points": "--method points",
-        "Five rules": "--method points --rules 5",
-        "A protected column": "--protected prior_rescoping",
-    }
-    print("\n| Rows | " + " | ".join(options) + " |\n" + "|---" * (1 + len(options)) + "|")
-    for rows in (148, 10_000, 100_000):
-        table, cells = write_portfolio("t", rows), []
-        for words in options.values():
-            months = np.random.default_rng(0).uniform(0, 36, rows).round(1)
-            (table.with_columns(months=months) if "--time" in words else table).write_csv("t.csv")
-            cells.append(
-                riskcard(f"fit t.csv --target terminated --out o {words}", warm=rows == 148, budget=0.1)
-            )
-        print(f"| {rows:,} | " + " | ".join(map(seconds, cells)) + " |", flush=True)
+    """`fit` with each feature: the call in Python, which writes nothing, and then the whole command."""
+    print("\n| `fit` with | " + " | ".join(f"{rows:,} rows" for rows in SIZES) + " |\n" + "|---" * 4 + "|")
+    for feature in FEATURES:
+        cells = [both_ways(*with_feature(feature, rows), warm=rows == SIZES[0]) for rows in SIZES]
+        print(f"| {feature} | " + " | ".join(cells) + " |", flush=True)
+
+
+def both_ways(table, spec, warm):
+    table.write_csv("t.csv")
+    Path("t.toml").write_text(tomlkit.dumps(spec))
+    call = stopwatch(lambda: fit("t.csv", spec="t.toml"), warm, budget=0.1)[0]
+    return f"{seconds(call)} / {seconds(riskcard('fit t.csv --spec t.toml --out o', **ONCE))}"
+
+
+def real():
+    """Likewise, on whole public tables."""
+    print("\n| Table | Rows × columns | Default | Points |\n" + "|---" * 4 + "|")
+    for name, target in REAL.items():
+        table = pl.read_csv(DATA / name, infer_schema=False)
+        specs = [{"target": target, "method": method} for method in ("risk", "points")]
+        cells = " | ".join(both_ways(table, spec, warm=True) for spec in specs)
+        print(
+            f"| {Path(name).name.partition('.')[0]} | {table.height:,} × {table.width} | {cells} |",
+            flush=True,
+        )
 
 
 def score():
@@ -153,6 +196,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         riskcard("demo --out demo", warm=False, budget=0.1)
-        for part in (start, large, score, sizes, features):
+        for part in (start, large, score, sizes, features, real):
             if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
                 part()

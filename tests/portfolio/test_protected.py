@@ -39,7 +39,7 @@ def groups(cells, name="trait", **options):
 )
 def test_nothing_in_a_spec_makes_it_an_input(said):
     table = small_table()
-    study = riskcard.fit(table, "left", protected=" REGION", folds=2, repeats=1, **said)
+    study = riskcard.fit(table, "left", event="yes", protected=" REGION", folds=2, repeats=1, **said)
     assert study.fitted.schema.names_in == ("debt", "visits")
     assert riskcard.score(study, table.drop("region"))["risk"].to_list() == study.scores["risk"].to_list()
     assert study.tables["fairness"]["group"].to_list() == ["north", "south"]

@@ -27,6 +27,7 @@ from riskcard.workflows.verdict import Challenge, Result, too_few_events
 # Falls in AUC: where the values have settled a doubt, and where only the fall can.
 _NOTICED, _CLEAR = 0.03, 0.05
 _TOO_GOOD = 0.97
+_FEW_COPIES = 0.02  # of the rarest outcome's clients; so few cannot have moved AUC enough to show
 _LONG_TABLE, _FEW_STEPS = 20_000, 5
 
 
@@ -125,7 +126,7 @@ def _lowered_if(fell: bool, tested: Tested, doubt: Doubt, trial: Tested) -> Test
 def _with_copies_as_one(tested: Tested) -> Tested:
     """Validation has held them together already. Copies of mostly one outcome leave training too."""
     portfolio, sample = tested.portfolio, tested.plan.sample
-    if not sample.copies:
+    if sample.copies <= _FEW_COPIES * sample.clients_by_class.min():
         return tested
     naive = Tested.of(portfolio, replace(tested.plan, sample=portfolio.sample()))
     finding = f"{sample.copies:,} of the rows are copies of others"

@@ -109,4 +109,14 @@ def test_follow_up_by_row_ends_where_the_written_terms_do(monkeypatch):
     time = np.random.default_rng(6).exponential(np.exp(-X.c))
     quick = RiskModel().fit(X, y, time=time).predict_interval(X)
     monkeypatch.setattr(long_tables.LongLikelihood, "_is_plain", True)
+    monkeypatch.setattr(long_tables.LongLikelihood, "_climb", lambda *_: None)
     np.testing.assert_allclose(quick, RiskModel().fit(X, y, time=time).predict_interval(X), atol=1e-6)
+
+
+def test_single_precision_hardly_changes_a_fit_to_follow_up_times(monkeypatch):
+    X, y, _ = long_table(4_000, "rare levels")
+    time = np.random.default_rng(7).exponential(np.exp(-X.c))
+    exact = RiskModel().fit(X, y, time=time).predict_interval(X)
+    monkeypatch.setattr(long_tables, "_SINGLE_PRECISION_CELLS", 0)
+    single = RiskModel().fit(X, y, time=time).predict_interval(X)
+    assert 0 < np.abs(single - exact).max() < 0.01

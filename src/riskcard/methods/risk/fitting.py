@@ -136,7 +136,7 @@ def set_up(data: Training, signs: Floats, settings: Settings) -> tuple[Basis, Fl
     weights = _weights(data)
     basis = learn_basis(data.schema, data.matrix, weights, settings)
     spells = None if data.survival is None else Spells.of(data.survival)
-    design = design_of(basis, data.matrix, SHARED_EFFECTS, spells is not None)
+    design = design_of(basis, data.matrix, SHARED_EFFECTS)
     gram = design.cross(weights / weights.sum())[: basis.width, : basis.width]
     prior = learn_prior(basis, gram, signs, settings)
     loadings = np.concatenate([prior.loadings, np.zeros((SHARED_EFFECTS, SHARED_EFFECTS))])

@@ -10,7 +10,7 @@ from riskcard.methods.risk.design import Design, WideDesign
 from riskcard.methods.risk.likelihood import Gaussian, Likelihood
 from riskcard.methods.risk.spells import Spells
 from riskcard.numerics.arrays import Floats, Ints
-from riskcard.numerics.long_newton import Climb, LongProblem
+from riskcard.numerics.long_newton import Climb, LongProblem, Optimum
 from riskcard.numerics.newton import cholesky, likelihood, solve
 
 _SINGLE_PRECISION_CELLS = 5_000_000
@@ -20,6 +20,7 @@ _SAMPLE_ROWS_A_COLUMN = 40
 _WIDE_LEVELS = 100  # a long table does not write out the columns of a category with more
 _QUADRATIC_REACH = 0.15  # the typical change in log-odds up to which the likelihood counts as quadratic
 _FEW_ROWS = 25.0  # summed curvature; a coefficient that rests on less is watched on its own
+_NEW_FACTOR_COLUMNS = 600  # gains must shrink by this over the width, for a factor to serve again
 _LAST_GAIN, _EXACT_GAIN, _MOST_STEPS = 0.05, 1e-9, 50
 
 
@@ -28,11 +29,11 @@ def precision_for(cells: int) -> type:
     return np.float32 if cells > _SINGLE_PRECISION_CELLS else np.float64
 
 
-def design_of(basis: Basis, matrix: Floats, spare: int, has_spells: bool) -> Design:
+def design_of(basis: Basis, matrix: Floats, spare: int) -> Design:
     """A column per coefficient, then `spare` columns of zeros."""
     wide = [j for j, shares in basis.level_shares.items() if len(shares) > _WIDE_LEVELS]
     if len(matrix) < _LONG_ROWS or not wide:
-        dtype = np.float64 if has_spells else precision_for(len(matrix) * min(basis.width, _MOST_COLUMNS))
+        dtype = precision_for(len(matrix) * min(basis.width, _MOST_COLUMNS))
         return Design(basis.design(matrix, spare, dtype))
     shares = [basis.level_shares[j] for j in wide]
     levels = np.concatenate([basis.starts[j] + np.arange(len(basis.level_shares[j])) for j in wide])
@@ -108,17 +109,27 @@ class LongLikelihood(Likelihood):
             lower = cholesky(known.precision + precision)
             if known.holds_at(mean := solve(lower, known.natural_mean + natural_mean), self.ranges):
                 return mean, lower
-        top, loosely = None, _LAST_GAIN * self.weights.mean()
-        if not self._is_plain:
-            ending = (loosely, 3.0) if isinstance(self.design, WideDesign) else (_EXACT_GAIN, 50.0)
-            top = _ByRow(*prior, self).climb(start, lower, *ending)
-        elif self.design.values.dtype == np.float32:
-            stride = max(len(self.design) // (_SAMPLE_ROWS_A_COLUMN * max(len(start), _LEAST_COLUMNS)), 1)
-            top = LongProblem(*prior, *self._terms).maximise(stride, loosely, start)
+        top = self._climb(prior, start, lower)
         mean, lower = (top.coef, top.lower) if top else super()._newton(prior, start, _MOST_STEPS)
         total = lower @ lower.T
         self._quadratic = _Quadratic(mean, total - precision, total @ mean - natural_mean)
         return mean, lower
+
+    def _climb(self, prior: Gaussian, start: Floats, lower: Floats | None) -> Optimum | None:
+        """From the factor `lower`, where there is one. None leaves it to plain Newton steps."""
+        design, is_single = self.design, self.design.values.dtype == np.float32
+        # The wider the design, the longer an old factor is worth keeping.
+        tolerance, shrink = _EXACT_GAIN, max(_NEW_FACTOR_COLUMNS / design.width, 3.0)
+        if is_single or isinstance(design, WideDesign):
+            tolerance, shrink = _LAST_GAIN * self.weights.mean(), 3.0
+        if not self._is_plain:
+            return _ByRow(*prior, self).climb(start, lower, tolerance, shrink)
+        problem = LongProblem(*prior, *self._terms)
+        if is_single:
+            stride = max(len(design) // (_SAMPLE_ROWS_A_COLUMN * max(len(start), _LEAST_COLUMNS)), 1)
+            return problem.maximise(stride, tolerance, start)
+        top = problem.climb(start, lower, tolerance, shrink)
+        return top if top.converged else None
 
 
 @dataclass(frozen=True, eq=False)
