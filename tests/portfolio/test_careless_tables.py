@@ -113,6 +113,65 @@ def test_namesakes_are_two_clients_who_stay_in_one_fold(order):
     assert len(study.calls.rows) == len(riskcard.review(study, table.tail(30)).current) == 30
 
 
+def sharing_names(header, per_name=1.25):
+    names = pl.format("Firm {} Ltd", (pl.int_range(pl.len()) / per_name).cast(pl.Int64))
+    return accounts(current=30).select(names.alias("Client"), pl.all()).rename({"Customer No.": header})
+
+
+@pytest.mark.parametrize("header", ["Account Number", "Contract No", "Application No"])
+def test_a_number_under_any_header_tells_namesakes_apart(header):
+    study = fit(sharing_names(header), capacity=30)
+    spec = study.portfolio.spec
+    assert (spec.id, spec.alias, spec.group, len(study.calls.rows)) == (header, "Client", "Client", 30)
+
+
+def test_a_client_with_many_contracts_is_one_client_and_each_row_keeps_its_number():
+    study = fit(sharing_names("Contract No", 4))
+    assert study.portfolio.spec.id == "Client" and study.scores.columns[:2] == ["Client", "Contract No"]
+
+
+def test_a_count_of_the_rows_is_no_clients_number():
+    table = sharing_names("id").with_columns(id=pl.int_range(160))
+    assert fit(table).scores.columns[:2] == ["Client", "risk"]
+
+
+@pytest.mark.parametrize(("number", "client"), [("account", "Contract No"), ("row", "Client")])
+def test_in_a_panel_the_id_is_what_is_followed_through_time(number, client):
+    row = pl.int_range(160)
+    table = accounts().select(
+        "debt",
+        "status",
+        Client=pl.format("Firm {} Ltd", row // (12 if number == "account" else 4)),
+        quarter=pl.format("Q{} 2020", row % 4 + 1),
+        **{"Contract No": 70_001 + 13 * (row // 4 if number == "account" else row)},
+    )
+    assert fit(table, outcome_as="written").portfolio.spec.id == client
+
+
+def test_statements_and_overrides_may_use_the_alias_unless_clients_share_it():
+    def stating(first, second):
+        overrides = [{"client": first, "band": "Low", "reason": "Renewed"}]
+        said = {"factors": {"money": ["debt"]}, "knowledge": [riskcard.Riskier("money", first, second)]}
+        return fit(table, overrides=overrides, id="Account No", **said)
+
+    table = sharing_names("Account No")
+    by_name, by_number = stating("firm 127 ltd", "Firm 126 Ltd"), stating("25883", "25846")
+    assert by_name.scores.equals(by_number.scores) and by_name.scores["override"][159]
+    assert by_name.saved.spec == by_number.saved.spec
+    with pytest.raises(RiskcardError, match="'Firm 124 Ltd' is the 'Client' of '25735' and '25772'"):
+        stating("Firm 124 Ltd", "25846")
+    with pytest.raises(RiskcardError, match="Did you mean 'Firm 127 Ltd'"):
+        stating("Frim 127 Ltd", "25846")
+
+
+def test_a_statement_about_a_shared_name_keeps_the_name_as_the_id():
+    said = {
+        "factors": {"money": ["debt"]},
+        "knowledge": [riskcard.Riskier("money", "Firm 4 Ltd", "Firm 5 Ltd")],
+    }
+    assert fit(sharing_names("Contract No"), **said).portfolio.spec.id == "Client"
+
+
 def test_ids_that_a_spreadsheet_has_rounded_are_refused():
     table = accounts().with_columns(pl.format("4.1000{}E+11", pl.int_range(160) % 10).alias("Customer No."))
     with pytest.raises(RiskcardError, match=r"'4\.10000E\+11' on row 0 and elsewhere") as refusal:
@@ -125,6 +184,27 @@ def test_an_edited_training_row_is_no_new_outcome():
     assert riskcard.review(study, pl.concat([edited, accounts(1, 40)])).outcomes.accuracy.n_rows == 40
     review = riskcard.review(study, edited.with_columns(edited["status"].clone().scatter(range(9), "Lost")))
     assert review.outcomes is None and "training saw every case" in review.verdict
+
+
+@pytest.mark.parametrize(
+    "kept", [pl.int_range(160) % 7 > 0, pl.col("debt") > 0, pl.col("status") == "Active"]
+)
+@pytest.mark.parametrize("repeated", [False, True])
+def test_nor_is_it_one_where_other_training_rows_have_gone(kept, repeated):
+    first = accounts()
+    if repeated:
+        first = first.with_columns(first["Customer No."].gather(np.arange(160) // 2))
+    edited = first.with_columns(pl.col("overdue") + 3).filter(kept)
+    review = riskcard.review(fit(first), pl.concat([edited, accounts(1, 40)]))
+    assert review.outcomes.accuracy.n_rows == 40 and "a period column" in notes(review)["old_outcomes"]
+
+
+def test_the_edited_training_table_is_known_with_no_id_and_under_other_periods():
+    plain = accounts().drop("Customer No.")
+    assert riskcard.review(fit(plain), plain.with_columns(pl.col("overdue").round())).outcomes is None
+    dated = accounts().with_columns(quarter=pl.format("Q{} 2020", pl.int_range(160) % 2 + 1))
+    ends = pl.col("quarter").replace({"Q1 2020": "2020-03-31", "Q2 2020": "2020-06-30"})
+    assert riskcard.review(fit(dated), dated.with_columns(ends, pl.col("overdue").round())).outcomes is None
 
 
 def test_the_next_years_rows_of_those_who_stayed_are_new_outcomes():
@@ -147,6 +227,12 @@ def test_an_export_of_stayers_alone_does_not_judge_the_model():
         and "only_stayers" in notes(review)
         and "no row has the event" in review.verdict
     )
+
+
+def test_nor_do_the_leavers_alone_while_the_stayers_are_pending():
+    later = accounts(1).with_columns(pl.col("status").replace("Active", None))
+    review = riskcard.review(fit(accounts()), pl.concat([accounts(), later]))
+    assert review.outcomes is None and "every new outcome is the event" in review.verdict
 
 
 def test_levels_that_replace_common_ones_are_a_slip_but_an_added_level_is_not():

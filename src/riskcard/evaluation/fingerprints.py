@@ -1,13 +1,13 @@
 """Knowing a training row again, from four bytes that say nothing of what it held."""
 
 from base64 import b64decode, b64encode
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from zlib import crc32
 
 import numpy as np
 
 from riskcard.numerics.arrays import Flags, Floats, Ints
-from riskcard.schema.ids import id_key, without_zeros
+from riskcard.schema.ids import counts_rows, id_key, without_zeros
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.periods import is_dated
 from riskcard.schema.text import as_text, is_blank, text_key
@@ -64,27 +64,28 @@ class Fingerprints:
     names: str | None  # None with no id column
     dated: bool
     by_case: bool
-    clients: str | None = None  # where each had one undated row, which may since have been edited
+    clients: str | None = None  # where their rows had no period, and may since have been edited
+    classes: tuple[int, ...] = ()  # a checksum of each outcome's clients, where each had one such row
 
     @classmethod
     def of(cls, rows: Rows) -> "Fingerprints":
         dated = rows.clients is not None and rows.clients.periods is not None
         by_case = rows.clients is not None and rows.clients.by_case
         names = rows.by_name(dated, by_case)
-        once = (
-            None if dated or rows.clients is None or rows.clients.repeat else _lasting(rows.clients, by_case)
-        )
-        return cls(
-            _packed(rows.by_content()), None if names is None else _packed(names), dated, by_case, once
-        )
+        found = cls(_packed(rows.by_content()), None if names is None else _packed(names), dated, by_case)
+        if dated or rows.clients is None or counts_rows(rows.clients.ids.tolist()):
+            return found
+        named = np.array([not is_blank(name) for name in rows.clients.ids.tolist()])
+        clients, labels = _mixed(_ids(rows.clients, by_case))[named], rows.labels[named]
+        classes = () if rows.clients.repeat else (_together(clients[labels == k]) for k in np.unique(labels))
+        return replace(found, clients=_packed(np.unique(clients)), classes=tuple(classes))
 
     def seen(self, rows: Rows) -> Flags:
         trained = _unpacked(self.contents)
         seen = matched(rows.by_content(), trained)
         if self.names is not None and (names := rows.by_name(self.dated, self.by_case)) is not None:
             named = np.isin(names, _unpacked(self.names))
-            if self.clients is not None and rows.clients is not None:
-                named |= _edited(_mixed(_ids(rows.clients, self.by_case)), named, _unpacked(self.clients))
+            named |= self._edited(rows, named)
             # Every training row with its very outcome, under other ids or periods, is that table again.
             return (
                 seen
@@ -96,6 +97,19 @@ class Fingerprints:
         # With few and coarse inputs, new rows look like old ones by chance.
         coarse = len(np.unique(trained)) < (1 - _COARSE) * len(trained)
         return seen & (not coarse or seen.sum() >= _MOSTLY_THERE * len(trained))
+
+    def _edited(self, rows: Rows, unchanged: Flags) -> Flags:
+        """The rows of training's clients that have no `unchanged` row.
+
+        Only the next period's table shows that such rows are new: of training's clients it holds just
+        those of one outcome, who stayed, and their outcomes now differ.
+        """
+        if self.clients is None or rows.clients is None:
+            return np.zeros_like(unchanged)
+        clients = _mixed(_ids(rows.clients, self.by_case))
+        known = np.isin(clients, _unpacked(self.clients))
+        is_next = _together(clients[known]) in self.classes and len(np.unique(rows.labels[known])) > 1
+        return known & ~np.isin(clients, clients[unchanged]) & (not is_next)
 
     def check(self) -> None:
         """Raises ValueError for text that is no list of fingerprints."""
@@ -111,25 +125,13 @@ def matched(prints: Ints, known: Ints) -> Flags:
     return found
 
 
-def _edited(clients: Ints, unchanged: Flags, trained: Ints) -> Flags:
-    """In a table that holds nearly all of training's clients, the rows of those with no `unchanged` row.
-
-    The next period's table lacks those who left, and its rows are new.
-    """
-    is_that_table = np.isin(trained, clients).mean() >= _MOSTLY_THERE
-    return is_that_table & np.isin(clients, trained) & ~np.isin(clients, clients[unchanged])
+def _together(clients: Ints) -> int:
+    """Too few bits to tell which clients they are."""
+    return int(np.unique(clients).sum() % 2**16)
 
 
 def _ids(clients: Clients, by_case: bool) -> Ints:
     return _checksums([without_zeros(id_key(name, by_case)) for name in clients.ids.tolist()])
-
-
-def _lasting(clients: Clients, by_case: bool) -> str | None:
-    """None for ids that only count the rows from 0 or 1, as those of any other table would."""
-    names = [without_zeros(as_text(name)) for name in clients.ids.tolist()]
-    if any(set(names) == set(map(str, range(first, first + len(names)))) for first in (0, 1)):
-        return None
-    return _packed(_mixed(_ids(clients, by_case))[[not is_blank(name) for name in clients.ids.tolist()]])
 
 
 def _checksums(texts: list[str]) -> Ints:

@@ -118,7 +118,7 @@ def later_outcome(table: RawTable, target: str, classes: Sequence[Any], notes: N
         if meant[label] is None:
             raise RiskcardError(
                 f"{target!r} is {quoted(label)} on {table.place(labels == label)}, but the "
-                f"model knows only {listing(classes)}. Correct it, or leave it blank.",
+                f"model's outcomes are {listing(classes)}. Correct it, or leave it blank.",
                 "bad_outcome",
                 [target],
             )

@@ -19,6 +19,7 @@ from riskcard.portfolio.groups import fold_groups
 from riskcard.portfolio.id_columns import coded_columns
 from riskcard.portfolio.judgements import with_judgements, without_ignored_factors
 from riskcard.portfolio.labels import as_meant, check_event, note_absent_labels, training_outcome
+from riskcard.portfolio.mentions import with_known_clients
 from riskcard.portfolio.overrides import with_overrides
 from riskcard.portfolio.panel_notes import note_horizon
 from riskcard.portfolio.portfolio import Portfolio
@@ -41,7 +42,7 @@ from riskcard.schema.outcome import code_outcome, find_event
 from riskcard.schema.periods import DateOrder, unambiguous
 from riskcard.schema.spec import Spec
 from riskcard.schema.survival import survival_of
-from riskcard.schema.text import as_text, match_names
+from riskcard.schema.text import match_names
 from riskcard.tables.infer import infer_columns, note_mixed_cells
 from riskcard.tables.notes import Notes
 from riskcard.tables.pairs import pair_columns, part_names, split_pairs
@@ -99,9 +100,9 @@ def read_portfolio(data: Any, spec: Spec) -> Portfolio:
         spec, rows = _with_horizon(
             spec, rows, plain(known if weights is None else known * weights), written is None, notes
         )
-    spec = _without_absent(spec, clients, notes)
-    knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
     carried = carried_columns(table, spec)
+    spec = spec if clients is None else with_known_clients(spec, clients, carried, notes)
+    knowledge = tuple(_dated(statement, date_order) for statement in spec.knowledge)
     _note_repeats(table, spec, carried, notes)
     protected = protected_groups(table, spec, known, notes)
     portfolio = Portfolio(
@@ -219,27 +220,6 @@ def _days(table: RawTable, names: list[str], spec: Spec) -> dict[str, Floats]:
             with suppress(RiskcardError):
                 found[name] = typist(table).values[name].to_numpy()
     return found
-
-
-def _without_absent(spec: Spec, clients: Clients | None, notes: Notes) -> Spec:
-    """A name that the table lacks may be misspelt, or its client may have gone. Only the user can say."""
-    if clients is None:
-        return spec
-    spoken_of = [client for item in spec.knowledge for client, _ in item.subjects]
-    named = [*spoken_of, *(own.client for own in spec.overrides)]
-    if not (absent := [name for name in dict.fromkeys(named) if name not in clients]):
-        return spec
-    if not spec.skip_absent:
-        text = clients.lack(absent[0], "A statement" if absent[0] in spoken_of else "An override")
-        text += f" The table also lacks {listing(map(as_text, absent[1:]))}." * (len(absent) > 1)
-        remedy = Remedy("If they have gone, set aside what names them", "skip_absent", True)
-        raise RiskcardError(text, "unknown_client", (), remedy)
-    notes.add(
-        Note(f"Set aside what names {listing(map(as_text, absent))}, whom the table lacks.", "absent_clients")
-    )
-    knowledge = tuple(item for item in spec.knowledge if not any(c in absent for c, _ in item.subjects))
-    overrides = tuple(own for own in spec.overrides if own.client not in absent)
-    return spec.model_copy(update={"knowledge": knowledge, "overrides": overrides})
 
 
 def _dated(statement: Statement, order: DateOrder | None) -> Statement:

@@ -1,4 +1,4 @@
-"""Whether letter case is part of a client's id, as in 001Qx00a and 001Qx00A, or only how it was typed."""
+"""When two ids name one client: letter case may be part of an id, as in 001Qx00a, and so may zeros."""
 
 import re
 from collections import defaultdict
@@ -49,3 +49,9 @@ def _is_token(spelling: str) -> bool:
     typed = re.fullmatch(r"(?:[A-Z]?[a-z]+|[A-Z]+|[A-Z][a-z]+(?:[A-Z][a-z]+)+)?[\W\d_]*[A-Za-z]?", spelling)
     mixed = spelling not in (spelling.lower(), spelling.upper())
     return mixed and not typed and " " not in spelling and any(map(str.isdigit, spelling))
+
+
+def counts_rows(ids: Sequence[Any]) -> bool:
+    """Whether these only count the rows from 0 or 1, as those of any other table would."""
+    names = {without_zeros(as_text(name)) for name in ids}
+    return any(names == set(map(str, range(first, first + len(ids)))) for first in (0, 1))

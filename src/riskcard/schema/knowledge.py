@@ -1,6 +1,6 @@
 """What colleagues know about clients, and which rows each statement is about."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -228,9 +228,9 @@ class Clients:
     def __contains__(self, client: Name) -> bool:
         return bool(len(self._rows(client)))
 
-    def lack(self, client: Name, subject: str) -> str:
+    def lack(self, client: Name, subject: str, aliases: Iterable[str] = ()) -> str:
         """The words for a client that is not here."""
-        hint = suggestion(client, dict.fromkeys(self.ids.tolist()))
+        hint = suggestion(client, dict.fromkeys([*self.ids.tolist(), *aliases]))
         return f"{subject} names the unknown client {as_text(client)!r}. {hint}"
 
     def rows_of(self, client: Name, period: Name | None, subject: str = "A statement") -> Ints:

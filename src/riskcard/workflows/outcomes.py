@@ -69,8 +69,10 @@ def judge_outcomes(
                 f"Accuracy leaves out {counted(old, 'outcome')} in {portfolio.source.name} that training saw."
             )
             if portfolio.periods is None and portfolio.ids is not None:
-                text += " With no period, that goes by client. Fit again to learn from any that have changed."
-            notes.append(Note(text, "old_outcomes", level="detail"))
+                text += " With no period, that goes by client. To judge the same clients again, give both "
+                notes.append(Note(text + "tables a period column, and fit again.", "old_outcomes"))
+            else:
+                notes.append(Note(text, "old_outcomes", level="detail"))
         for other in parts:
             if new.any():
                 new[new] = ~Fingerprints.of(other).seen(rows.take(new))
@@ -106,6 +108,13 @@ def judge_outcomes(
         )
         notes.append(Note(text, "only_stayers", [str(saved.spec.target)], level="warning"))
         return None
+    if held.events.all():
+        text = (
+            "Every new outcome is the event, as when the clients who stayed are still blank or pending. "
+            "Once their period is over, give them their outcome too."
+        )
+        notes.append(Note(text, "only_events", [str(saved.spec.target)], level="warning"))
+        return None
     ranking_held, ranking = _ranking(accuracy, saved, cases)
     calibration_held, calibration = _calibration(accuracy)
     verdict = f"On {counted(count, 'new outcome')}, {ranking}, and {calibration}."
@@ -120,10 +129,12 @@ def _cases(weights: Floats) -> Floats:
 def _seen(
     saved: SavedModel, portfolio: Portfolio, places: Ints, rows: Rows, weights: Floats, notes: list[Note]
 ) -> Flags:
-    if saved.trained_on is not None:
-        return saved.trained_on.seen(rows)
-    # A bare estimator, or a model file of version 1, has no fingerprints.
     new = later_than(portfolio.clients, saved.trained_until)[places]
+    if saved.trained_on is not None:
+        is_later = portfolio.periods is not None and new.all()
+        is_that_table = not is_later and _trained_on(saved.fitted, rows.matrix, rows.labels, weights)
+        return saved.trained_on.seen(rows) | is_that_table
+    # A bare estimator, or a model file of version 1, has no fingerprints.
     if _trained_on(saved.fitted, rows.matrix[new], rows.labels[new], weights[new]):
         new[:] = False
     if new.any() and (saved.trained_until is None or portfolio.periods is None):
@@ -153,12 +164,13 @@ def _held_out(fitted: FittedModel, parts: Sequence[Rows], weights: Floats) -> He
 
 
 def _trained_on(fitted: FittedModel, matrix: Floats, labels: Ints, weights: Floats) -> bool:
-    """Whether these are the training rows themselves, which a table with no periods can show no other way."""
+    """Whether these are the training rows, by their outcomes and the means of at least half their columns."""
     if not np.allclose(np.bincount(labels, weights, len(fitted.classes)), fitted.class_weights, rtol=1e-9):
         return False
     matrix = matrix[:, : len(fitted.schema.columns)]
     means = (weights @ np.nan_to_num(matrix)) / np.maximum(weights @ ~np.isnan(matrix), 1e-300)
-    return bool(np.allclose(means, [column.mean for column in fitted.schema.columns], rtol=1e-9, atol=1e-12))
+    same = np.isclose(means, [column.mean for column in fitted.schema.columns], rtol=1e-9, atol=1e-12)
+    return bool(same.mean() >= 0.5)
 
 
 def _ranking(accuracy: Accuracy, saved: SavedModel, cases: Floats) -> tuple[bool | None, str]:

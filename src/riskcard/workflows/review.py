@@ -124,6 +124,8 @@ class Review(Displayed):
             codes = {note.code for note in self.notes}
             if "only_stayers" in codes:
                 return "no_outcomes", "no row has the event, so the outcomes cannot judge the model"
+            if "only_events" in codes:
+                return "no_outcomes", "every new outcome is the event, so they cannot judge the model"
             if "old_outcomes" in codes and self.portfolio.periods is None:
                 return (
                     "no_outcomes",
