@@ -43,7 +43,7 @@ def test_another_label_counts_as_the_event_in_the_fit_and_in_a_review():
         return table.with_columns(status=pl.when(odd).then(pl.lit("cancelled ")).otherwise("status"))
 
     plain, study = fit(accounts()), fit(split(accounts()), also_event=["Cancelled"])
-    assert study.scores.equals(plain.scores)
+    assert study.scores.equals(plain.scores) and "is “Lost” or “Cancelled”." in dashboard(study)
     later = accounts(1)
     assert riskcard.review(study, split(later)).to_dict() == riskcard.review(plain, later).to_dict()
     with pytest.raises(RiskcardError, match="only once it has a name"):

@@ -27,8 +27,9 @@ def event_words(spec: Spec, event: Any, dated: bool) -> str:
     """A yes or a 1 needs no naming."""
     if dated:
         return f"{spec.target!r} falls"
-    plain = TRUTHS.get(text_key(event))
-    return f"{spec.target!r} happens" if plain else f"{spec.target!r} becomes {event!r}"
+    if TRUTHS.get(text_key(event)) and not spec.also_event:
+        return f"{spec.target!r} happens"
+    return f"{spec.target!r} becomes {' or '.join(map(repr, (event, *spec.also_event)))}"
 
 
 def meaning(reading: PanelReading, spec: Spec, event: Any) -> str:

@@ -111,10 +111,8 @@ def meaning(roster: Roster) -> str:
     target, fitted = spoken(roster.portfolio.spec.target or "the outcome"), roster.fitted
     if not has_risk(fitted):
         return f"The model predicts {target}. No class is named as the event, so none is called a risk."
-    return (
-        roster.portfolio.meaning
-        or f"Risk is the chance that {target} is “{fitted.classes[fitted.positive]}”."
-    )
+    events = "” or “".join(map(str, (fitted.classes[fitted.positive], *roster.portfolio.spec.also_event)))
+    return roster.portfolio.meaning or f"Risk is the chance that {target} is “{events}”."
 
 
 def _common_reasons(roster: Roster, rows: Ints) -> Ranking | None:
