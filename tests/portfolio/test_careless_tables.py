@@ -95,9 +95,9 @@ def named(table):
 
 def test_a_name_and_a_number_are_both_carried_and_shown():
     study = fit(table := named(accounts(current=30)), capacity=3)
-    assert study.scores.columns[:3] == ["Customer Name", "Customer No.", "risk"]
-    assert "Firm 159 Ltd · 25883" in dashboard(study)
-    assert riskcard.score(study, table).columns[:2] == ["Customer Name", "Customer No."]
+    assert study.scores.columns[:3] == ["Customer No.", "Customer Name", "risk"]
+    assert "25883 · Firm 159 Ltd" in dashboard(study)
+    assert riskcard.score(study, table).columns[:2] == ["Customer No.", "Customer Name"]
     assert riskcard.score(study, table.drop("Customer No."))["risk"].equals(study.scores["risk"])
     assert len(riskcard.review(study, table.drop("Customer No.")).calls.rows) == 3
 
@@ -146,6 +146,76 @@ def test_in_a_panel_the_id_is_what_is_followed_through_time(number, client):
         **{"Contract No": 70_001 + 13 * (row // 4 if number == "account" else row)},
     )
     assert fit(table, outcome_as="written").portfolio.spec.id == client
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [("NHS Number", ["NHS Number", "Client"]), ("Social Security Number", ["Client", "risk"])],
+)
+def test_a_number_outranks_a_name_that_nobody_shares_yet_unless_it_is_private(header, columns):
+    assert fit(sharing_names(header, 1)).scores.columns[:2] == columns
+
+
+def test_a_name_in_several_spellings_does_not_part_a_customers_rows():
+    row = pl.int_range(160)
+    table = accounts().select(
+        "debt",
+        "status",
+        Company=pl.format(
+            "Firm {} Ltd{}", row // 4, pl.when(row % 4 < 3).then(pl.lit("")).otherwise(pl.lit("."))
+        ),
+        **{"Invoice No": 70_001 + 13 * row, "Customer ID": 4_000 + row // 4},
+    )
+    for columns in (table.columns, table.columns[::-1]):
+        folds = fit(table.select(columns)).validation.held_out.folds[0].reshape(40, 4)
+        assert (folds == folds[:, :1]).all()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_employers_number_joins_the_people_of_a_panel_and_is_not_their_id(order):
+    row = pl.int_range(160)
+    table = accounts().select(
+        "debt",
+        "status",
+        Employee=pl.format("Person {} Smith", row // 2),
+        quarter=pl.format("Q{} 2020", row % 2 + 1),
+        **{"Company ID": 4_000 + row // 8},
+    )
+    spec = fit(table.select(table.columns[::order]), outcome_as="written").portfolio.spec
+    assert (spec.id, spec.group) == ("Employee", "Company ID")
+
+
+def renewing():
+    """Forty firms over eight quarters, each with a new contract number every two. Every other one leaves."""
+    row = pl.int_range(320)
+    return accounts(rows=320).select(
+        "debt",
+        Company=pl.format("Firm {} Ltd", pl.max_horizontal(row // 8, 1)),  # the first has two accounts
+        quarter=pl.format("Q{} {}", row % 4 + 1, 2020 + row % 8 // 4),
+        ended=pl.when(row // 8 % 2 == 1, row // 8 > 1).then(pl.lit("2021-12-20")),
+        **{"Contract No": 70_001 + 13 * (row // 2)},
+    )
+
+
+@pytest.mark.parametrize("header", ["Contract No", "Account No"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_renewed_numbers_make_no_events_though_one_company_has_two_accounts(header, order):
+    table = renewing().rename({"Contract No": header})
+    study = riskcard.fit(table.select(table.columns[::order]), "ended", **QUICK)
+    assert (study.portfolio.outcome == "yes").sum() == 19 and "late_ends" not in notes(study)
+    assert "late_ends" in notes(riskcard.fit(renewing().drop("Company"), "ended", **QUICK))
+
+
+def test_a_review_sees_all_of_a_clients_loans_in_any_order():
+    table = sharing_names("Loan No", 4).with_columns(worth=pl.int_range(160) % 7 + 100.0)
+    study = fit(table, capacity=4, value="worth")
+    called = table[study.calls.rows]["Loan No"]
+    for rows in (table, table.reverse()):
+        assert rows[riskcard.review(study, rows).calls.rows]["Loan No"].equals(called)
+    safe = table.with_columns(debt=pl.lit(-2.0) + pl.col("debt") / 100)
+    worse = safe.with_columns(safe["debt"].clone().scatter(153, 2.0))
+    moves = riskcard.review(study, worse, safe, accept_shift=["debt"]).changes.moves
+    assert [move.row for move in moves] == [153]
 
 
 def test_statements_and_overrides_may_use_the_alias_unless_clients_share_it():
@@ -258,5 +328,5 @@ def test_a_question_gives_both_names_and_its_answer_the_id():
     factors = {"money": ["debt", "overdue"]}
     interview = Interview(fit(named(accounts(current=30)), factors=factors).portfolio)
     prompt = interview.next()
-    assert all(re.fullmatch(r"Firm \d+ Ltd · \d{5}", name) for name in prompt.choices)
+    assert all(re.fullmatch(r"\d{5} · Firm \d+ Ltd", name) for name in prompt.choices)
     assert interview.statement(prompt, 1).riskier == prompt.choices[1].partition(" · ")[0]

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--keep",
         action="append",
         metavar="COL",
-        help="a column to carry into the result; may be repeated (default: id and period)",
+        help="a column to carry into the result; may be repeated (default: id, alias and period)",
     )
     parser.add_argument(
         "--out",

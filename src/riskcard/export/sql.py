@@ -53,8 +53,8 @@ def card_sql(
     table : str, default "clients"
         The table to score, as table, schema.table or catalog.schema.table.
     keep : list of str, optional
-        The columns to carry over. Defaults to the id and period; for a model with no id, to any period and
-        the inputs.
+        The columns to carry over. Defaults to the id, alias and period; for a model with no id, to any
+        period and the inputs.
 
     Returns
     -------
@@ -82,7 +82,7 @@ def card_sql(
             name for name in (*schema.names, *saved.derivation.columns) if name not in saved.derivation.made
         )
         inputs = dict.fromkeys(parts.get(name, (name, 0))[0] for name in names if spec.id is None)
-        keep = [*dict.fromkeys([*filter(None, (spec.id, spec.period, spec.subperiod)), *inputs])]
+        keep = [*dict.fromkeys([*filter(None, (spec.id, spec.alias, spec.period, spec.subperiod)), *inputs])]
     carried = {f"keep_{i}": _source(name, dialect) for i, name in enumerate(keep)}
     first = input_stages(saved, dialect, partial(_source, dialect=dialect))
     stages = {stage_name(k): stage for k, stage in enumerate(first)}

@@ -1,7 +1,6 @@
 """The ids and periods that are plain from a table, though the spec does not name them."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain
 
 import polars as pl
 
@@ -19,13 +18,11 @@ from riskcard.portfolio.header_words import (
 )
 from riskcard.portfolio.id_columns import PERIOD_NUMBER, find_ids
 from riskcard.portfolio.label_shapes import check_understood
+from riskcard.portfolio.names import find_alias, find_client, find_group
 from riskcard.portfolio.protected import is_protected
 from riskcard.portfolio.roles import named_columns
-from riskcard.schema.ids import counts_rows
-from riskcard.schema.knowledge import Statement
 from riskcard.schema.periods import is_dated, within_year
 from riskcard.schema.spec import Spec
-from riskcard.schema.text import text_key
 from riskcard.tables.layout import is_unnamed
 from riskcard.tables.levels import id_text
 from riskcard.tables.notes import Notes
@@ -33,8 +30,6 @@ from riskcard.tables.raw import RawTable
 from riskcard.tables.reading import ColumnReading
 
 _YEAR, _MOST_PARTS = r"(?i)^(?:fy ?)?(?:19|20)\d\d$", 60
-# Distinct names for each number. With fewer, a number is one of a client's several, such as its loans.
-_FEW_NAMESAKES, _FEW_IF_DATED = 0.5, 0.9
 _FULL_DATE = r"\d+\D+\w+\D+\d+"
 
 
@@ -77,7 +72,7 @@ def with_detected_roles(
     # A postcode names no client, since neighbours share one.
     naming = [name for name in ids if not POSTCODE_HEADER.fullmatch(header_words(name))]
     filled = [name for name in naming if _is_filled(table.column(name))]
-    client = spec.id or _find_client(table, filled, when, spec.knowledge)
+    client = spec.id or find_client(table, filled, when, spec.knowledge)
     if client and not spec.id:
         text = (
             f"Took {client!r} as the client id: it is no input, keeps each client's rows in one fold, "
@@ -86,14 +81,14 @@ def with_detected_roles(
         notes.add(Note(text, "id", [client], as_input(readings[client])))
     if client is None:
         _check_filled_down(table, ids)
-    group = spec.group or (client and _find_group(table, client, ids))
+    group = spec.group or (client and find_group(table, client, filled))
     if group and not spec.group:
         text = (
             f"{group!r} looks like the client behind several of {client!r}: it is no input, and its rows "
             "stay in one fold."
         )
         notes.add(Note(text, "group", [group], as_input(readings[group])))
-    alias = spec.alias or (client and _find_alias(table, client, naming, when))
+    alias = spec.alias or (client and find_alias(table, client, naming))
     if alias and not spec.alias and alias != group:
         text = f"Took {alias!r} as another name for the client: it is no input, and is shown beside the id."
         notes.add(Note(text, "alias", [alias], as_input(readings[alias]), "detail"))
@@ -116,60 +111,6 @@ def with_detected_roles(
     return spec.model_copy(update=found)
 
 
-def _find_client(
-    table: RawTable, ids: Sequence[str], when: Sequence[str], knowledge: Sequence[Statement]
-) -> str | None:
-    """The likeliest id, unless it is a name that clients share and another is their number."""
-    if not ids or not _is_party(ids[0]) or _is_numbered(table, ids[0]):
-        return next(iter(ids), None)
-    spoken_of = [text_key(client) for item in knowledge for client, _ in item.subjects]
-    for number in (name for name in ids[1:] if _is_lasting_number(table, name)):
-        names, numbers = _paired(table, ids[0], number)
-        shared = names.filter(names.is_duplicated())
-        # A statement about a shared name shows that it means one client.
-        if numbers.is_unique().all() and len(shared) and not shared.is_in(spoken_of).any():
-            few = names.n_unique() / len(names) >= (_FEW_IF_DATED if when else _FEW_NAMESAKES)
-            followed = len(_paired(table, number, *when)[0]) > len(numbers)
-            if few or (followed and _tells_apart(table, ids[0], number, when)):
-                return number
-    return ids[0]
-
-
-def _find_alias(table: RawTable, client: str, ids: Sequence[str], when: Sequence[str]) -> str | None:
-    """The name beside a number, or the number beside a name: the client's, or one that parts its rows."""
-    numbered = _is_numbered(table, client)
-    own = (name for name in ids if _is_party(name) and _is_numbered(table, name) != numbered)
-    numbers = (name for name in ids if not numbered and _is_lasting_number(table, name))
-    return next(chain(own, (name for name in numbers if _tells_apart(table, client, name, when))), None)
-
-
-def _tells_apart(table: RawTable, name: str, number: str, when: Sequence[str]) -> bool:
-    """Whether one name has several numbers in one period."""
-    return len(_paired(table, name, number, *when)[0]) > len(_paired(table, name, *when)[0])
-
-
-def _is_lasting_number(table: RawTable, name: str) -> bool:
-    """A count of the rows would name other clients in the next table."""
-    return _is_numbered(table, name) and (
-        _is_party(name) or not counts_rows(id_text(table.column(name)).to_list())
-    )
-
-
-def _is_party(header: str) -> bool:
-    return bool(CLIENT_HEADER.fullmatch(words := header_words(header)) or words == "name")
-
-
-def _is_numbered(table: RawTable, name: str) -> bool:
-    labels = id_text(table.column(name)).drop_nulls()
-    return 2 * labels.str.contains(r"^\S*\d\S*$").sum() > len(labels)
-
-
-def _paired(table: RawTable, *names: str) -> list[pl.Series]:
-    """The columns' distinct combinations."""
-    columns = [id_text(table.column(name)).str.to_lowercase() for name in names]
-    return pl.DataFrame(columns).drop_nulls().unique().get_columns()
-
-
 def _find_subperiod(table: RawTable, period: str, free: Mapping[str, ColumnReading]) -> str | None:
     """The quarter, month or week, where the period holds bare years."""
     if not id_text(table.column(period).unique()).drop_nulls().str.contains(_YEAR).all():
@@ -182,16 +123,6 @@ def _find_subperiod(table: RawTable, period: str, free: Mapping[str, ColumnReadi
         named = PART_HEADER.fullmatch(header_words(name)) or labels.str.contains(r"(?i)^[qh][1-4]$").all()
         if named and len(labels) > 1 and all(is_dated(within_year("2000", part, name)) for part in labels):
             return name
-    return None
-
-
-def _find_group(table: RawTable, client: str, ids: Sequence[str]) -> str | None:
-    """The customer, where the id names a loan or a row and a customer has several."""
-    for name in ids:
-        if name != client and _is_party(name) and _is_filled(table.column(name)):
-            own, parties = _paired(table, client, name)
-            if own.is_unique().all() and parties.n_unique() < len(parties):
-                return name
     return None
 
 

@@ -55,7 +55,7 @@ def end_dates(
         row = int(other.argmax())
         raise RiskcardError(
             f"{target!r} is {quoted(labels[row])} on {table.place(row)}, but earlier on another row of that "
-            "client. A client ends once: give one that came back a new id.",
+            "client. A client ends once: give a second account, or one that came back, an id of its own.",
             "bad_outcome",
             [target],
         )

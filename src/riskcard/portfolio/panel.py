@@ -20,6 +20,7 @@ from riskcard.tables.raw import RawTable
 from riskcard.tables.reading import PanelReading
 
 DATE_CLASSES = ("no", "yes")  # whether the client ends within the horizon
+_LATE = 2.05  # periods from a row's start: its own and one more, with room for months of unequal length
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Panel:
     end: Floats  # for each row, the step of its client's end, or inf
     closed: float  # the last finished step
     judged: bool  # whether the latest period was called finished or not by its events
+    late: Flags | None = None  # the events whose date is long after their row
 
     @cached_property
     def follow_up(self) -> FollowUp:
@@ -77,7 +79,8 @@ def dated_panel(table: RawTable, spec: Spec, steps: Steps, reading: PanelReading
     events = steps.step == end
     early = dates_stop_early(steps, events, dates)
     reading = replace(reading, date_order=order or reading.date_order)
-    return _closed(spec, steps, reading, events, steps.step <= end, end, early)
+    late = events & (dates - steps.starts > _LATE * steps.length)
+    return replace(_closed(spec, steps, reading, events, steps.step <= end, end, early), late=late)
 
 
 def marked_panel(

@@ -68,6 +68,12 @@ def note_reading(
         Note(f"With no {spec.period!r}, a row is only scored:", "undated_rows", [str(spec.period)]),
         table.lines.filter(panel.undated),
     )
+    if panel.late is not None:
+        text = (
+            f"If {spec.id!r} changes at each renewal, some events are false: use an id that lasts. "
+            f"{target!r} is long after the client's last row, which gets the event, on"
+        )
+        notes.add_lines(Note(text, "late_ends", [target], level="warning"), table.lines.filter(panel.late))
 
 
 def note_horizon(panel: Panel, weights: Floats | None, spec: Spec, notes: Notes) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from riskcard.numerics.arrays import Flags, Ints
+from riskcard.numerics.arrays import Flags, Floats, Ints
 from riskcard.portfolio.steps import highest
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.periods import period_order
@@ -30,9 +30,11 @@ def superseded(clients: Clients, by: Flags) -> Flags:
     return clients.times < highest(clients.codes, clients.times, by)
 
 
-def latest_rows(clients: Clients, among: Flags) -> Ints:
-    """Each client's latest row among these, in table order. Of equals, the last in the table."""
+def latest_rows(clients: Clients, among: Flags, rank: Floats | None = None) -> Ints:
+    """Each client's latest row among these, in table order. Of equals, the highest in rank, or the last."""
     rows = np.flatnonzero(among)
+    if rank is not None:
+        rows = rows[np.argsort(rank[rows], kind="stable")]
     if clients.times is not None:
         rows = rows[np.argsort(np.nan_to_num(clients.times[rows], nan=-np.inf), kind="stable")]
     return np.sort(rows[::-1][np.unique(clients.codes[rows[::-1]], return_index=True)[1]])

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from riskcard.core.fitted import FittedModel
 from riskcard.errors import RiskcardError, counted
 from riskcard.evaluation.ageing import ageing_inputs
 from riskcard.evaluation.drift import Drift, find_drift, profile_inputs
@@ -19,7 +20,7 @@ from riskcard.numerics.threads import thread_limit
 from riskcard.portfolio.later import read_for_model
 from riskcard.portfolio.lookback import with_history
 from riskcard.portfolio.portfolio import Portfolio
-from riskcard.portfolio.timeline import last_period, later_than, latest_rows
+from riskcard.portfolio.timeline import last_period, later_than, latest_rows, superseded
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.periods import is_dated, period_order
 from riskcard.schema.text import as_text, is_blank
@@ -38,6 +39,12 @@ from riskcard.workflows.overrides import OverrideCheck, judge_overrides
 from riskcard.workflows.results import in_kind
 from riskcard.workflows.scoring import scores_table
 from riskcard.workflows.screening import Lost, Screen
+
+_UNFIT_TO_JUDGE = {
+    "short_follow_up": "too few new rows have been followed to the horizon",
+    "only_stayers": "no row has the event",
+    "only_events": "every new outcome is the event",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,10 +129,8 @@ class Review(Displayed):
             return "no_outcomes", f"the table has no column {target!r}, so there are no outcomes to check"
         if outcomes is None:
             codes = {note.code for note in self.notes}
-            if "only_stayers" in codes:
-                return "no_outcomes", "no row has the event, so the outcomes cannot judge the model"
-            if "only_events" in codes:
-                return "no_outcomes", "every new outcome is the event, so they cannot judge the model"
+            if why := next((why for code, why in _UNFIT_TO_JUDGE.items() if code in codes), None):
+                return "no_outcomes", f"{why}, so the outcomes cannot judge the model"
             if "old_outcomes" in codes and self.portfolio.periods is None:
                 return (
                     "no_outcomes",
@@ -247,17 +252,17 @@ def run_review(
     notes = [*filter(None, [saved.warning]), *portfolio.notes]
     notes += Screen(saved, accepted).see(matrix, lost, under_review).passed()
     notes += Screen(saved, accepted).see(matrix, lost, ~under_review).passed(" in the earlier periods")
-    now = _snapshot(portfolio, matrix, under_review)
+    now = _snapshot(fitted, portfolio, matrix, under_review)
     if repeats := under_review.sum() - len(now.rows):
-        text = f"Each client is reviewed at its latest row; {counted(repeats, 'other row')} only scored."
-        notes.append(Note(text, "latest_rows"))
+        text = "Each client is reviewed at its latest row, or the riskiest of several"
+        notes.append(Note(f"{text}; {counted(repeats, 'other row')} only scored.", "latest_rows"))
     tables = [(portfolio, matrix)]
     if previous is None:
-        before = _snapshot(portfolio, matrix, ~under_review)
+        before = _snapshot(fitted, portfolio, matrix, ~under_review)
     else:
         notes += [note.with_text(f"{previous.source.name}: {note.text}") for note in previous.notes]
         old_matrix = fitted.encode(previous.inputs)
-        before = _snapshot(previous, old_matrix, np.ones(len(old_matrix), dtype=np.bool_))
+        before = _snapshot(fitted, previous, old_matrix, np.ones(len(old_matrix), dtype=np.bool_))
         old_lost = Lost.of(fitted.schema, previous.inputs, previous.unreadable, old_matrix)
         notes += Screen(saved, accepted).see(old_matrix, old_lost).passed(f" in {previous.source.name}")
         tables.append((previous, old_matrix))
@@ -275,7 +280,8 @@ def run_review(
     drift = _drift(saved, portfolio, before, now, match, notes)
     notes += [*filter(None, [obstacle]), *flag_notes(count_flags(fitted.schema, now.matrix))]
     scores = with_risk_ahead(score_rows(fitted, matrix, scale), fitted, portfolio)
-    calls = plan_calls(fitted, portfolio, now.rows, scores, None, scale)
+    latest = np.flatnonzero(under_review & ~superseded(clients, under_review))
+    calls = plan_calls(fitted, portfolio, latest, scores, None, scale)
     return Review(
         saved,
         portfolio,
@@ -332,8 +338,13 @@ def _period(clients: Clients) -> str | None:
     return f"periods up to {last}" if several else last
 
 
-def _snapshot(portfolio: Portfolio, matrix: Floats, among: Flags) -> Snapshot:
+def _snapshot(fitted: FittedModel, portfolio: Portfolio, matrix: Floats, among: Flags) -> Snapshot:
+    """Of a client's several rows in one period, such as loans, the riskiest that awaits its outcome."""
     rows = latest_rows(portfolio.clients, among)
+    if (tied := among & ~superseded(portfolio.clients, among)).sum() > len(rows):
+        rank = np.where(portfolio.awaiting, 2.0, 0.0)
+        rank[tied] += fitted.probabilities(matrix[tied])[:, fitted.positive]
+        rows = latest_rows(portfolio.clients, among, rank)
     return Snapshot(rows, portfolio.clients.take(rows), matrix[rows], portfolio.outcome[rows])
 
 

@@ -14,6 +14,7 @@ _LEAST_VALUES, _LEAST_EVENTS = 15, 10
 _NEAR_ZERO = 0.2  # of the median
 _SHORTEST, _LONGEST = 0.1, 0.25  # shares of the rows
 _STARK_ODDS, _STARK_SHARE = 25.0, 0.8
+_UNLIKELY = np.log(0.05)  # is enough where the header hints, which earns only a note
 _RESTATED = 0.95  # a correlation of ranks
 
 
@@ -32,8 +33,9 @@ def possible_times(cases: Cases, events: Flags) -> Iterator[tuple[str, bool]]:
             continue
         short, long = x <= np.quantile(x, _SHORTEST), x >= np.quantile(x, 1 - _LONGEST)
         odds = [((ended & side).sum() + 0.5) / ((~ended & side).sum() + 0.5) for side in (short, long)]
-        if odds[0] > odds[1] and log_chance(ended[short | long], short[short | long]) < BEYOND_CHANCE:
-            stark = bool(odds[0] >= _STARK_ODDS * odds[1] and ended[short].mean() >= _STARK_SHARE)
+        if odds[0] > odds[1] and (chance := log_chance(ended[short | long], short[short | long])) < _UNLIKELY:
+            stark = odds[0] >= _STARK_ODDS * odds[1] and ended[short].mean() >= _STARK_SHARE
+            stark = bool(stark and chance < BEYOND_CHANCE)
             hinted = bool(_HEADER.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
             if stark or hinted:
                 yield name, stark and hinted
