@@ -93,6 +93,15 @@ class Sample:
         return keys if self.times is None else keys + row_keys(self.times[self.rows, None], np.array([False]))
 
     @cached_property
+    def shuffled(self) -> Ints:
+        """Positions among `rows`, in an order that owes nothing to the order of the table."""
+        return np.lexsort((self.labels[self.rows], np.sin(1e3 * self.keys.round(7))))
+
+    def recorded(self) -> "Sample":
+        """Without the derived inputs."""
+        return replace(self, frame=self.frame.recorded()) if self.frame.derived else self
+
+    @cached_property
     def clients_by_class(self) -> Ints:
         """How many clients have each outcome at least once."""
         count = len(self.classes) + 1

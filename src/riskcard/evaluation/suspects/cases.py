@@ -21,7 +21,7 @@ class Cases:
     @classmethod
     def of(cls, sample: Sample, *, one_a_client: bool = False, most: int | None = None) -> "Cases":
         """In an order, and if need be a selection, that owes nothing to the order of the table."""
-        order = np.lexsort((sample.labels[sample.rows], np.sin(1e3 * sample.keys.round(7))))
+        order = sample.shuffled
         if one_a_client:
             order = order[np.sort(np.unique(sample.known_clients[order], return_index=True)[1])]
         rows = sample.rows[order[:most]]

@@ -1,7 +1,5 @@
 """Rows that are nearly the same as others: one client seen again, or made up by oversampling."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from riskcard.evaluation.sample import Sample
@@ -24,8 +22,8 @@ _BLOCK = 1_000
 
 def similar_rows(sample: Sample) -> Ints | None:
     """A group for each row of the table, if many lie in tight clusters that share their outcome."""
-    sample = replace(sample, frame=sample.frame.recorded())
-    everyone, chosen = Cases.of(sample), Cases.of(sample, one_a_client=True, most=MOST_ROWS)
+    sample = sample.recorded()
+    chosen = Cases.of(sample, one_a_client=True, most=MOST_ROWS)
     if len(chosen.codes) < _LEAST_INPUTS or len(chosen) < 2 / _LARGEST_CLUSTER:
         return None
     clusters = _tight_clusters(_points(chosen))
@@ -37,6 +35,7 @@ def similar_rows(sample: Sample) -> Ints | None:
         return None
     groups = np.arange(len(sample.frame)) + len(chosen)
     if len(chosen) == MOST_ROWS:
+        everyone = Cases.of(sample)
         points, place = _points(everyone), np.empty(len(sample.frame), dtype=np.int64)
         place[everyone.rows] = np.arange(len(everyone))
         groups[everyone.rows] = clusters[_nearest(points, points[place[chosen.rows]], 1)[:, 0]]
@@ -89,7 +88,7 @@ def _tight_clusters(points: Floats) -> Ints:
 
 def interpolated_rows(sample: Sample) -> Flags | None:
     """The rows of one outcome that lie between others, as SMOTE makes them, if there are many."""
-    cases = Cases.of(replace(sample, frame=sample.frame.recorded()), one_a_client=True)
+    cases = Cases.of(sample.recorded(), one_a_client=True)
     made_up = np.zeros(len(sample.frame), dtype=np.bool_)
     on_lines, off_the_grid = in_threads(lambda search: search(cases), (_on_lines, _off_the_grid))
     # Nobody adds to an outcome until it is far the commonest, but its rows crowd each other as made-up ones
