@@ -99,7 +99,7 @@ def long_table(browser, folder, rows):
         left=pl.when(pl.int_range(rows) % 10 > 0).then(pl.Series(y)),
     )
     frame.write_csv(folder / "long.csv")
-    (folder / "long.toml").write_text('target = "left"\ncapacity = 50\n', encoding="utf-8")
+    (folder / "long.toml").write_text('target = "left"\nevent = 1\ncapacity = 50\n', encoding="utf-8")
     with opened(browser, folder / "long.csv", folder / "long.toml") as page:
         taken, visits = [], []
         for j in range(5):  # each gives way to the next

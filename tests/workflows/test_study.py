@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from riskcard import Logistic, RiskcardError, simulate, validate
+from riskcard import Logistic, RiskcardError, fit, simulate, validate
 from riskcard.portfolio.training import read_portfolio
 from riskcard.schema.spec import Spec
 from riskcard.schema.spec_file import parse_spec
@@ -60,3 +60,14 @@ def test_the_spec_reaches_the_estimator():
 def test_a_wrong_setting_is_named(name, message):
     with pytest.raises(RiskcardError, match=message):
         spec_estimator(Spec(method="forest", settings={name: 1}))
+
+
+@pytest.mark.parametrize("method", ["risk", "points"])
+def test_a_whole_job_fits_the_model_that_the_estimator_does_by_default(method):
+    demo = simulate()
+    table = demo.table.select(*demo.inputs, "terminated")
+    study = fit(table, "terminated", method=method, repeats=1, folds=3)
+    model, X = type(study.model)(), table.select(demo.inputs)
+    assert model.get_params() == study.model.get_params()
+    risks = model.fit(X, table["terminated"]).predict_proba(X)[:, 1]
+    assert study.scores["risk"].to_numpy() == pytest.approx(risks, abs=1e-9)

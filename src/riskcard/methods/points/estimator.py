@@ -12,7 +12,7 @@ _LINE = ("input", "bin", "points")
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class PointsModel(RiskModel, PointsLearner):
+class PointsModel(PointsLearner, RiskModel):
     """A card of whole points to add up by hand, fitted to what `RiskModel` learns. The total gives the risk.
 
     By default it is a lender's table of a few bins for each input that matters, and more points are safer.
