@@ -185,6 +185,38 @@ def test_an_employers_number_joins_the_people_of_a_panel_and_is_not_their_id(ord
     assert (spec.id, spec.group) == ("Employee", "Company ID")
 
 
+def test_an_email_address_is_the_client_behind_its_orders():
+    row = pl.int_range(160)
+    orders = (
+        accounts()
+        .rename({"Customer No.": "Order No"})
+        .with_columns(Email=pl.format("p{}@example.com", row // 4))
+    )
+    spec = fit(orders).portfolio.spec
+    assert (spec.id, spec.alias, spec.group) == ("Order No", None, "Email")
+    panel = orders.with_columns(quarter=pl.format("Q{} 2020", row % 4 + 1))
+    assert fit(panel, outcome_as="written").portfolio.spec.id == "Email"
+
+
+def test_a_table_without_trainings_id_is_followed_by_its_alias_and_brings_no_old_outcomes():
+    row = pl.int_range(pl.len())
+    table = (
+        renewing().with_columns(accounts(rows=320)["status"], **{"Customer No": 500 + row // 8}).drop("ended")
+    )
+    table = table.with_columns(Company=pl.format("Firm {} Ltd", row // 8))
+    early = table.filter(pl.col("quarter") != "Q4 2021")
+    later = table.slice(8).drop("Customer No").with_columns(pl.col("debt").round(2))
+    review = riskcard.review(fit(early, outcome_as="written"), later)
+    assert (review.portfolio.spec.id, review.outcomes.accuracy.n_rows) == ("Company", 39)
+    trended = fit(early, outcome_as="written", history=["debt"])
+    with pytest.raises(RiskcardError, match="needs 'Customer No', the id in training"):
+        riskcard.score(trended, later)
+    whole = riskcard.score(trended, table, on_note=print)["risk"]
+    assert riskcard.score(trended, table.drop("Customer No"), id="Company", on_note=print)["risk"].equals(
+        whole
+    )
+
+
 def renewing():
     """Forty firms over eight quarters, each with a new contract number every two. Every other one leaves."""
     row = pl.int_range(320)

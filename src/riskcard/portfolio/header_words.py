@@ -26,8 +26,8 @@ CLASS_HEADER = re.compile(
     r"procedure|sic|naics|nace|mcc|isco)"
     r"(?: ?(?:\d+|cm|code|cd))*$"
 )
-# Numbers that should not spread to the scores and pages unasked.
-PRIVATE_HEADER = re.compile(r"phone|mobile|msisdn|iban|\bcard\b|\bssn\b|security|passport|national|\btax\b")
+# These name a person, but should not spread to the scores and pages where another column does too.
+PRIVATE_HEADER = re.compile(r"mail|phone|mobile|msisdn|iban|security|passport|national|\b(?:card|ssn|tax)\b")
 POSTCODE_HEADER = re.compile("(?:.+ )?(?:zip|(?:post|postal|zip) ?code)")
 REMARKS_HEADER = re.compile("(?:.+ )?(?:note|remark|comment)s?")
 PERIOD_HEADER = re.compile(

@@ -13,14 +13,19 @@ from riskcard.tables.raw import RawTable
 
 # The share of names that may have several numbers. With more, the numbers are a client's loans or visits.
 _NAMESAKES, _NAMESAKES_IF_DATED = 0.5, 0.1
+_PANEL_ROWS = 20  # for each period; with fewer, a column may come once a period by chance
 
 
 def find_client(
     table: RawTable, ids: Sequence[str], when: Sequence[str], knowledge: Sequence[Statement]
 ) -> str | None:
     """The likeliest id. Beside a name it is the client's number, since names may come twice."""
-    if not ids or not _is_party(ids[0]) or (name := _name(table, ids)) is None:
-        return next(iter(ids), None)
+    if not ids:
+        return None
+    if not _is_party(ids[0]):
+        return next((name for name in ids if _is_followed(table, name, when)), ids[0])
+    if (name := _name(table, ids)) is None:
+        return ids[0]
     spoken_of = [text_key(client) for item in knowledge for client, _ in item.subjects]
     for number in _numbers(table, ids):
         shared, joining = _with_several(table, name, number), _with_several(table, number, name)
@@ -45,11 +50,19 @@ def find_group(table: RawTable, client: str, ids: Sequence[str]) -> str | None:
     """The customer, where the id names a loan or a row and a customer has several. Of two, the wider."""
     sizes = {}
     for name in ids:
-        if name != client and _is_party(name):
+        if name != client and (_is_party(name) or PRIVATE_HEADER.search(header_words(name))):
             own, parties = _paired(table, client, name)
             if own.is_unique().all() and parties.n_unique() < len(parties):
                 sizes[name] = parties.n_unique()
     return min(sizes, key=sizes.__getitem__, default=None)
+
+
+def _is_followed(table: RawTable, name: str, when: Sequence[str]) -> bool:
+    """Whether most of its values come back in later periods, and hardly any twice in one, as a panel's do."""
+    if not when or (rows := len(_paired(table, name, *when)[0])) < 0.95 * len(table.lines):
+        return False
+    recurring = 2 * len(_with_several(table, name, *when)) > len(_paired(table, name)[0])
+    return recurring and rows >= _PANEL_ROWS * len(_paired(table, *when)[0])
 
 
 def _with_several(table: RawTable, name: str, *others: str) -> pl.Series:

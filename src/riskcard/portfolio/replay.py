@@ -8,11 +8,12 @@ import polars as pl
 
 from riskcard.errors import RiskcardError, listing
 from riskcard.export.model_file import SavedModel
-from riskcard.messages import Note
+from riskcard.messages import Note, Remedy
 from riskcard.numerics.arrays import Ints
 from riskcard.portfolio.by_client import judged_cells, needs_clients, overridden_rows, without_judged
 from riskcard.portfolio.id_columns import find_ids
 from riskcard.portfolio.lookback import lost_cells
+from riskcard.portfolio.names import find_client
 from riskcard.portfolio.role_values import amount_readings, carried_columns, names_in, period_labels
 from riskcard.portfolio.roles import find_column, role_columns
 from riskcard.schema.columns import Column, Schema
@@ -65,10 +66,12 @@ class Replay:
         self._pairs = {found: trained for trained, found in pairs.items()}
         first = split_pairs(first, self._pairs)
         self._sources = _sources(schema, first.cells.columns)
-        self.spec = _roles_present(saved.spec, chosen or Spec(), first, [*self._sources.values()], notes)
-        self._by_client = needs_clients(saved, self.spec, notes)
+        self.spec = _roles_present(saved.spec, chosen or Spec(), first, notes)
         if self._derivation.earlier:
-            _check_followed(saved.spec, self.spec, [*self._derivation.earlier])
+            _check_followed(saved.spec, self.spec, [*self._derivation.earlier], chosen is not None)
+        if self.spec.id is None:
+            self.spec = _with_other_id(self.spec, first, [*self._sources.values()], notes)
+        self._by_client = needs_clients(saved, self.spec, notes)
         self._spellings = {
             found: trained
             for role in ("id", "alias", "period", "subperiod")
@@ -117,7 +120,8 @@ class Replay:
         return {self._spellings.get(n, n): cells for n, cells in carried_columns(table, self.spec).items()}
 
 
-def _check_followed(trained: Spec, found: Spec, names: Sequence[str]) -> None:
+def _check_followed(trained: Spec, found: Spec, names: Sequence[str], may_choose: bool) -> None:
+    """Another id is not guessed at, since one that changes would cut a client's history short."""
     for role in ("id", "period", *["subperiod"] * (found.period == trained.period)):
         if getattr(trained, role) and not getattr(found, role):
             raise RiskcardError(
@@ -125,6 +129,7 @@ def _check_followed(trained: Spec, found: Spec, names: Sequence[str]) -> None:
                 f"needs {getattr(trained, role)!r}, the {role} in training.",
                 "missing_column",
                 [getattr(trained, role)],
+                Remedy("If another column serves, name it", role.removeprefix("sub")) if may_choose else None,
             )
 
 
@@ -154,7 +159,7 @@ def _reading(column: Column, stored: ColumnReading | None) -> ColumnReading:
     )
 
 
-def _roles_present(spec: Spec, chosen: Spec, first: RawTable, inputs: Sequence[str], notes: Notes) -> Spec:
+def _roles_present(spec: Spec, chosen: Spec, first: RawTable, notes: Notes) -> Spec:
     columns = first.cells.columns
     roles = {role: (name := getattr(spec, role)) and match_name(name, columns) for role in ROLES}
     for role in ("id", "period"):
@@ -167,11 +172,17 @@ def _roles_present(spec: Spec, chosen: Spec, first: RawTable, inputs: Sequence[s
         roles["alias"] = None
     if chosen.period or not roles["period"]:
         roles["subperiod"] = None
-    if not roles["id"]:
-        head = first.part(0, _ID_SAMPLE_ROWS)
-        spare = [name for name in columns if name not in {*inputs, *roles.values()}]
-        if ids := find_ids(head, infer_columns(head, spare, {}), [*filter(None, [roles["period"]])]):
-            roles["id"] = ids[0]
-            text = f"Took {ids[0]!r} as the client id, and carried it to the scores."
-            notes.add(Note(text, "id", ids[:1], level="detail"))
     return spec.model_copy(update=roles)
+
+
+def _with_other_id(spec: Spec, first: RawTable, inputs: Sequence[str], notes: Notes) -> Spec:
+    """For a table that lacks training's. The alias may serve."""
+    head, when = first.part(0, _ID_SAMPLE_ROWS), [*filter(None, [spec.period, spec.subperiod])]
+    taken = {*inputs, *role_columns(spec)} - {spec.alias}
+    spare = [name for name in first.cells.columns if name not in taken]
+    if not (ids := find_ids(head, infer_columns(head, spare, {}), when)):
+        return spec
+    found = ids[0] if spec.alias is None else str(find_client(head, ids, when, ()))
+    text = f"Took {found!r} as the client id, and carried it to the scores."
+    notes.add(Note(text, "id", [found], level="detail"))
+    return spec.model_copy(update={"id": found, "alias": None if found == spec.alias else spec.alias})

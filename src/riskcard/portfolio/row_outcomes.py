@@ -207,6 +207,7 @@ def _no_panel(spec: Spec, dates: bool) -> RiskcardError:
         remedy = Remedy("Name the periods' column", "period")
     else:
         text += f" No {spec.id!r} has rows in two of {spec.period!r}."
+        remedy = Remedy("If another column names the clients, say so", "id")
     return RiskcardError(text, "no_panel", [str(spec.target)], remedy)
 
 

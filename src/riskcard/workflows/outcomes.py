@@ -1,7 +1,7 @@
 """Whether a saved model's accuracy and calibration held once later outcomes came in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot, log
 
 import numpy as np
@@ -21,6 +21,7 @@ from riskcard.schema.factors import judged_factors
 from riskcard.schema.knowledge import Clients
 from riskcard.schema.outcome import NO_OUTCOME
 from riskcard.schema.survival import Survival
+from riskcard.schema.text import match_name
 
 # Enough outcomes show up any gap, however slight. Smaller ones than these are no reason to fit again.
 _AUC_THAT_MATTERS, _ODDS_THAT_MATTER = 0.02, log(1.25)
@@ -131,9 +132,12 @@ def _seen(
 ) -> Flags:
     new = later_than(portfolio.clients, saved.trained_until)[places]
     if saved.trained_on is not None:
-        is_later = portfolio.periods is not None and new.all()
-        is_that_table = not is_later and _trained_on(saved.fitted, rows.matrix, rows.labels, weights)
-        return saved.trained_on.seen(rows) | is_that_table
+        seen, dated = saved.trained_on.seen(rows), portfolio.periods is not None
+        if saved.spec.id and not match_name(saved.spec.id, [portfolio.spec.id or ""]):
+            # Without training's id, the period has to tell, or else the inputs.
+            seen |= ~new if dated else saved.trained_on.seen(replace(rows, clients=None))
+        is_later = dated and new.all()
+        return seen | (not is_later and _trained_on(saved.fitted, rows.matrix, rows.labels, weights))
     # A bare estimator, or a model file of version 1, has no fingerprints.
     if _trained_on(saved.fitted, rows.matrix[new], rows.labels[new], weights[new]):
         new[:] = False
